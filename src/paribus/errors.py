@@ -1,0 +1,28 @@
+"""The two ways in which Paribus fails on purpose. Anything else is a bug."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class ParibusError(Exception):
+    """A failure whose message is meant for the user."""
+
+
+class InputError(ParibusError):
+    """Bad input. The message gives the file, the place, the cause and the mend."""
+
+
+class RunError(ParibusError):
+    """The run could not finish. What was paid for is kept, and the same command resumes."""
+
+
+def suggest(name: str, known: Iterable[str]) -> str:
+    """A sentence that points from a misspelt name to the nearest known one, or lists them."""
+    names = list(known)
+    folded = {other.casefold(): other for other in names}
+    if close := get_close_matches(name.casefold(), folded, n=1):
+        return f'Did you mean "{folded[close[0]]}"?'
+    if not names:
+        return "There are none to choose from."
+    more = f" and {len(names) - 20} more" if len(names) > 20 else ""
+    return f"Choose from: {', '.join(names[:20])}{more}."
