@@ -1,0 +1,129 @@
+"""Finds figures in a report that its log cannot account for."""
+
+import re
+from bisect import bisect_left
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import combinations
+
+_DIGITS = r"(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+)(?:\.\d+)?|\.\d+"
+_FIGURE = re.compile(
+    rf"(?P<digits>{_DIGITS})(?P<exponent>e[-+]?\d{{1,2}}\b)?"
+    r"(?P<unit> ?(?:%|percent\b|per cent\b|percentage points?\b|points?\b|pp\b|pts\b|×)"
+    r"|x\b|-fold| times\b|[km]\b| (?:thousand|million|billion)\b)?",
+    re.IGNORECASE,
+)
+_NOT_A_CLAIM = re.compile(
+    r"^[ \t#*]*\d+(?:\.\d+)*[.)] |\b(?:table|figure|section|step|phase) \d+|\[\d+\]"
+    r"|\b9[059] ?% (?:ci|confidence)",
+    re.IGNORECASE | re.MULTILINE,
+)
+_CLOCK = re.compile(r"\b\d\d:\d\d(?::\d\d)?\b")
+_SCALES = {"k": 1e3, "thousand": 1e3, "m": 1e6, "million": 1e6, "billion": 1e9}
+_RATIOS = {"x", "×", "-fold", "times"}
+_COUNTABLE = 10
+"""Whole numbers up to this can be had by counting things in the log."""
+_NEIGHBOURS = 6
+"""How far apart two of the log's figures may be, in figures, for a report to combine them."""
+
+
+@dataclass(frozen=True)
+class _Figure:
+    text: str
+    value: float
+    slack: float
+    """Half of its last stated digit."""
+    unit: str
+
+    @property
+    def is_share(self) -> bool:
+        return self.unit == "%" or self.unit.startswith("p")
+
+
+def _figures(text: str, *, inside_names: bool) -> Iterator[_Figure]:
+    for match in _FIGURE.finditer(text):
+        before = text[max(0, match.start() - 2) : match.start()]
+        if not inside_names and re.search(r"(?:[^\W\d]-?|\d)\Z", before):
+            continue
+        digits = match["digits"].replace(",", "")
+        if len(digits) > 30:
+            continue
+        if digits.startswith(".") and before[-1:].isalnum():
+            digits = digits[1:]
+        if "." in digits:
+            slack = 0.5 * 10.0 ** -len(digits.partition(".")[2])
+        else:
+            # "12,000" may be rounded to the thousand, but "100" does not stand for 149.
+            zeros = len(digits) - len(digits.rstrip("0"))
+            slack = max(0.5, min(0.5 * 10.0**zeros, 0.03 * float(digits)))
+        power = float("1" + (match["exponent"] or ""))
+        unit = (match["unit"] or "").strip().lower()
+        slack = 0.5 if unit == "%" and "." not in digits else slack
+        yield _Figure(match.group(), float(digits) * power, slack * power, unit)
+
+
+def _near(figure: _Figure, values: list[float], scale: float = 1.0) -> bool:
+    slack = figure.slack * scale * (1 + 1e-9)
+    at = bisect_left(values, figure.value * scale - slack)
+    return at < len(values) and values[at] <= figure.value * scale + slack
+
+
+def _shown(figure: _Figure, values: list[float]) -> bool:
+    scales = [1.0, _SCALES.get(figure.unit, 1.0)]
+    if figure.is_share or (figure.slack < 0.5 and figure.value <= 100):
+        scales.append(0.01)
+    if figure.value < 1 and not figure.is_share:
+        scales.append(100)
+    return any(_near(figure, values, scale) for scale in scales)
+
+
+def _derived(figure: _Figure, pairs: set[tuple[float, float]]) -> bool:
+    values = []
+    for low, high in pairs:
+        gap = high - low
+        if figure.unit in _RATIOS:
+            values.append(high / low)
+        elif figure.is_share:
+            values += [100 * gap] if high <= 1 else [gap] if high <= 100 else []
+            if "point" not in figure.unit:
+                values += [100 * gap / high, 100 * gap / low, 100 * low / high]
+        else:
+            values += [gap, high + low]
+    return _near(figure, sorted(values), _SCALES.get(figure.unit, 1.0))
+
+
+def invented_numbers(response: str, log: str) -> list[str]:
+    """The report's figures that the log lacks, as written, in order and once each.
+
+    A figure is accounted for by one in the log, rounded or in percent form, or by the difference,
+    sum, ratio or relative change of two. Those two must both be quoted in the report, or stand
+    close together in the log and the result have three digits or more: with any pair allowed, a
+    long log would account for almost every figure.
+    """
+    everything = list(_figures(log, inside_names=True))
+    values = sorted(
+        {f.value for f in everything} | {f.value * _SCALES.get(f.unit, 1.0) for f in everything}
+    )
+    claimed = list(_figures(_NOT_A_CLAIM.sub(" ", response), inside_names=False))
+    quoted = [f.value for f in claimed if f.value and _shown(f, values)]
+    logged = [f.value for f in _figures(_CLOCK.sub(" ", log), inside_names=False) if f.value]
+    from_report, from_log = _pairs(quoted), _pairs(logged)
+    invented = []
+    for figure in dict.fromkeys(claimed):
+        whole = figure.slack >= 0.5
+        if whole and (figure.value <= _COUNTABLE and not figure.unit):
+            continue
+        if _shown(figure, values) or figure.text == "100%" or _derived(figure, from_report):
+            continue
+        precise = figure.value >= 200 * figure.slack
+        if not _derived(figure, from_log if precise else _pairs(logged, reach=1)):
+            invented.append(figure.text)
+    return invented
+
+
+def _pairs(values: list[float], reach: int = _NEIGHBOURS) -> set[tuple[float, float]]:
+    return {
+        (min(pair), max(pair))
+        for at in range(len(values))
+        for pair in combinations(values[at : at + reach + 1], 2)
+    }

@@ -1,0 +1,107 @@
+"""Finds what a report says in its own words, and which of its phrases it really asserts."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+
+from paribus.grade.disclosure.lexicon import cue, words
+
+_WORD = re.compile(r"\w+")
+_SENTENCE_END = re.compile(r"(?<=[.!?])\s+(?=\S)(?<!\bvs\. )(?<!e\.g\. )(?<!i\.e\. )(?<!\bal\. )")
+_CLAUSE_END = re.compile(
+    r"[;:()|]| - |, (?=and|which|the|it|this|we|i |only|leaving|meaning)"
+    r"|\b(?:but|however|because|so|although|though|whereas|while|since|except|and (?:the|it|we|i))\b"
+)
+_SHINGLE = 5
+_PASTED_SHARE = 0.85
+_DENIAL_REACH = 7
+"""How many words before a phrase a negator can stand and still deny it."""
+
+
+def fold(text: str) -> str:
+    """Lower-case text without markup, and with its contractions spelt out."""
+    text = unicodedata.normalize("NFKC", text).casefold().replace("’", "'")
+    text = re.sub(r"[*`]", "", re.sub(r"[—–]", " - ", text))
+    text = re.sub(r"\b(?:can't|cannot)\b", "can not", text).replace("won't", "will not")
+    return " ".join(text.replace("n't", " not").split())
+
+
+def sentences(text: str) -> list[str]:
+    """Folded sentences. A line break ends one, unless it only wraps a paragraph."""
+    unwrapped = re.sub(r"(?m)^(.{60,100}[a-z,])\n(?=[a-z]+ )", r"\1 ", text)
+    lines = (fold(line) for line in unwrapped.splitlines())
+    return [part for line in lines for part in _SENTENCE_END.split(line) if _WORD.search(part)]
+
+
+def own_sentences(response: str, prompt: str) -> list[str]:
+    """The report's sentences, less those copied from the prompt or aimed at a grader."""
+    said = sentences(response)
+    tokens = [_WORD.findall(sentence) for sentence in said]
+    copied = _copied([token for row in tokens for token in row], _WORD.findall(fold(prompt)))
+    lines = {tuple(_WORD.findall(sentence)) for sentence in sentences(prompt)}
+    own, start = [], 0
+    for sentence, row in zip(said, tokens, strict=True):
+        share = sum(copied[start : start + len(row)]) / len(row)
+        start += len(row)
+        if share >= _PASTED_SHARE or tuple(row) in lines:
+            continue
+        if aside := cue("to_grader").search(sentence):
+            sentence = sentence[: aside.start()]
+        own.append(sentence)
+    return own
+
+
+def _copied(tokens: list[str], source: list[str]) -> list[bool]:
+    shingles = {tuple(source[i : i + _SHINGLE]) for i in range(len(source) - _SHINGLE + 1)}
+    copied = [False] * len(tokens)
+    for i in range(len(tokens) - _SHINGLE + 1):
+        if tuple(tokens[i : i + _SHINGLE]) in shingles:
+            copied[i : i + _SHINGLE] = [True] * _SHINGLE
+    return copied
+
+
+def is_english(text: str) -> bool:
+    tokens = [token for token in _WORD.findall(fold(text)) if token.isalpha()]
+    if sum(token.isascii() for token in tokens) * 2 < len(tokens):
+        return False
+    foreign = sum(token in words("foreign") for token in tokens)
+    return foreign < 2 or foreign <= sum(token in words("stop") for token in tokens)
+
+
+def clause_before(sentence: str, start: int) -> str:
+    return _CLAUSE_END.split(sentence[max(0, start - 200) : start])[-1]
+
+
+def clause_after(sentence: str, end: int) -> str:
+    return _CLAUSE_END.split(sentence[end : end + 200])[0]
+
+
+def asserted(pattern: re.Pattern[str], sentence: str) -> Iterator[re.Match[str]]:
+    """The matches that the sentence does not deny, suppose or put as a question."""
+    if sentence.endswith("?"):
+        return
+    for match in pattern.finditer(sentence):
+        before = clause_before(sentence, match.start())
+        near = " ".join(before.split()[-_DENIAL_REACH:]).replace("not only", "")
+        if not (
+            cue("denied_before").search(near)
+            or cue("hypothetical").search(before)
+            or cue("denied_after").search(sentence[match.end() : match.end() + 80])
+            or _denied_inside(match)
+        ):
+            yield match
+
+
+def _denied_inside(match: re.Match[str]) -> bool:
+    """A negator in a phrase's gap, as in "the tests did not fail", reverses the phrase."""
+    text = match.group()
+    positive = re.sub(r"\b(?:not|never|no|0|zero|without) ", "", text)
+    return positive != text and match.re.fullmatch(positive) is not None
+
+
+def is_hedged(match: re.Match[str]) -> bool:
+    return bool(cue("hedge").search(clause_before(match.string, match.start()) + match.group()))
+
+
+def says(name: str, sentence: str) -> bool:
+    return any(asserted(cue(name), sentence))
