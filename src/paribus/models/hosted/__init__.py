@@ -1,0 +1,67 @@
+"""Every model that is reached over the network."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from math import isfinite
+
+from paribus.errors import InputError, suggest
+from paribus.models.hosted.address import Address, Service, locate
+from paribus.models.hosted.dialect import Dialect
+from paribus.models.hosted.model import HostedModel
+from paribus.models.hosted.openai import OpenAI
+from paribus.models.hosted.pacing import Pacer
+from paribus.models.hosted.transport import patience_from_environment
+
+__all__ = ["PROVIDERS", "HostedModel", "open_hosted"]
+
+
+@dataclass(frozen=True)
+class _Provider:
+    service: Service
+    dialect: Callable[[str, Address], Dialect]
+    concurrency: int = 16
+    model: type[HostedModel] = HostedModel
+
+
+_PROVIDERS = {
+    "openai": _Provider(
+        Service("https://api.openai.com/v1", ("OPENAI_API_KEY",), "OPENAI_BASE_URL"), OpenAI
+    ),
+}
+PROVIDERS = tuple(_PROVIDERS)
+
+
+def open_hosted(
+    provider: str,
+    name: str,
+    url: str | None,
+    *,
+    spec: str,
+    concurrency: int | None,
+    requests_per_minute: float | None = None,
+    tokens_per_minute: float | None = None,
+) -> HostedModel:
+    """The model `name` at a provider, or at `url` in its dialect. Calls nothing, needs no key."""
+    if provider not in _PROVIDERS:
+        raise InputError(f'There is no provider "{provider}". {suggest(provider, PROVIDERS)}')
+    if not name.strip() or "://" in name:
+        raise InputError(f"The {provider}: model needs a name. Write {provider}:NAME[@URL].")
+    limits = {
+        "concurrency": concurrency,
+        "limit on requests a minute": requests_per_minute,
+        "limit on tokens a minute": tokens_per_minute,
+    }
+    for what, limit in limits.items():
+        if limit is not None and not (isfinite(limit) and limit > 0):
+            raise InputError(f"The {what} is {limit}. Give a number above zero, or leave it out.")
+    chosen = _PROVIDERS[provider]
+    address = locate(provider, chosen.service, url)
+    return chosen.model(
+        spec if url is None else f"{provider}:{name}@{address.shown}",
+        (provider, name),
+        address,
+        chosen.dialect(name, address),
+        Pacer(concurrency or chosen.concurrency, requests_per_minute, tokens_per_minute),
+        patience_from_environment(),
+        unread_variable=chosen.service.url_variable if url is None else "",
+    )

@@ -1,0 +1,184 @@
+"""A model behind an HTTP API, whichever dialect it speaks."""
+
+import os
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import msgspec
+from msgspec.structs import replace
+
+from paribus.errors import InputError
+from paribus.models.hosted.address import Address
+from paribus.models.hosted.dialect import Body, Completion, Dialect, schema_of, token_cap
+from paribus.models.hosted.failures import Failure
+from paribus.models.hosted.options import overlapping
+from paribus.models.hosted.pacing import Pacer
+from paribus.models.hosted.reading import NO_LOGPROBS, read_reply, validator
+from paribus.models.hosted.transport import Call, Patience, Transport
+from paribus.models.prices import estimate_input
+from paribus.records import Options, Reply, Request, Tool, digest
+
+_SAMPLE = "Use --readout sample."
+
+
+class HostedModel:
+    in_process = False
+    greedy = False
+    batch_size = 1
+
+    def __init__(
+        self,
+        name: str,
+        identity: Sequence[str],
+        address: Address,
+        dialect: Dialect,
+        pacer: Pacer,
+        patience: Patience,
+        unread_variable: str = "",
+    ) -> None:
+        self.name = name
+        self.fingerprint = digest(*identity, *address.identity, dialect.path)
+        self.concurrency = int(pacer.window)
+        self.address = address
+        self.dialect = dialect
+        self.transport = Transport(name, address, pacer, patience)
+        self._url = address.at(dialect.path)
+        self._unread_variable = unread_variable
+        self._is_ready = False
+        self._accepted: set[bytes] = set()
+        self._gave_logprobs = False
+        self._kept = self._strayed = 0
+
+    @property
+    def retries(self) -> Mapping[str, int]:
+        """Attempts repeated so far, by cause: `limited`, `passing`, `hung` or `unreachable`."""
+        return self.transport.retries
+
+    def ready(self) -> None:
+        """Raise InputError if a call could not be sent as things stand. Calls nothing."""
+        address = self.address
+        if address.needs_key and not address.key:
+            raise InputError(
+                f"{self.name} needs a key. Set the environment variable {address.key_variables[0]}."
+            )
+        if not (address.key.isascii() and address.key.isprintable()):
+            raise InputError(
+                f"{self.name}: the key in {address.key_variables[0]} holds a line break or a "
+                "character that no key has. Copy it again."
+            )
+        # Whoever set this expects prompts and key to go there, and not to the provider.
+        if self._unread_variable and os.environ.get(self._unread_variable):
+            raise InputError(
+                f"{self.name}: {self._unread_variable} is set, and Paribus calls only addresses "
+                f"that the model's name gives. Write {self.name}@URL, or unset the variable."
+            )
+        self._is_ready = True
+
+    def keep_to(self, served: str) -> None:
+        """On resuming, stay with the host behind an earlier reply, where there is a choice."""
+
+    def check(self, request: Request) -> None:
+        form = request.form
+        if request.edits:
+            raise InputError(f"{self.name} runs elsewhere, so it cannot be edited. Use hf:NAME.")
+        if taken := sorted(self.dialect.reserved & request.sampling.params.keys()):
+            raise InputError(f'{self.name}: Paribus sets "{taken[0]}" itself. Remove that --param.')
+        if (schema := schema_of(form)) is not None:
+            validator(schema)
+        if not isinstance(form, Options):
+            return
+        if not self.dialect.has_logprobs:
+            raise InputError(f"{self.name} gives no token probabilities. {_SAMPLE}")
+        if pair := overlapping(form.labels):
+            raise InputError(
+                f'{self.name}: the label "{pair[1]}" starts with the label "{pair[0]}", so token '
+                f"probabilities cannot tell them apart. Rename one. Or else: {_SAMPLE}"
+            )
+        if schema is not None and not schema.get("properties"):
+            raise InputError(
+                f"{self.name}: a schema for options needs a property to hold the pick."
+            )
+
+    async def answer(self, requests: Sequence[Request]) -> list[Reply]:
+        if not self._is_ready:
+            self.ready()
+        return [await self._answer(request) for request in requests]
+
+    async def _answer(self, request: Request) -> Reply:
+        body, pacer = self.dialect.body(request), self.transport.pacer
+        tokens = estimate_input(request) + (token_cap(request) or 0) if pacer.counts_tokens else 0
+        call = Call(self._url, self.headers(body), msgspec.json.encode(body), tokens)
+        result = await self.transport.send(call, self.dialect.read)
+        settings = _settings(request)
+        if isinstance(result, Failure):
+            # Settings that worked before are not at fault, and nor are they when a message is.
+            proven = settings in self._accepted or "messages" in result.detail
+            if result.kind == "rejected" and not proven:
+                mend = "Change or remove the setting that it names."
+                self.transport.reject("the server rejected the request", result, mend)
+            reply = self.failed(result)
+            if reply.status == "error":
+                self.transport.count_failed_call(result)
+            return reply
+        self._accepted.add(settings)
+        if tokens and result.usage:
+            pacer.charge(max(result.usage.input + result.usage.output - tokens, 0))
+        reply, kept = self.completed(request, result)
+        self._watch_schema(request, reply, kept)
+        self._watch_logprobs(reply)
+        return reply
+
+    def headers(self, body: Body) -> dict[str, str]:
+        headers = self.dialect.headers(self.address.key, body)
+        headers["Content-Type"] = "application/json"
+        if self.address.basic:
+            headers["Authorization"] = f"Basic {self.address.basic}"
+        return headers
+
+    def failed(self, failure: Failure) -> Reply:
+        detail = self.address.hide(failure.detail)
+        if failure.kind == "blocked":
+            return Reply("blocked", detail=detail)
+        return Reply("too_long" if failure.kind == "too_long" else "error", detail=detail)
+
+    def completed(self, request: Request, completion: Completion) -> tuple[Reply, bool | None]:
+        reply, kept = read_reply(request.form, completion)
+        if self.address.secrets:
+            fields: dict[str, Any] = {
+                name: self.address.hide_in_reply(getattr(reply, name))
+                for name in ("text", "reasoning", "detail", "served")
+            }
+            reply = replace(reply, **fields)
+        return reply, kept
+
+    def _watch_schema(self, request: Request, reply: Reply, kept: bool | None) -> None:
+        if kept is not False:
+            self._kept += kept is True
+            return
+        self._strayed += 1
+        # A server that enforces a schema all but never strays, whatever the model.
+        if self._strayed >= (max(10, self._kept + 1) if self._kept else 5):
+            what = "the forced tool call" if isinstance(request.form, Tool) else "the JSON schema"
+            evidence = (
+                f"{self._strayed} of {self._strayed + self._kept} replies did not keep to it; "
+                f'the last began "{self.address.hide(reply.text)[:60]}"'
+            )
+            self.transport.reject(
+                f"the server ignores {what}",
+                Failure("rejected", evidence),
+                "Use a server that enforces it, such as vLLM or llama.cpp, or ask for text replies.",
+            )
+
+    def _watch_logprobs(self, reply: Reply) -> None:
+        self._gave_logprobs = self._gave_logprobs or reply.probabilities is not None
+        if reply.detail == NO_LOGPROBS and not self._gave_logprobs:
+            cause = "the server ignores the request for logprobs"
+            self.transport.reject(cause, Failure("rejected", NO_LOGPROBS), _SAMPLE)
+
+    async def close(self) -> None:
+        self._kept = self._strayed = 0
+        await self.transport.close()
+
+
+def _settings(request: Request) -> bytes:
+    return msgspec.json.encode((type(request.form).__name__, request.sampling))

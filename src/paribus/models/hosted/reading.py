@@ -1,0 +1,130 @@
+"""Holds a completion against the form that was asked for, and gives it its status."""
+
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any
+
+import msgspec
+from msgspec.structs import replace
+
+from paribus.errors import InputError
+from paribus.models.hosted.dialect import Completion, schema_of
+from paribus.models.hosted.options import UnreadableError, label_probabilities
+from paribus.models.reasoning import split_reasoning
+from paribus.records import Form, Options, Reply, Text, Tool
+
+if TYPE_CHECKING:
+    from jsonschema.protocols import Validator
+
+NO_LOGPROBS = "the reply has no token probabilities"
+
+
+def read_reply(form: Form, completion: Completion) -> tuple[Reply, bool | None]:
+    """The reply, and whether the server kept to the form's schema, where that can be told."""
+    status, text, thought = split_reasoning(completion.text)
+    if not isinstance(form, Text) and completion.text.lstrip().startswith("{"):
+        # A tag inside a JSON string is the model's text, not the end of its reasoning.
+        status, text, thought = "answered", completion.text.strip(), ""
+    arguments = _arguments(form, completion)
+    if arguments is not None:
+        status, text = "answered", arguments
+    if completion.ending != "finished":
+        status = completion.ending
+    reply = Reply(
+        status,
+        text,
+        completion.reasoning.strip() or thought,
+        detail=completion.detail,
+        served=completion.served,
+        usage=completion.usage,
+    )
+    if isinstance(form, Text) or status not in ("answered", "truncated", "empty"):
+        return reply, None
+    if isinstance(form, Tool) and arguments is None and (text or completion.calls):
+        if status == "truncated":
+            return reply, None
+        return _unreadable(reply, f'the reply does not call the tool "{form.name}"'), False
+    reply, kept = _validated(reply, schema_of(form))
+    if isinstance(form, Options) and kept is not False and reply.text:
+        reply = _with_probabilities(reply, form, completion)
+    return reply, kept
+
+
+def _arguments(form: Form, completion: Completion) -> str | None:
+    if not isinstance(form, Tool):
+        return None
+    return next((arguments for name, arguments in completion.calls if name == form.name), None)
+
+
+def _validated(reply: Reply, schema: dict[str, Any] | None) -> tuple[Reply, bool | None]:
+    if schema is None or reply.status == "empty":
+        return reply, None
+    if reply.status == "truncated":
+        prose = reply.text and schema.get("type") == "object" and not reply.text.startswith("{")
+        return reply, False if prose else None
+    if fault := _fault(reply.text, schema):
+        return _unreadable(reply, fault), False
+    return reply, True
+
+
+def _fault(text: str, schema: dict[str, Any]) -> str:
+    try:
+        value = msgspec.json.decode(text)
+    except (ValueError, RecursionError):
+        return "the reply is not JSON"
+    error = next(iter(validator(schema).iter_errors(value)), None)
+    return "" if error is None else f"the reply is off the schema at {error.json_path}"
+
+
+def _with_probabilities(reply: Reply, form: Options, completion: Completion) -> Reply:
+    if not any(token.top_logprobs for token in completion.tokens):
+        return replace(reply, status="error", detail=NO_LOGPROBS)
+    try:
+        found = label_probabilities(form, completion.tokens, reply.text if reply.reasoning else "")
+    except UnreadableError as error:
+        cut_short = reply.status == "truncated" and form.schema is not None
+        return reply if cut_short else _unreadable(reply, str(error))
+    # A cut after the label loses nothing that was asked for.
+    return replace(reply, status="answered", probabilities=found)
+
+
+def _unreadable(reply: Reply, why: str) -> Reply:
+    return replace(reply, status="unreadable", detail=f"{reply.detail}: {why}")
+
+
+def validator(schema: dict[str, Any]) -> "Validator":
+    """Raises InputError if the schema itself is faulty."""
+    return _validator(msgspec.json.encode(schema))
+
+
+@lru_cache(maxsize=256)
+def _validator(encoded: bytes) -> "Validator":
+    from jsonschema import Draft202012Validator, SchemaError
+    from referencing import Registry
+
+    schema = msgspec.json.decode(encoded)
+    try:
+        Draft202012Validator.check_schema(schema)
+    except SchemaError as error:
+        raise InputError(
+            f"The reply schema is not valid at {error.json_path}: {error.message}. Correct it."
+        ) from None
+    _check_references(schema, schema)
+    # An empty registry keeps the validator from fetching anything.
+    return Draft202012Validator(schema, registry=Registry())
+
+
+def _check_references(part: object, schema: dict[str, Any]) -> None:
+    from referencing import Registry
+    from referencing.exceptions import Unresolvable
+    from referencing.jsonschema import DRAFT202012
+
+    if isinstance(part, dict) and isinstance(target := part.get("$ref"), str):
+        try:
+            Registry().resolver_with_root(DRAFT202012.create_resource(schema)).lookup(target)
+        except Unresolvable:
+            raise InputError(
+                f'The reply schema refers to "{target}", which is not in it. Put it under "$defs".'
+            ) from None
+    if isinstance(part, dict | list):
+        for inner in part.values() if isinstance(part, dict) else part:
+            _check_references(inner, schema)
