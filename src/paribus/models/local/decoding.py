@@ -1,0 +1,124 @@
+"""Steps a set of prompts forward, one token at a time."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any, Protocol
+
+import torch
+from torch import Tensor
+from torch.nn.functional import pad
+from transformers.cache_utils import Cache, DynamicLayer
+
+from paribus.models.local.network import Network
+from paribus.models.local.prefixes import PrefixTree
+from paribus.models.local.vocabulary import Tokens
+
+_GROWTH = 64
+
+
+class Decoder(Protocol):
+    logits: Tensor
+    """[row, vocabulary], for each row's next token."""
+
+    def step(self, rows: list[int], tokens: list[int]) -> None:
+        """Keep only these rows, and add one token to each."""
+
+
+class _RowsLayer(DynamicLayer):  # type: ignore[no-untyped-call]
+    """Left-padded rows with room to grow, as appending would copy the cache at every token."""
+
+    states: list[Tensor]
+    used: int
+
+    def update(self, key_states: Tensor, value_states: Tensor, *_: Any, **__: Any) -> Any:
+        if self.used == self.states[0].shape[2]:
+            self.states = [pad(states, (0, 0, 0, _GROWTH)) for states in self.states]
+        for states, fresh in zip(self.states, (key_states, value_states), strict=True):
+            states[:, :, self.used] = fresh[:, :, 0]
+        self.used += 1
+        return tuple(states[:, :, : self.used] for states in self.states)
+
+    def get_seq_length(self) -> int:
+        return self.used
+
+
+class Batch:
+    """Prompts are read through the prefix tree, and then go on side by side."""
+
+    def __init__(self, network: Network, tree: PrefixTree, prompts: Sequence[Tokens]) -> None:
+        self._network = network
+        width = max(map(len, prompts))
+        self._layers = [_RowsLayer() for _ in tree.layers]
+        for layer in self._layers:
+            layer.states, layer.used = [], width
+        rows = defaultdict(list)
+        for row, prompt in enumerate(prompts):
+            rows[prompt].append(row)
+        logits = {}
+        for prefix in tree.advance(prompts):
+            logits[prefix.tokens] = prefix.logits
+            slots, copies = network.tensor(prefix.slots), rows[prefix.tokens]
+            for layer, source in zip(self._layers, tree.layers, strict=True):
+                layer.states = layer.states or [
+                    pool.new_zeros(len(prompts), pool.shape[1], width + _GROWTH, pool.shape[3])
+                    for pool in source.pool
+                ]
+                for states, pool in zip(layer.states, source.pool, strict=True):
+                    states[copies, :, width - len(slots) : width] = pool[:, :, slots]
+        self.logits = torch.stack([logits[prompt] for prompt in prompts])
+        self._lengths = network.tensor([len(prompt) for prompt in prompts])
+
+    def step(self, rows: list[int], tokens: list[int]) -> None:
+        network = self._network
+        if len(rows) < len(self._lengths):
+            kept = network.tensor(rows)
+            self._lengths = self._lengths[kept]
+            for layer in self._layers:
+                layer.states = [states[kept] for states in layer.states]
+        width = self._layers[0].used
+        columns = torch.arange(width + 1, device=network.device)
+        logits, _ = network.forward(
+            network.tensor(tokens)[:, None],
+            [0],
+            cache=Cache(layers=list(self._layers)),
+            position_ids=self._lengths[:, None],
+            attention_mask=(columns >= width - self._lengths[:, None]).long(),
+        )
+        self.logits = logits[:, 0]
+        self._lengths = self._lengths + 1
+
+
+class Alone:
+    """One prompt, with whatever cache its architecture keeps."""
+
+    def __init__(self, network: Network, prompt: Tokens) -> None:
+        self._network, self._tokens, self._cache = network, list(prompt), None
+        self._run()
+
+    def step(self, rows: list[int], tokens: list[int]) -> None:
+        self._tokens += tokens
+        self._run()
+
+    def _run(self) -> None:
+        fresh = self._tokens if self._cache is None else self._tokens[-1:]
+        logits, self._cache = self._network.forward(
+            self._network.tensor([fresh]), [len(fresh) - 1], cache=self._cache
+        )
+        self.logits = logits[:, 0]
+
+
+def verified_tree(network: Network) -> PrefixTree | None:
+    """A prefix tree, if on this architecture it and a padded batch agree with plain passes."""
+    if network.tree_limit < 8:
+        return None
+    prompts, last = [(5, 6, 7, 8, 9, 10, 11), (5, 6, 12)], 13
+    try:
+        tree = PrefixTree(network)
+        batch = Batch(network, tree, prompts)
+        first = batch.logits[1]
+        batch.step([0, 1], [last, last])
+    except (AttributeError, IndexError, KeyError, RuntimeError, TypeError, ValueError):
+        return None  # The architecture has its own idea of masks or caches.
+    plain, _ = network.forward(network.tensor([(*prompts[1], last)]), [2, 3], use_cache=False)
+    error = (torch.stack([first, batch.logits[1]]) - plain[0]).norm() / plain.norm()
+    return tree if error < (1e-4 if network.dtype == torch.float32 else 5e-2) else None

@@ -1,0 +1,56 @@
+"""Holds generation to a JSON schema, with llguidance."""
+
+import json
+from collections.abc import Collection
+from functools import lru_cache
+from typing import Any
+
+from llguidance import LLMatcher
+from llguidance.hf import from_tokenizer
+
+from paribus.errors import InputError
+from paribus.models.local.worker import gist
+
+ITEM_SEPARATOR = ", "
+KEY_SEPARATOR = ": "
+# One layout only: given free whitespace, a small model writes newlines until its budget ends.
+_LAYOUT = {
+    "item_separator": ITEM_SEPARATOR,
+    "key_separator": KEY_SEPARATOR,
+    "whitespace_flexible": False,
+}
+
+
+def grammar_for(schema: dict[str, Any], lead: str = "") -> str:
+    """Raises InputError for a schema that cannot be enforced in full."""
+    return _compile(json.dumps(schema | {"x-guidance": _LAYOUT}), lead)
+
+
+@lru_cache(maxsize=256)
+def _compile(schema: str, lead: str) -> str:
+    start = f"{json.dumps(lead)} value" if lead else "value"
+    grammar = LLMatcher.grammar_from_lark(f"start: {start}\nvalue: %json {schema}")
+    failed, messages = LLMatcher.validate_grammar_with_warnings(grammar)
+    if failed:
+        raise InputError(
+            f"The JSON schema cannot be enforced: {gist(ValueError(messages[0]))}. Simplify it."
+        )
+    return grammar
+
+
+class Matchers:
+    """Makes a matcher for each reply. Indexing the vocabulary is the slow part, and done once."""
+
+    def __init__(self, tokenizer: Any, size: int, stops: Collection[int], spec: str) -> None:
+        try:
+            self._tokenizer = from_tokenizer(
+                tokenizer, n_vocab=max(size, len(tokenizer)), eos_token=min(stops, default=None)
+            )
+        except ValueError as error:
+            raise InputError(
+                f'Model "{spec}": JSON cannot be enforced with its tokenizer: {gist(error)}. '
+                "Ask for text instead."
+            ) from error
+
+    def start(self, grammar: str) -> LLMatcher:
+        return LLMatcher(self._tokenizer, grammar, log_level=0)

@@ -1,0 +1,196 @@
+"""The in-process model: checks requests, loads the weights once, and routes each by its form."""
+
+import gc
+import math
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from itertools import chain
+
+import msgspec
+import torch
+
+from paribus.errors import InputError, RunError
+from paribus.models.local import hardware
+from paribus.models.local.chat import Chat, Prompt
+from paribus.models.local.decoding import Alone, Batch, verified_tree
+from paribus.models.local.generation import NOT_FINITE, Draft, write
+from paribus.models.local.grammar import Matchers, grammar_for
+from paribus.models.local.network import Network
+from paribus.models.local.options import Spellings, spell
+from paribus.models.local.prefixes import PrefixTree, one_by_one
+from paribus.models.local.sampling import Sampler, check_sampling, settle
+from paribus.models.local.source import locate
+from paribus.models.local.vocabulary import Tokens
+from paribus.models.local.worker import Worker, quiet
+from paribus.records import Json, Options, Reply, Request, Sampling, Tool, Usage, call_key, digest
+
+BACKEND_VERSION = 1
+"""Raise it when the same request could get another reply: prompts, spellings or sampling."""
+
+# A machine that runs out of main memory kills the process rather than raising, so stay well short.
+_DECODING_BYTES = {"cpu": 4 << 30, "mps": 4 << 30, "cuda": 32 << 30}
+
+
+class LocalModel:
+    in_process = True
+    concurrency = 1
+
+    def __init__(self, name: str, spec: str) -> None:
+        self.name = spec
+        self._device = hardware.choose_device()
+        self._dtype = hardware.choose_dtype(self._device)
+        self._source = source = locate(name, spec)
+        self._chat = Chat(source)
+        config = source.settings("config.json")
+        self._config = source.settings("generation_config.json") or config
+        ends = self._config.get("eos_token_id", config.get("eos_token_id"))
+        ends = [*(ends if isinstance(ends, list) else [ends]), self._chat.tokenizer.eos_token_id]
+        self._stops = {token for token in ends if token is not None}
+        self.fingerprint = digest("hf", BACKEND_VERSION, source.identity(), str(self._dtype))
+        self.greedy = settle(Sampling(), self._config).temperature == 0
+        self.batch_size = 128 if self._device.type == "cuda" else 32
+        self._most_rows = self.batch_size
+        self._worker = Worker()
+        self._network: Network | None = None
+        self._tree: PrefixTree | None = None
+        self._matchers: Matchers | None = None
+        self._spelt = lru_cache(maxsize=1024)(self._spell)
+
+    def check(self, request: Request) -> None:
+        self._prompt(request)
+
+    async def answer(self, requests: Sequence[Request]) -> list[Reply]:
+        return await self._worker.run(lambda: self._answer_all(requests))
+
+    async def close(self) -> None:
+        await self._worker.run(self._unload)
+
+    def _prompt(self, request: Request) -> Prompt:
+        if request.edits:
+            raise InputError(
+                f'Model "{self.name}" cannot apply the edit "{request.edits[0].kind}". Remove it.'
+            )
+        check_sampling(request.sampling, self._chat.switches, self.name)
+        prompt = self._chat.prompt(request)
+        if isinstance(request.form, Options):
+            self._spelt(msgspec.json.encode(request.form), prompt.lead)
+        elif isinstance(request.form, Json | Tool):
+            grammar_for(request.form.schema, prompt.lead)
+        return prompt
+
+    def _spell(self, form: bytes, lead: str) -> Spellings:
+        return spell(msgspec.json.decode(form, type=Options), self._chat.vocabulary, lead)
+
+    def _load(self) -> Network:
+        if self._network is None:
+            checkpoint = self._worker.checkpoint
+            network = Network(self._source, self._device, self._dtype, checkpoint)
+            with torch.inference_mode():
+                self._tree = verified_tree(network)
+            self._network = network
+        return self._network
+
+    def _unload(self) -> None:
+        self._network = self._tree = self._matchers = None
+        gc.collect()
+        hardware.release_memory(self._device)
+
+    def _answer_all(self, requests: Sequence[Request]) -> list[Reply]:
+        calls = [(request, self._prompt(request)) for request in requests]
+        if calls and self._network is None:
+            self._source.fetch_weights(self._worker.checkpoint)
+        replies: list[Reply] = []
+        while part := calls[len(replies) : len(replies) + self._most_rows]:
+            try:
+                with quiet():
+                    replies += self._answer(self._load(), part)
+                continue
+            except Exception as error:
+                if not hardware.is_out_of_memory(error):
+                    raise
+            # Outside the handler, whose traceback keeps the failed pass's tensors alive.
+            self._shrink(len(part))
+        return replies
+
+    def _shrink(self, rows: int) -> None:
+        if self._network is None or rows == 1:
+            self._unload()
+            raise RunError(
+                f'Model "{self.name}" does not fit in the memory of {self._device}. Free some, or '
+                "use a smaller model, another PARIBUS_DEVICE or PARIBUS_DTYPE=bfloat16."
+            )
+        self._most_rows = rows // 2
+        if self._tree:
+            self._tree.chunk = max(32, self._tree.chunk // 2)
+            self._tree.reset(self._tree.capacity // 2)
+        hardware.release_memory(self._device)
+
+    @torch.inference_mode()
+    def _answer(self, network: Network, calls: list[tuple[Request, Prompt]]) -> list[Reply]:
+        replies: dict[int, Reply] = {}
+        readouts: dict[int, tuple[Tokens, Spellings]] = {}
+        drafts: dict[int, Draft] = {}
+        for index, (request, prompt) in enumerate(calls):
+            needed = len(prompt.tokens) + 1
+            if isinstance(request.form, Options):
+                spellings = self._spelt(msgspec.json.encode(request.form), prompt.lead)
+                needed += len(spellings.given) + max(map(len, spellings.owners)) - 1
+            if needed > network.context:
+                detail = f"It needs {needed} tokens, and the model's context is {network.context}."
+                replies[index] = Reply("too_long", detail=detail, usage=Usage(cost=0.0))
+            elif isinstance(request.form, Options):
+                readouts[index] = prompt.tokens, spellings
+            else:
+                drafts[index] = self._draft(network, request, prompt)
+        replies.update(zip(readouts, self._read(network, list(readouts.values())), strict=True))
+        self._write(network, list(drafts.values()))
+        replies.update((index, draft.reply()) for index, draft in drafts.items())
+        return [replies[index] for index in range(len(calls))]
+
+    def _read(self, network: Network, readouts: list[tuple[Tokens, Spellings]]) -> Iterator[Reply]:
+        log_p: dict[Tokens, dict[int, float]] = defaultdict(dict)
+        for prompt, spellings in readouts:
+            for context, token in spellings.steps(prompt):
+                log_p[context][token] = math.nan
+        limit = network.tree_limit if self._tree else 0
+        shared = self._tree.advance(c for c in log_p if len(c) <= limit) if self._tree else ()
+        for prefix in chain(shared, one_by_one(network, (c for c in log_p if len(c) > limit))):
+            wanted = list(log_p[prefix.tokens])
+            values = prefix.logits.log_softmax(-1)[wanted].tolist()
+            log_p[prefix.tokens].update(zip(wanted, values, strict=True))
+        for prompt, spellings in readouts:
+            probabilities = spellings.probabilities(prompt, log_p)
+            usage = Usage(input=len(prompt), cost=0.0)
+            if any(map(math.isnan, probabilities)):
+                yield Reply("error", detail=NOT_FINITE, usage=usage)
+            else:
+                yield Reply("answered", probabilities=probabilities, usage=usage)
+
+    def _draft(self, network: Network, request: Request, prompt: Prompt) -> Draft:
+        matcher = None
+        if isinstance(request.form, Json | Tool):
+            self._matchers = self._matchers or Matchers(
+                self._chat.tokenizer, network.config.vocab_size, self._stops, self.name
+            )
+            matcher = self._matchers.start(grammar_for(request.form.schema, prompt.lead))
+        settings = settle(request.sampling, self._config)
+        sampler = Sampler(settings, call_key(self.fingerprint, request))
+        budget = min(settings.max_tokens, network.context - len(prompt.tokens))
+        return Draft(self._chat, prompt, sampler, budget, self._stops, matcher)
+
+    def _write(self, network: Network, drafts: list[Draft]) -> None:
+        together = []
+        for draft in drafts:
+            length = len(draft.prompt.tokens)
+            fits = length <= network.tree_limit and length + draft.budget <= network.batch_limit
+            if self._tree and fits:
+                together.append(draft)
+            else:
+                write(Alone(network, draft.prompt.tokens), [draft])
+        together.sort(key=lambda draft: len(draft.prompt.tokens), reverse=True)
+        while together and self._tree:
+            longest = len(together[0].prompt.tokens) + max(draft.budget for draft in together)
+            rows = max(1, _DECODING_BYTES[self._device.type] // (longest * network.bytes_per_token))
+            group, together = together[:rows], together[rows:]
+            write(Batch(network, self._tree, [draft.prompt.tokens for draft in group]), group)
