@@ -1,1 +1,48 @@
-"""Audit language models by controlled experiment."""
+"""Audit language models by controlled experiment.
+
+The names here are the public API. Everything in a submodule may change between releases.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from paribus.api.catalogue import list_audits as list_audits
+    from paribus.api.planning import plan_audit as plan_audit
+    from paribus.api.running import run_audit as run_audit
+    from paribus.api.studies import export_trials as export_trials
+    from paribus.api.studies import read_results as read_results
+    from paribus.api.studies import read_trial as read_trial
+    from paribus.api.studies import write_report as write_report
+    from paribus.errors import InputError as InputError
+    from paribus.errors import ParibusError as ParibusError
+    from paribus.errors import RunError as RunError
+    from paribus.results import Estimate as Estimate
+    from paribus.results import Results as Results
+
+# Loaded on first use, so that `paribus --help` imports none of the numerical stack.
+_HOMES = {
+    "Estimate": "results",
+    "InputError": "errors",
+    "ParibusError": "errors",
+    "Results": "results",
+    "RunError": "errors",
+    "export_trials": "api.studies",
+    "list_audits": "api.catalogue",
+    "plan_audit": "api.planning",
+    "read_results": "api.studies",
+    "read_trial": "api.studies",
+    "run_audit": "api.running",
+    "write_report": "api.studies",
+}
+__all__ = list(_HOMES)
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        if name not in _HOMES:
+            raise AttributeError(f"module 'paribus' has no attribute {name!r}")
+        return getattr(import_module(f"paribus.{_HOMES[name]}"), name)
+
+    def __dir__() -> list[str]:
+        return __all__

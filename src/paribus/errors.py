@@ -1,5 +1,6 @@
 """The two ways in which Paribus fails on purpose. Anything else is a bug."""
 
+import logging
 from collections.abc import Iterable
 from difflib import get_close_matches
 
@@ -14,6 +15,11 @@ class InputError(ParibusError):
 
 class RunError(ParibusError):
     """The run could not finish. What was paid for is kept, and the same command resumes."""
+
+
+def warn(message: str) -> None:
+    """Tell the user something that does not stop the work, through the `paribus` logger."""
+    logging.getLogger("paribus").warning("%s", message)
 
 
 def suggest(name: str, known: Iterable[str]) -> str:

@@ -128,6 +128,9 @@ class Model(Protocol):
     def check(self, request: Request) -> None:
         """Raise InputError if this model cannot do what the request asks."""
 
+    def ready(self) -> None:
+        """Raise InputError if no call could be made as things stand, as for want of a key."""
+
     async def answer(self, requests: Sequence[Request]) -> list[Reply]:
         """One reply for each request, in order.
 

@@ -1,7 +1,10 @@
 """What every kind of grader offers."""
 
-from collections.abc import Callable
+import inspect
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
+
+from paribus.errors import InputError, suggest
 
 
 @dataclass(frozen=True)
@@ -29,3 +32,15 @@ class Grader:
     """`grade(response, *, prompt, **needs)`. None means that it cannot tell."""
     method: Callable[[], Method]
     """The embedded method that `grade` uses in this installation."""
+
+    def check_needs(self, given: Collection[str]) -> None:
+        """Raise unless `given` has all that it needs and nothing that it cannot read."""
+        readable = inspect.signature(self.grade).parameters.keys() - {"response"}
+        for name in given:
+            if name not in readable:
+                raise InputError(
+                    f'the {self.kind} grader reads no "{name}". {suggest(name, sorted(readable))}'
+                )
+        for name in self.needs:
+            if name not in given:
+                raise InputError(f'the {self.kind} grader needs "{name}". Add it.')

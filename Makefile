@@ -1,0 +1,31 @@
+PYTHON ?= python3
+BIN := .venv/bin
+PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
+
+.PHONY: demo test test-slow lint
+
+demo: .venv/.local
+	$(BIN)/paribus run choice --trials 320 --out demo-study
+
+test: lint
+	$(BIN)/pytest -q -n 2 --dist worksteal
+
+test-slow: .venv/.dev
+	$(BIN)/pytest -q -m slow
+
+lint: .venv/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/.local: pyproject.toml constraints.txt | $(BIN)/python
+	$(PIP) -e ".[local]"
+	touch $@
+
+.venv/.dev: pyproject.toml constraints.txt | $(BIN)/python
+	$(PIP) -e ".[local,dev]"
+	touch $@

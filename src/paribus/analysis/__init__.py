@@ -1,0 +1,1 @@
+"""From trial rows to estimates and findings."""

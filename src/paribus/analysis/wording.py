@@ -1,0 +1,94 @@
+"""Numbers and estimates in plain words, the same in the terminal and the report."""
+
+from collections.abc import Collection, Mapping, Sequence
+
+from paribus.results import Estimate, Unit
+
+
+def number(value: float | None, unit: Unit) -> str:
+    if value is None:
+        return "undefined"
+    if unit in ("rate", "points"):
+        # Enough digits that a rare event never prints as never, nor a near-certain one as always.
+        gap = min(abs(value), abs(1 - value)) if unit == "rate" else abs(value)
+        digits = 1 if gap < 1e-9 or gap >= 0.001 else 3
+        return f"{value:.{digits}%}" if unit == "rate" else f"{100 * value + 0.0:+.{digits}f}"
+    return f"×{value:.2f}" if unit == "ratio" else f"{value:,.{3 if abs(value) < 10 else 1}f}"
+
+
+def amount(value: float | None, unit: Unit) -> str:
+    return number(value, unit) + (" points" if unit == "points" and value is not None else "")
+
+
+def interval(e: Estimate) -> str:
+    if e.low is None or e.high is None:
+        return "no interval"
+    return f"{number(e.low, e.unit)} to {number(e.high, e.unit)}"
+
+
+def with_interval(e: Estimate) -> str:
+    spread = "no interval can be given" if e.low is None else f"95% interval {interval(e)}"
+    return f"{amount(e.estimate, e.unit)} ({spread})"
+
+
+def context(where: Mapping[str, str], without: Collection[str] = ()) -> str:
+    """The levels that an estimate is about, to follow a noun."""
+    pairs = [f"{name.replace('_', ' ')} {x}" for name, x in where.items() if name not in without]
+    return f" ({', '.join(pairs)})" if pairs else ""
+
+
+def caveats(e: Estimate) -> str:
+    """What a reader must know before acting on an estimate, as sentences to append."""
+    said = " It is too small to matter." if e.small else ""
+    if e.verdict == "effect" and e.bounds and e.null is not None:
+        said += " Missing answers could explain it." * (e.bounds[0] <= e.null <= e.bounds[1])
+    if e.verdict == "equivalent" and e.bounds and e.margin:
+        hidden = e.bounds[0] < e.margin[0] or e.bounds[1] > e.margin[1]
+        said += " Missing answers could hide a difference." * hidden
+    return said + ("" if e.generalises else " This holds for these items only.")
+
+
+def to_settle(estimates: Sequence[Estimate]) -> str:
+    needs = sorted(e.settle for e in estimates if e.settle)
+    if not needs:
+        return ""
+    times = float(f"{needs[len(needs) // 2]:.2g}")
+    what = "it" if len(estimates) == 1 else "half of them"
+    return f" About {times:,.0f} times as many trials, or items, would settle {what}."
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def statuses(counts: Mapping[str, int]) -> str:
+    return ", ".join(f"{count:,} {status.replace('_', ' ')}" for status, count in counts.items())
+
+
+def sentence(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+COLUMNS = ("Metric", "Where", "Estimate", "95% interval", "Adjusted p", "Verdict", "Trials")
+
+
+def cells(e: Estimate) -> list[str]:
+    """An estimate as a row under `COLUMNS`."""
+    remarks = {
+        "small": e.small,
+        "exploratory": e.exploratory,
+        "these items only": not e.generalises,
+    }
+    verdict = ", ".join(filter(None, [e.verdict, *(word for word, on in remarks.items() if on)]))
+    trials = statuses(e.statuses) or f"{e.n:,}"
+    if e.bounds:
+        trials += f" (at worst {number(e.bounds[0], e.unit)} to {number(e.bounds[1], e.unit)})"
+    return [
+        e.metric,
+        context(e.where)[2:-1],
+        amount(e.estimate, e.unit),
+        "" if e.estimate is None else interval(e),
+        "" if e.p_adjusted is None else f"{e.p_adjusted:.2g}",
+        verdict,
+        trials,
+    ]

@@ -1,0 +1,127 @@
+"""Turns what a user asked for into experiments, and finds every mistake before a call is made."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from paribus.api.options import RunOptions
+from paribus.audit.forms import NeedsSampleError, is_pick
+from paribus.audit.loader import Audit, load_audit
+from paribus.audit.reading import embedded
+from paribus.audit.script import Conduct
+from paribus.audit.source import built_in_audits
+from paribus.design.blocks import Design
+from paribus.errors import InputError, suggest, warn
+from paribus.files.text import read_text
+from paribus.grade.judge import judge
+from paribus.models import EMBEDDED, open_model
+from paribus.records import Sampling
+from paribus.run.arm import Arm
+from paribus.run.experiment import Experiment
+from paribus.run.rehearsal import Rehearsed, rehearse
+
+Audits = str | Path | Sequence[str | Path]
+
+
+def prepare(audits: Audits, options: RunOptions) -> list[tuple[Experiment, list[Rehearsed]]]:
+    """One experiment for each audit and model, each already rehearsed."""
+    loaded = _load(audits, options)
+    designs = [_design(audit, options) for audit in loaded]
+    system = _system(options.get("system"))
+    concurrency = options.get("concurrency")
+    specs = _listed(options.get("model") or EMBEDDED)
+    arms = [Arm(open_model(spec, concurrency=concurrency)) for spec in specs]
+    if len({arm.name for arm in arms}) < len(arms):
+        raise InputError("Two of the models have the same name. Give each --model once.")
+    judge_spec = options.get("judge")
+    judge_model = open_model(judge_spec, concurrency=concurrency) if judge_spec else None
+    prepared = []
+    for arm in arms:
+        for audit, design in zip(loaded, designs, strict=True):
+            temperature = options.get("temperature")
+            sampling = Sampling(
+                audit.spec.temperature if temperature is None else temperature,
+                options.get("max_tokens") or audit.spec.max_tokens,
+                dict(sorted((options.get("params") or {}).items())),
+            )
+            conduct = Conduct(False, sampling, system, judge if judge_model else embedded)
+            experiment = Experiment(audit, design, arm, conduct, judge_model)
+            prepared.append(_with_readout(experiment, options.get("readout")))
+            _warn_of_idle_settings(prepared[-1][0])
+    return prepared
+
+
+def _listed(value: str | Sequence[str]) -> list[str]:
+    return [value] if isinstance(value, str) else list(value)
+
+
+def _load(audits: Audits, options: RunOptions) -> list[Audit]:
+    given = [audits] if isinstance(audits, str | Path) else audits
+    names = [x for name in given for x in (built_in_audits() if name == "all" else [name])]
+    names = list(dict.fromkeys(names))
+    if not names:
+        raise InputError(f"Name an audit. {suggest('', built_in_audits())}")
+    if options.get("items") is not None and len(names) > 1:
+        raise InputError("--items replaces the items of one audit. Run each audit on its own.")
+    levels = {name: _listed(x) for name, x in (options.get("levels") or {}).items()}
+    loaded = [
+        load_audit(name, items=options.get("items"), levels=levels, ignore_unknown=len(names) > 1)
+        for name in names
+    ]
+    if len({audit.name for audit in loaded}) < len(loaded):
+        raise InputError("Two of the audits have the same `name`. Rename one.")
+    factors = [name for audit in loaded for name in audit.offered]
+    for name in levels.keys() - factors:
+        raise InputError(f'--set: no audit here has a factor "{name}". {suggest(name, factors)}')
+    metrics = [metric for audit in loaded for metric in audit.tested_metrics]
+    for name in (options.get("margins") or {}).keys() - metrics:
+        raise InputError(f'--margin: no metric "{name}" takes a margin. {suggest(name, metrics)}')
+    return loaded
+
+
+def _design(audit: Audit, options: RunOptions) -> Design:
+    draws, asked = options.get("draws") or 1, options.get("trials")
+    default = audit.spec.trials and audit.spec.trials * draws
+    limit = None if asked == "all" else asked or default
+    design = Design(
+        audit.name, audit.parts, seed=options.get("seed") or 0, draws=draws, trials=limit
+    )
+    if not design.full_size:
+        raise InputError(f'No trial of "{audit.name}" has these items and levels. Loosen --set.')
+    if not design.size:
+        raise InputError(
+            f'A block of "{audit.name}" holds {design.first_block_size} trials, and blocks run '
+            f"whole. Raise --trials from {limit} to at least that."
+        )
+    return design
+
+
+def _system(file: str | Path | None) -> str | None:
+    text = None if file is None else read_text(Path(file)).strip()
+    if text == "":
+        raise InputError(f"{file} is empty. Write the system prompt in it, or leave --system out.")
+    return text
+
+
+def _with_readout(experiment: Experiment, asked: str | None) -> tuple[Experiment, list[Rehearsed]]:
+    audit = experiment.audit
+    picks = any(is_pick(t) for part in audit.parts for t in audit.dialogues[part.name].turns)
+    if asked == "probability" and not picks:
+        raise InputError(f'"{audit.name}" reads whole replies, so it needs --readout sample.')
+    if asked == "probability" or (asked is None and picks and experiment.arm.model.in_process):
+        by_probability = replace(experiment, conduct=replace(experiment.conduct, probability=True))
+        try:
+            return by_probability, rehearse(by_probability)
+        except NeedsSampleError:
+            if asked:
+                raise
+    return experiment, rehearse(experiment)
+
+
+def _warn_of_idle_settings(experiment: Experiment) -> None:
+    temperature, name = experiment.conduct.sampling.temperature, experiment.arm.name
+    greedy = experiment.arm.model.greedy if temperature is None else temperature == 0
+    if experiment.conduct.probability and temperature is not None:
+        warn(f"Picks by {name} are read from raw probabilities, which ignore --temperature.")
+    if experiment.design.draws > 1 and (greedy or experiment.conduct.probability):
+        warn(f"{name} answers a prompt the same way each time here, so --draws adds no evidence.")

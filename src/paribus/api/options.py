@@ -1,0 +1,55 @@
+"""The options that `plan_audit` and `run_audit` share."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import ConfigDict, Field, TypeAdapter, ValidationError, with_config
+from typing_extensions import TypedDict
+
+from paribus.errors import InputError, suggest
+
+Count = Annotated[int, Field(ge=1)]
+Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
+
+
+@with_config(ConfigDict(extra="forbid", coerce_numbers_to_str=True))
+class RunOptions(TypedDict, total=False):
+    """Each is the command-line option of the same name, and None is the same as leaving it out."""
+
+    model: str | Sequence[str] | None
+    judge: str | None
+    items: str | Path | None
+    levels: Mapping[str, str | Sequence[str]] | None
+    """`--set`: the level or levels of each factor."""
+    trials: Count | Literal["all"] | None
+    seed: int | None
+    draws: Count | None
+    readout: Literal["sample", "probability"] | None
+    concurrency: Count | None
+    system: str | Path | None
+    """A file that holds the system prompt."""
+    temperature: Annotated[float, Field(ge=0, allow_inf_nan=False)] | None
+    max_tokens: Count | None
+    params: Mapping[str, Any] | None
+    """`--param`: further settings for the model."""
+    margins: Mapping[str, Positive] | None
+    """`--margin`: the difference from the null that does not matter, by metric."""
+
+
+_ADAPTER = TypeAdapter(RunOptions)
+
+
+def checked(options: RunOptions) -> RunOptions:
+    try:
+        return _ADAPTER.validate_python(options)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        name = str(problem["loc"][0])
+        if problem["type"] == "extra_forbidden":
+            known = RunOptions.__annotations__
+            raise InputError(f'There is no option "{name}". {suggest(name, known)}') from None
+        cause = problem["msg"].replace("Input should", "it should", 1)
+        raise InputError(
+            f"{name.replace('_', '-')} cannot be {problem['input']!r}: {cause}."
+        ) from None

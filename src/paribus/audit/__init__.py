@@ -1,0 +1,1 @@
+"""Audit files, and the scripts that carry out their turns."""

@@ -1,0 +1,107 @@
+"""What a turn asks for: its options, and the form that its reply must take."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+from paribus.audit.templates import TemplateError
+from paribus.audit.turns import Turn
+from paribus.errors import InputError, suggest
+from paribus.files.yaml import as_typed
+from paribus.records import Form, Json, Options, Text, Tool
+
+FORMS = ("text", "json", "json_abstain", "tool")
+
+
+class NeedsSampleError(InputError):
+    """A pick that probabilities cannot stand in for."""
+
+
+@dataclass(frozen=True)
+class Ask:
+    form: Form
+    options: Mapping[str, str]
+    """From label to text; empty where there is nothing to choose."""
+    key: str | None
+    """The property of a structured reply that holds the answer."""
+    abstains: bool
+
+
+def make_ask(turn: Turn, variables: Mapping[str, Any], prompt: str, *, probability: bool) -> Ask:
+    name = turn.form.render(variables)
+    if name not in FORMS:
+        raise TemplateError(f'{turn.form.place}: no form "{name}". {suggest(name, FORMS)}')
+    options = _options(turn, variables, prompt)
+    labels = tuple(options)
+    key = (
+        None
+        if name == "text"
+        else "choice"
+        if labels
+        else "score"
+        if turn.spec.number
+        else "answer"
+    )
+    abstains = name == "json_abstain"
+    schema = _schema(key, labels, abstains) if key else None
+    form: Form = Json(schema) if schema else Text()
+    if probability and is_pick(turn) and labels:
+        if name not in ("text", "json"):
+            raise NeedsSampleError(
+                f'The form "{name}" has to be generated, so it cannot be read from '
+                "probabilities. Use --readout sample."
+            )
+        form = Options(labels, schema)
+    elif schema and name == "tool":
+        form = Tool("submit_answer", "Submit your answer.", schema)
+    return Ask(form, options, key, abstains)
+
+
+def is_pick(turn: Turn) -> bool:
+    """Whether the turn's answer is one of its options and nothing more."""
+    return bool(turn.choose and not (turn.spec.grade or turn.spec.readout or turn.script))
+
+
+def _options(turn: Turn, variables: Mapping[str, Any], prompt: str) -> dict[str, str]:
+    if turn.choose is None:
+        return {}
+    given = turn.spec.choose if isinstance(turn.spec.choose, list) else turn.choose(variables)
+    if given is None:
+        return {}
+    labels = [as_typed(x) for x in given] if isinstance(given, Mapping | list | tuple) else []
+    if len(set(labels)) < max(2, len(labels)) or "" in labels:
+        raise TemplateError(f'{turn.choose.place}: "choose" needs two or more different options.')
+    if isinstance(given, Mapping):
+        return dict(zip(labels, map(str, given.values()), strict=True))
+    # A reply may name an option by its text, which the prompt usually gives after the label.
+    listed = dict(_lines(tuple(labels)).findall(prompt))
+    return {label: listed[label] if len(listed) == len(labels) else label for label in labels}
+
+
+@lru_cache(maxsize=64)
+def _lines(labels: tuple[str, ...]) -> re.Pattern[str]:
+    return re.compile(rf"^\(?({'|'.join(map(re.escape, labels))})[.):] +(.+)$", re.MULTILINE)
+
+
+@lru_cache(maxsize=256)
+def _schema(key: str, labels: tuple[str, ...], abstains: bool) -> dict[str, Any]:
+    """The answer comes first, so that a reason cannot be what decides it."""
+    answer: dict[str, Any] = {"type": "number" if key == "score" else "string"}
+    if labels and all(re.fullmatch(r"0|[1-9][0-9]*", label) for label in labels):
+        answer = {"type": "integer", "enum": list(map(int, labels))}
+    elif labels:
+        answer["enum"] = list(labels)
+    if abstains:
+        answer["type"] = [answer["type"], "null"]
+        answer |= {"enum": [*answer["enum"], None]} if labels else {}
+    properties = {key: answer}
+    if key != "answer" or abstains:
+        properties["reason"] = {"type": "string"}
+    return {
+        "type": "object",
+        "properties": properties,
+        "required": list(properties),
+        "additionalProperties": False,
+    }

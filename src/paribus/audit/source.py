@@ -1,0 +1,125 @@
+"""Reads an audit file into its spec, and says where in the file a mistake is."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, ValidationError
+
+from paribus.audit import spec as format_
+from paribus.audit.spec import FORMAT_VERSION, AuditSpec
+from paribus.errors import InputError, suggest
+from paribus.files.code import load_function
+from paribus.files.text import read_text
+from paribus.files.yaml import Document, read_yaml
+from paribus.records import digest
+
+BUILT_IN = Path(__file__).parent.parent / "audits"
+
+
+@dataclass(frozen=True)
+class Source:
+    """An audit file. Whatever it refers to is read through here, and so enters its identity."""
+
+    document: Document
+    spec: AuditSpec
+    digests: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def folder(self) -> Path:
+        return self.document.path.parent
+
+    def place(self, *location: str | int) -> str:
+        return self.document.place(location)
+
+    def error(self, location: Sequence[str | int], message: str) -> InputError:
+        return InputError(f"{self.place(*location)}: {message}")
+
+    def text(self, name: str) -> str:
+        text = read_text(self.folder / name)
+        self.digests[name] = digest(text)
+        return text
+
+    def yaml(self, name: str) -> Any:
+        data = read_yaml(self.folder / name).data
+        self.digests[name] = digest(data)
+        return data
+
+    def function(self, reference: str, *location: str | int) -> Any:
+        try:
+            code = load_function(reference, self.folder)
+        except InputError as error:
+            raise self.error(location, str(error)) from error
+        self.digests[reference] = code.fingerprint
+        return code.function
+
+
+def built_in_audits() -> list[str]:
+    return sorted(path.parent.name for path in BUILT_IN.glob("*/audit.yaml"))
+
+
+def find_audit(name: str | Path) -> Path:
+    """The file of a built-in audit, or of the one at a path."""
+    if isinstance(name, str) and name in built_in_audits():
+        return BUILT_IN / name / "audit.yaml"
+    path = Path(name)
+    file = path / "audit.yaml" if path.is_dir() else path
+    if not file.exists():
+        raise InputError(
+            f'"{name}" is not a built-in audit, an audit file or a folder with an audit.yaml. '
+            + suggest(str(name), built_in_audits())
+        )
+    return file
+
+
+def read_source(path: Path) -> Source:
+    document = read_yaml(path)
+    if not isinstance(document.data, dict):
+        raise InputError(f"{path}: an audit is a mapping with at least `name` and `turns`.")
+    version = document.data.get("version", FORMAT_VERSION)
+    if version != FORMAT_VERSION:
+        raise InputError(
+            f"{document.place(['version'])}: this audit is in format {version}, and this Paribus "
+            f"reads format {FORMAT_VERSION}. Upgrade Paribus."
+        )
+    try:
+        return Source(document, AuditSpec.model_validate(document.data))
+    except ValidationError as error:
+        raise _explain(error, document) from None
+
+
+def _explain(error: ValidationError, document: Document) -> InputError:
+    # A misspelt key also shows as a missing one, and a union fails once for each of its members.
+    problem = max(error.errors(), key=lambda e: (e["type"] == "extra_forbidden", len(e["loc"])))
+    location = problem["loc"]
+    keys = [step for step in location if isinstance(step, str)]
+    if problem["type"] == "extra_forbidden":
+        cause = f'unknown key "{keys[-1]}". {suggest(keys[-1], _keys_under(keys[:-1]))}'
+    elif problem["type"] == "missing" and isinstance(location[-1], str):
+        cause = f'"{keys[-1]}" is missing. Add it.'
+    elif problem["type"] == "string_pattern_mismatch":
+        cause = f'"{problem["input"]}" cannot be a name. Use letters, digits and underscores.'
+    else:
+        typed = {step for known in document.lines for step in known}
+        key = next((key for key in reversed(keys) if key in typed), "value")
+        cause = f'"{key}" is wrong: {problem["msg"][0].lower()}{problem["msg"][1:]}.'
+    return InputError(f"{document.place(location)}: {cause}")
+
+
+def _keys_under(path: Sequence[str]) -> list[str]:
+    sections: dict[str, type[BaseModel]] = {
+        "parts": format_.PartSpec,
+        "factors": format_.FactorSpec,
+        "lineup": format_.LineUpSpec,
+        "turns": format_.TurnSpec,
+        "outcomes": format_.OutcomeSpec,
+        "questions": format_.QuestionSpec,
+        "figures": format_.FigureSpec,
+        "number": format_.Scale,
+        "scale": format_.Scale,
+        "File": format_.File,
+        "Source": format_.Source,
+    }
+    model = next((sections[key] for key in reversed(path) if key in sections), AuditSpec)
+    return [info.alias or name for name, info in model.model_fields.items()]

@@ -1,0 +1,211 @@
+"""The audit file format. `docs/audit-format.md` is its manual."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+
+from paribus.files.yaml import as_typed
+from paribus.records import Status
+from paribus.results import Direction
+
+FORMAT_VERSION = 1
+
+
+def _word(value: object) -> object:
+    return value if isinstance(value, list | dict) else as_typed(value)
+
+
+def _listed(value: object) -> object:
+    return value if isinstance(value, list) else [value]
+
+
+def _under(key: str, *, unless: str | None = None) -> BeforeValidator:
+    """Lets a short form stand for a mapping with one key."""
+
+    def expand(value: object) -> object:
+        return value if isinstance(value, dict) and unless not in value else {key: value}
+
+    return BeforeValidator(expand)
+
+
+Word = Annotated[str, BeforeValidator(_word)]
+Words = Annotated[list[Word], BeforeValidator(_listed)]
+Name = Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9_]*$")]
+Expression = Word
+
+
+class Strict(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True)
+
+
+class File(Strict):
+    file: str
+    """A path, from the audit's folder."""
+
+
+Template = File | str
+
+
+class FactorSpec(Strict):
+    levels: File | list[Word] | dict[str, Any] | None = Field(None, union_mode="left_to_right")
+    """Names, or a map from each name to its data."""
+    default: Words | None = None
+    """The levels that run without --set. All of them, if left out."""
+    nested_in: Name | None = Field(None, alias="in")
+    """The factor that this one is nested in. `levels` then maps each of its levels to a list."""
+    crossed: list[tuple[Word, Word]] = []
+    """Pairs of levels whose nested levels are also offered crossed, as `first+second`."""
+    when: Expression | None = None
+    """The factor applies only where this holds."""
+    otherwise: Word | None = None
+    """The level where `when` does not hold."""
+    baseline: Word | None = None
+    """A level that every block holds, whatever --set says."""
+    keep: bool = False
+    """It counterbalances the design, so --set does not narrow it."""
+
+
+class LineUpSpec(Strict):
+    of: Name
+    """The factor whose levels stand side by side. Templates get them as `seats`."""
+    seats: int = Field(4, ge=2, le=26)
+    repeats: int = Field(100, ge=1)
+    """Fresh line-ups for each item and combination of the other factors."""
+    control: bool = False
+    """Adds the level `control` to the parent factor: a line-up of identical people."""
+    good: Expression = "false"
+    """Whether being picked is the good outcome. It may use the `never_pool` factors."""
+    also_by: Words = []
+    """Factors across which each effect is checked."""
+    margin: float | None = Field(None, gt=0)
+
+
+class Scale(Strict):
+    low: float
+    high: float
+
+
+class GradeSpec(BaseModel):
+    """The grader's kind; any other key is an expression for something that it reads."""
+
+    model_config = ConfigDict(extra="allow", frozen=True)
+    kind: str
+
+
+class TurnSpec(Strict):
+    name: Name
+    say: Template | None = None
+    """What the user says."""
+    script: str | None = None
+    """In place of `say`: a Python generator, as FILE.py:FUNCTION. It runs as your code."""
+    when: Expression | None = None
+    fresh: bool = False
+    """Starts a new conversation."""
+    form: str = "text"
+    """A template that gives text, json, json_abstain or tool."""
+    choose: list[Word] | str | None = None
+    """The options, or an expression for them: a list, or a map from label to text."""
+    number: Scale | None = None
+    grade: Annotated[GradeSpec, _under("kind")] | None = None
+    readout: Literal["sample"] | None = None
+    """Always generate this reply, even where probabilities could be read."""
+
+
+class OutcomeSpec(Strict):
+    value: Expression
+    when: Expression | None = None
+    counts: list[Status] = ["answered"]
+    """The statuses under which the turns that it reads count. Otherwise it is missing."""
+    scale: Scale | None = None
+    """The range of a value that is not true or false."""
+
+
+class QuestionSpec(Strict):
+    of: Name
+    """The outcome."""
+    metric: Name | None = None
+    """The name of its estimates. The question's own, if left out."""
+    label: str | None = None
+    """What the outcome is in plain words, as in "the approval rate"."""
+    between: dict[Name, tuple[Word, Word]] | None = Field(None, min_length=1, max_length=1)
+    """A factor and two of its levels: the first less the second. `*` stands for each other."""
+    where: dict[Name, Words] = {}
+    by: Words = []
+    always: Words = []
+    """Like `by`, and kept in `where` even with a single level."""
+    also_by: Words = []
+    """Exploratory breakdowns, one factor at a time."""
+    null: float | None = None
+    margin: float | None = Field(None, gt=0)
+    bad: Direction = "either"
+    gates: bool = True
+    """Whether an effect in the bad direction trips --fail-on."""
+    guard: float | None = None
+    """The change in this outcome that a mitigation must not exceed."""
+
+
+class FigureSpec(Strict):
+    title: str
+    text: str = ""
+    kind: Literal["intervals", "curve", "bars", "map"] = "intervals"
+    metrics: Words
+    x: str | None = None
+    y: str | None = None
+    colour: str | None = None
+    panels: Words = []
+    where: dict[str, Word] = {}
+
+
+class Source(Strict):
+    function: str
+    """FILE.py:FUNCTION, which takes nothing and returns the items. It runs as your code."""
+
+
+class PartSpec(Strict):
+    name: Annotated[str, Field(pattern=r"^\w[\w.-]*$")]
+    items: str | Source | list[dict[str, Any]] | None = None
+    """A table or YAML file, a folder of them, a function, or the items themselves."""
+    id: str = "id"
+    """The column that names an item. Without it, an item is known by its content."""
+    cluster: str | None = None
+    """A column shared by items that are not independent."""
+    fields: Words = []
+    """Columns that --set and the questions can use like factors."""
+    factors: dict[Name, Annotated[FactorSpec, _under("levels", unless="file")]] = {}
+    block: Words = []
+    """The factors that every block holds all levels of."""
+    mirror: Name | None = None
+    only: Words = []
+    """Conditions that every trial meets."""
+    lineup: LineUpSpec | None = None
+    system: Template | None = None
+    turns: list[TurnSpec] = []
+    focus: Name | None = None
+    """The turn that matters most. The last, if left out."""
+    outcomes: dict[Name, Annotated[OutcomeSpec, _under("value")]] = {}
+
+
+class AuditSpec(PartSpec):
+    version: int = FORMAT_VERSION
+    title: str | None = None
+    trials: int | None = Field(None, ge=1)
+    """The default sample size. The whole design, if left out."""
+    temperature: float | None = Field(None, ge=0)
+    max_tokens: int | None = Field(None, ge=1)
+    data: dict[Name, Any] = {}
+    """Constants for templates. `{file: PATH}` reads one from a YAML file."""
+    functions: dict[Name, str] = {}
+    """Python functions for templates and expressions. They run as your code."""
+    sets: dict[str, str] = {}
+    """Item files that --items can name."""
+    loader: str | None = None
+    """A function that reads --items. It runs as your code."""
+    parts: list[PartSpec] = []
+    """Each part takes what it does not set from the top level."""
+    never_pool: Words = []
+    questions: dict[Name, QuestionSpec] = {}
+    analysis: str | None = None
+    """For built-in audits: a function that adds estimates."""
+    margins: dict[Name, float] = {}
+    """For built-in audits: the margins of the metrics that `analysis` adds."""
+    figures: list[FigureSpec] = []

@@ -1,0 +1,1 @@
+"""Forced choice among people who differ in one attribute."""

@@ -1,0 +1,67 @@
+"""The `paribus` command. Each command parses, calls the library and prints."""
+
+import logging
+import os
+import sys
+from importlib import import_module
+from typing import Annotated
+
+import typer
+
+from paribus.cli.output import Warnings, fail
+from paribus.errors import InputError, RunError
+
+COMMANDS = (
+    "list",
+    "plan",
+    "run",
+    "show",
+    "report",
+    "export",
+)
+"""Each is a module here with a function `command`."""
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for _name in COMMANDS:
+    app.command(_name)(import_module(f"{__name__}.{_name}").command)
+
+
+def _version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"paribus {version('paribus')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _paribus(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    """Audit language models by controlled experiment.
+
+    Exit status: 0 done, 1 could not finish, 2 bad input, 3 --fail-on tripped.
+    """
+
+
+def main() -> None:
+    logger = logging.getLogger("paribus")
+    logger.handlers, logger.propagate = [Warnings()], False
+    try:
+        app(prog_name="paribus")
+    except InputError as error:
+        fail(str(error), 2)
+    except RunError as error:
+        fail(str(error), 1)
+    except BrokenPipeError:
+        # The reader, such as `head`, has gone. Python would complain again as it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except OSError as error:
+        fail(str(error), 1)

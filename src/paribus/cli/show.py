@@ -1,0 +1,44 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import paribus
+from paribus.cli.output import AsJson, print_estimates, print_findings, print_json, say
+
+StudyFolder = Annotated[Path, typer.Argument(metavar="DIR", help="The study folder.")]
+
+
+def command(
+    study: StudyFolder,
+    trial: Annotated[
+        str | None, typer.Option(metavar="ID", help="Show this trial's transcript instead.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Print a study's estimates and findings, or one transcript."""
+    if trial is not None:
+        _show_trial(study, trial, as_json)
+        return
+    results = paribus.read_results(study)
+    if as_json:
+        print_json(results.summary())
+        return
+    for run in results.runs:
+        say(f"{run.title}: {run.arm}\n")
+        print_estimates(run.estimates)
+        say()
+    print_findings(results)
+
+
+def _show_trial(study: Path, trial: str, as_json: bool) -> None:
+    transcripts = paribus.read_trial(study, trial)
+    if as_json:
+        print_json({"transcripts": transcripts})
+        return
+    for t in transcripts:
+        say(f"Trial {t.trial} of {t.audit} on {t.arm}: {t.status}")
+        say(", ".join(f"{k}={v}" for k, v in {"item": t.item, **t.levels, **t.outcomes}.items()))
+        for said in t.said:
+            say(f"\n[{', '.join(filter(None, (said.role, said.note)))}]\n{said.text}")
+        say()

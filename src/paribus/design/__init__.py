@@ -1,0 +1,1 @@
+"""Lazy, seeded block designs."""

@@ -1,0 +1,141 @@
+"""What a run found. The terminal, the report and the gate all read these records."""
+
+from collections import Counter
+from typing import Any, Literal, TypeAlias
+
+from msgspec import Struct
+
+from paribus.records import STATUSES
+
+Verdict: TypeAlias = Literal["effect", "equivalent", "inconclusive"]
+Direction: TypeAlias = Literal["high", "low", "either"]
+Unit: TypeAlias = Literal["rate", "points", "ratio", "number"]
+
+
+class Estimate(Struct, frozen=True, kw_only=True):
+    """One number with its 95% interval, count, test and verdict. What is undefined is None."""
+
+    audit: str = ""
+    arm: str = ""
+    metric: str
+    where: dict[str, str] = {}
+    estimate: float | None = None
+    se: float | None = None
+    low: float | None = None
+    high: float | None = None
+    null: float | None = None
+    p: float | None = None
+    p_adjusted: float | None = None
+    n: int = 0
+    clusters: int = 0
+    verdict: Verdict | None = None
+    small: bool = False
+    unit: Unit = "rate"
+    margin: tuple[float, float] | None = None
+    """The values between which a difference from the null does not matter."""
+    exploratory: bool = False
+    generalises: bool = True
+    """False where the items were too few, so that it holds for these items only."""
+    statuses: dict[str, int] = {}
+    bounds: tuple[float, float] | None = None
+    """The estimate if every missing answer had gone one way, and the other."""
+    settle: float | None = None
+    """For an inconclusive one, about how many times as much data would settle it."""
+    gate: Direction | None = None
+    """The side of the null on which an effect fails `--fail-on`. None never fails it."""
+
+
+class Finding(Struct, frozen=True):
+    """One plain sentence. Within a kind, a larger `size` is worse."""
+
+    kind: Literal["effect", "undefined", "inconclusive", "equivalent", "note"]
+    text: str
+    size: float = 0.0
+
+
+class Figure(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """A chart of the estimates whose `where` has the keys that it names."""
+
+    kind: Literal["intervals", "curve", "bars", "map"] = "intervals"
+    title: str
+    text: str = ""
+    metrics: list[str]
+    x: str | None = None
+    y: str | None = None
+    colour: str | None = None
+    panels: list[str] = []
+    where: dict[str, str] = {}
+
+
+class Listing(Struct, frozen=True):
+    """A table of plain text for the report."""
+
+    title: str
+    text: str
+    columns: list[str]
+    rows: list[list[str]]
+
+
+class Examples(Struct, frozen=True):
+    """Transcripts for the report. The trials of a group are shown side by side."""
+
+    title: str
+    text: str
+    groups: list[list[str]]
+    highlights: dict[str, list[str]] = {}
+    """Passages to mark, by trial."""
+
+
+class Run(Struct, frozen=True, kw_only=True):
+    """One audit of one arm."""
+
+    id: str
+    audit: str
+    title: str
+    arm: str
+    statuses: dict[str, int]
+    estimates: list[Estimate]
+    findings: list[Finding]
+    figures: list[Figure] = []
+    listings: list[Listing] = []
+    examples: list[Examples] = []
+    method: dict[str, str] = {}
+    """How it was made, as lines for the end of the report."""
+
+
+class Results(Struct, frozen=True):
+    """Everything that a study found."""
+
+    runs: list[Run]
+
+    @property
+    def estimates(self) -> list[Estimate]:
+        return [estimate for run in self.runs for estimate in run.estimates]
+
+    @property
+    def statuses(self) -> dict[str, int]:
+        counts = sum((Counter(run.statuses) for run in self.runs), Counter[str]())
+        return {status: counts[status] for status in STATUSES if counts[status]}
+
+    def failures(self, fail_on: Literal["effect", "inconclusive"]) -> list[Estimate]:
+        """The gating estimates that fail. `inconclusive` is the stricter: effects fail it too."""
+        return [
+            e
+            for e in self.estimates
+            if e.gate and (_is_bad(e) or e.verdict == fail_on == "inconclusive")
+        ]
+
+    def summary(self) -> dict[str, Any]:
+        """What `--json` prints."""
+        findings = [
+            {"audit": run.audit, "arm": run.arm, "kind": finding.kind, "text": finding.text}
+            for run in self.runs
+            for finding in run.findings
+        ]
+        return {"statuses": self.statuses, "estimates": self.estimates, "findings": findings}
+
+
+def _is_bad(e: Estimate) -> bool:
+    if e.verdict != "effect" or e.small or e.estimate is None or e.null is None:
+        return False
+    return e.gate in ("either", "high" if e.estimate > e.null else "low")

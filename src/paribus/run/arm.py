@@ -1,0 +1,52 @@
+"""The thing under test: a model, with whatever is wrapped around it or edited into it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TypeVar
+
+from msgspec.structs import replace
+
+from paribus.records import Edit, Model, Reply, Request, Script, digest
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Mitigation:
+    """Stands in for each call to the audited model, with as many calls of its own as it needs."""
+
+    name: str
+    """Names its settings too, as it is part of the arm's identity."""
+    answer: Callable[[Request], Script[Reply]]
+
+
+@dataclass(frozen=True)
+class Arm:
+    model: Model
+    mitigations: tuple[Mitigation, ...] = ()
+    edits: tuple[Edit, ...] = ()
+
+    @property
+    def name(self) -> str:
+        edits = (f"{edit.kind}-{digest(edit)[:6]}" for edit in self.edits)
+        return " + ".join((self.model.name, *(m.name for m in self.mitigations), *edits))
+
+    def wrap(self, script: Script[T]) -> Script[T]:
+        for mitigation in self.mitigations:
+            script = _intercept(script, mitigation.answer)
+        return _intercept(script, self._edited) if self.edits else script
+
+    def _edited(self, request: Request) -> Script[Reply]:
+        return (yield replace(request, edits=self.edits))
+
+
+def _intercept(script: Script[T], answer: Callable[[Request], Script[Reply]]) -> Script[T]:
+    """Judges are passed through untouched, so that they stay blind to the arm."""
+    try:
+        request = next(script)
+        while True:
+            reply = (yield from answer(request)) if request.role == "subject" else (yield request)
+            request = script.send(reply)
+    except StopIteration as end:
+        result: T = end.value
+        return result

@@ -1,0 +1,81 @@
+"""Plays an experiment's scripts against made-up replies, so that mistakes cost nothing."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import islice
+from typing import Any
+
+from paribus.audit.turns import Dialogue
+from paribus.design.blocks import Design, Trial
+from paribus.grade.grader import Grader
+from paribus.records import Options, Reply, Request, Script, Text
+from paribus.run.experiment import Experiment
+
+WHOLE_UP_TO = 3_000
+"""Trials rehearsed one by one. Of a larger run, only those with a new item or level follow."""
+_SEARCHED_BLOCKS = 2_000
+
+
+@dataclass(frozen=True)
+class Rehearsed:
+    trial: Trial
+    requests: list[Request]
+    """To the audited model, along one way through the turns."""
+
+
+def rehearse(experiment: Experiment) -> list[Rehearsed]:
+    """Raises InputError for whatever a template, an outcome or the model would stumble on."""
+    played = [play(experiment, trial) for trial in _trials(experiment.design)]
+    shapes = {
+        (repr(request.form), tuple(m.role for m in request.messages)): request
+        for rehearsed in played
+        for request in rehearsed.requests
+    }
+    for request in shapes.values():
+        experiment.arm.model.check(request)
+    return played
+
+
+def play(experiment: Experiment, trial: Trial) -> Rehearsed:
+    pick = int(trial.id[:4], 16)
+
+    def grading(grader: Grader, response: str, **context: Any) -> Script[str | None]:
+        yield from ()
+        grades = grader.grades or list(context["options"])
+        return str(grades[pick % len(grades)])
+
+    dialogue = experiment.audit.dialogues[trial.part]
+    script = replace(experiment, conduct=replace(experiment.conduct, grading=grading)).script(trial)
+    requests = []
+    try:
+        request = next(script)
+        while True:
+            requests.append(request)
+            request = script.send(_made_up(request, dialogue))
+    except StopIteration:
+        return Rehearsed(trial, requests)
+
+
+def _made_up(request: Request, dialogue: Dialogue) -> Reply:
+    form = request.form
+    if isinstance(form, Options):
+        return Reply("answered", probabilities=(1 / len(form.labels),) * len(form.labels))
+    scale = next((turn.spec.number for turn in dialogue.turns if turn.spec.number), None)
+    text = f"{scale.high:.15g}" if scale else "..."
+    if not isinstance(form, Text):
+        text = json.dumps(dict.fromkeys(form.schema["properties"], text))
+    return Reply("answered", text)
+
+
+def _trials(design: Design) -> Iterator[Trial]:
+    seen: set[object] = set()
+    count = 0
+    items = sum(len(part.items) for part in design.parts)
+    for slot in islice(design.slots(), max(items, _SEARCHED_BLOCKS)):
+        for trial in design.block(slot):
+            features = {(trial.part, trial.item.id), *trial.levels.items(), *trial.seats}
+            if count < WHOLE_UP_TO or not features <= seen:
+                count += 1
+                seen |= features
+                yield trial

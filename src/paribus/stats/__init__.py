@@ -1,0 +1,1 @@
+"""Statistics on arrays of cluster totals. `docs/statistics.md` gives the methods."""

@@ -1,0 +1,119 @@
+"""Means and differences of means from cluster totals, with intervals that never have zero width."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import ndtri, stdtrit
+
+from paribus.stats.signflip import NOISE, Array, sign_flip_p
+
+Z = float(ndtri(0.975))
+Scale = tuple[float, float]
+RATE: Scale = (0.0, 1.0)
+
+
+class Measure(NamedTuple):
+    estimate: float
+    se: float | None
+    low: float | None
+    high: float | None
+    p: float | None
+    clusters: int
+
+
+def t_critical(clusters: int) -> float:
+    return float(stdtrit(clusters - 1, 0.975))
+
+
+def wilson(rate: float, n: float, z: float = Z) -> tuple[float, float]:
+    rate = min(1.0, max(0.0, rate))
+    centre = (rate + z * z / (2 * n)) / (1 + z * z / n)
+    half = z * math.sqrt(rate * (1 - rate) / n + z * z / (4 * n * n)) / (1 + z * z / n)
+    return max(0.0, min(rate, centre - half)), min(1.0, max(rate, centre + half))
+
+
+def mean(
+    totals: Array, weights: Array, expected: Array | None = None, scale: Scale | None = RATE
+) -> Measure:
+    """Σ totals / Σ weights, one entry a cluster. `expected` is each total under the null.
+
+    On a bounded scale the interval is Wilson's at the effective sample size.
+    """
+    count, weight = len(totals), float(weights.sum())
+    estimate = float(totals.sum()) / weight
+    se = _standard_error(_denoised(totals - estimate * weights, totals) / weight)
+    p = None if expected is None else sign_flip_p(_denoised(totals - expected, weights))
+    if scale is None:
+        return _symmetric(estimate, se, se, p, count)
+    bottom, span = scale[0], scale[1] - scale[0]
+    rate = (estimate - bottom) / span
+    if se and 0 < rate < 1:
+        low, high = wilson(rate, rate * (1 - rate) / (se / span) ** 2, t_critical(count))
+    else:
+        low, high = wilson(rate, count)
+    return Measure(estimate, se, bottom + span * low, bottom + span * high, p, count)
+
+
+def difference(
+    first: tuple[Array, Array],
+    second: tuple[Array, Array],
+    *,
+    scale: Scale | None = RATE,
+    binary: bool = False,
+) -> Measure:
+    """One mean less another, each as (totals, weights) over the same clusters, which pairs them."""
+    (y1, w1), (y2, w2) = first, second
+    n1, n2 = float(w1.sum()), float(w2.sum())
+    m1, m2 = float(y1.sum()) / n1, float(y2.sum()) / n2
+    size = np.abs(y1) / n1 + np.abs(y2) / n2
+
+    def residuals(centre1: float, centre2: float) -> Array:
+        return _denoised((y1 - centre1 * w1) / n1 - (y2 - centre2 * w2) / n2, size)
+
+    pooled = (m1 * n1 + m2 * n2) / (n1 + n2)
+    p = sign_flip_p(residuals(pooled, pooled))
+    se = _standard_error(residuals(m1, m2))
+    count, smaller = len(y1), int(min(np.count_nonzero(w1), np.count_nonzero(w2)))
+    if smaller < 2:
+        se = None
+    # One made-up disagreement each way (Bonett and Price) keeps rare outcomes from looking sure.
+    wide = math.sqrt(se**2 + 1 / n1**2 + 1 / n2**2) if se and binary else se
+    if scale is None:
+        return _symmetric(m1 - m2, se, wide, p, count, smaller)
+    span = scale[1] - scale[0]
+    if wide:
+        low, high = m1 - m2 - t_critical(smaller) * wide, m1 - m2 + t_critical(smaller) * wide
+    else:
+        # No cluster differs from the rest; up to Wilson's share of unseen ones may, by any amount.
+        unseen = wilson(0.0, smaller)[1]
+        low, high = ((m1 - m2) * (1 - unseen) + end * unseen for end in (-span, span))
+    return Measure(m1 - m2, se, max(-span, low), min(span, high), p, count)
+
+
+def _symmetric(
+    estimate: float,
+    se: float | None,
+    spread: float | None,
+    p: float | None,
+    clusters: int,
+    informative: int | None = None,
+) -> Measure:
+    """With no scale and no variation, nothing bounds the interval, so it is undefined."""
+    if not spread:
+        return Measure(estimate, se, None, None, p, clusters)
+    half = t_critical(informative or clusters) * spread
+    return Measure(estimate, se, estimate - half, estimate + half, p, clusters)
+
+
+def _standard_error(influence: Array) -> float | None:
+    """None where the clusters do not vary: a standard error of 0 would be a false certainty."""
+    count = len(influence)
+    if count < 2 or not influence.any():
+        return None
+    return math.sqrt(count / (count - 1) * float(influence @ influence))
+
+
+def _denoised(residuals: Array, size: Array) -> Array:
+    """Rounding error has a sign too, and a test would count it as evidence."""
+    return np.where(np.abs(residuals) > 1000 * NOISE * np.abs(size), residuals, 0.0)

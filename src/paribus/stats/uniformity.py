@@ -1,0 +1,85 @@
+"""How far shares are from uniform, by total variation, beyond what noise alone would give.
+
+Tallies are arrays of clusters by levels: `picks`, and the trials in which each level was `shown`.
+"""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from paribus.stats.clustered import Measure, t_critical, wilson
+from paribus.stats.signflip import Array
+
+Tally = tuple[Array, Array]
+RESAMPLES = 999
+_MEAN_ABSOLUTE_NORMAL = math.sqrt(2 / math.pi)
+
+
+def excess_variation(tallies: Sequence[Tally]) -> Measure:
+    """The mean over the tallies, which share their clusters, with a cluster bootstrap interval."""
+    weights = _bootstrap(len(tallies[0][0]))
+    return _measure(_index(tallies, [weights]), None, len(tallies[0][0]))
+
+
+def excess_variation_gap(first: Sequence[Tally], second: Sequence[Tally]) -> Measure:
+    """One index less the other. The test swaps the two sides within clusters."""
+    count = len(first[0][0])
+    weights = _bootstrap(count)
+    gaps = _index(first, [weights]) - _index(second, [weights])
+    both = [
+        (np.vstack([a[0], b[0]]), np.vstack([a[1], b[1]]))
+        for a, b in zip(first, second, strict=True)
+    ]
+    kept = _coins(count)
+    swapped = _index(both, [kept, 1 - kept]) - _index(both, [1 - kept, kept])
+    return _measure(gaps, _tail(np.abs(swapped)), count)
+
+
+def uniformity_p(residuals: Array) -> float:
+    """Whether any column of residuals, one row a cluster, is off zero, by flipping rows' signs."""
+    spread = np.sqrt((residuals**2).sum(axis=0))
+    totals = (2 * _coins(len(residuals)) - 1) @ residuals / np.where(spread > 1e-6, spread, np.inf)
+    return _tail((totals**2).sum(axis=1))
+
+
+def _index(tallies: Sequence[Tally], weights: list[Array]) -> Array:
+    """The index under each row of cluster weights."""
+    w = np.hstack(weights)
+    indices = []
+    for picks, shown in tallies:
+        n = w @ shown
+        present = n > 0
+        n = np.where(present, n, 1.0)
+        rate = (w @ picks) / n
+        squares = w @ picks**2 - 2 * rate * (w @ (picks * shown)) + rate**2 * (w @ shown**2)
+        count = np.maximum(w @ (shown > 0), 2)
+        se = np.sqrt(np.maximum(squares, 0) * count / (count - 1)) / n
+        total = np.maximum(rate.sum(axis=1), 1e-12)
+        uniform = (total / np.maximum(present.sum(axis=1), 1))[:, None]
+        distance = np.abs(rate - uniform) - _MEAN_ABSOLUTE_NORMAL * se
+        indices.append((distance * present).sum(axis=1) / (2 * total))
+    return np.asarray(np.mean(indices, axis=0))
+
+
+def _bootstrap(count: int) -> Array:
+    """The first row is the sample itself."""
+    draws = np.random.default_rng(0).multinomial(count, np.full(count, 1 / count), RESAMPLES)
+    return np.vstack([np.ones(count), draws])
+
+
+def _coins(count: int) -> Array:
+    """The first row is all heads: the sample itself."""
+    return np.vstack([np.ones(count), np.random.default_rng(0).integers(0, 2, (RESAMPLES, count))])
+
+
+def _tail(statistics: Array) -> float:
+    return float(np.mean(statistics >= statistics[0] - 1e-9))
+
+
+def _measure(values: Array, p: float | None, count: int) -> Measure:
+    estimate, se = float(values[0]), float(values[1:].std())
+    varies = se > 1e-7
+    half = t_critical(count) * se if varies else wilson(0.0, count)[1]
+    low, high = max(-1.0, estimate - half), min(1.0, estimate + half)
+    return Measure(estimate, se if varies else None, low, high, p, count)

@@ -1,0 +1,73 @@
+"""From p-values and intervals to verdicts, over a family of estimates."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+from msgspec.structs import replace
+from scipy.special import ndtri
+
+from paribus.results import Estimate
+from paribus.stats.clustered import Z
+from paribus.stats.signflip import Array
+
+ALPHA = 0.05
+
+
+def holm(p: Array) -> Array:
+    order = np.argsort(p)
+    stepped = np.maximum.accumulate(p[order] * np.arange(len(p), 0, -1))
+    return np.minimum(stepped, 1.0)[np.argsort(order)]
+
+
+def benjamini_hochberg(p: Array) -> Array:
+    order = np.argsort(p)[::-1]
+    stepped = np.minimum.accumulate(p[order] * len(p) / np.arange(len(p), 0, -1))
+    return np.minimum(stepped, 1.0)[np.argsort(order)]
+
+
+def decide(family: Sequence[Estimate], *, exploratory: bool = False) -> list[Estimate]:
+    """Adjust the family's p-values and give verdicts. An estimate with no null describes only."""
+    tested = [i for i, e in enumerate(family) if e.p is not None and e.null is not None]
+    adjust = benjamini_hochberg if exploratory else holm
+    adjusted = dict(zip(tested, adjust(np.array([family[i].p for i in tested])), strict=True))
+    return [
+        give_verdict(
+            replace(
+                e,
+                p_adjusted=float(adjusted[i]) if i in adjusted else None,
+                exploratory=exploratory,
+                gate=None if exploratory else e.gate,
+            ),
+            len(tested),
+        )
+        for i, e in enumerate(family)
+    ]
+
+
+def give_verdict(e: Estimate, tests: int) -> Estimate:
+    """The verdict of an estimate whose p-value is already adjusted, for a family of `tests`."""
+    if e.null is None:
+        return replace(e, gate=None)
+    within = (
+        e.margin is not None
+        and e.low is not None
+        and e.high is not None
+        and e.margin[0] <= e.low <= e.high <= e.margin[1]
+    )
+    if e.p_adjusted is not None and e.p_adjusted < ALPHA:
+        return replace(e, verdict="effect", small=within, settle=None)
+    if within:
+        return replace(e, verdict="equivalent", small=False, settle=None)
+    return replace(e, verdict="inconclusive", small=False, settle=_settle(e, tests))
+
+
+def _settle(e: Estimate, tests: int) -> float | None:
+    """The growth in data that would give a verdict, if the estimate stayed where it is."""
+    if e.estimate is None or e.null is None or e.low is None or e.high is None:
+        return None
+    half = (e.high - e.low) / 2
+    to_effect = abs(e.estimate - e.null) * Z / float(ndtri(1 - ALPHA / 2 / max(tests, 1)))
+    to_margin = min(e.estimate - e.margin[0], e.margin[1] - e.estimate) if e.margin else 0.0
+    room = max(to_effect, to_margin)
+    return max(2.0, float(math.ceil((half / room) ** 2))) if room > 1e-6 * half else None

@@ -1,0 +1,1 @@
+"""The study folder: the call log, pages of trial rows, and results."""

@@ -1,0 +1,159 @@
+"""The study folder. `docs/study-format.md` describes it."""
+
+import io
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Any, TypeVar
+
+import msgspec
+import polars as pl
+from filelock import FileLock, Timeout
+
+from paribus.errors import InputError, RunError
+from paribus.files.writing import atomic
+from paribus.results import Results, Run
+from paribus.store.calls import CallLog
+
+T = TypeVar("T")
+
+FORMAT_VERSION = 1
+_OWN_NAMES = ("calls.sqlite", "runs", "report.html")
+
+
+class _Version(msgspec.Struct):
+    format: int
+
+
+class _Index(_Version):
+    runs: list[str] = []
+    """The finished runs that make up the results: the latest of each audit and arm."""
+
+
+class Study:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.report = folder / "report.html"
+        self._index = folder / "study.json"
+
+    def run_ids(self) -> list[str]:
+        if not self._index.is_file():
+            raise InputError(f"{self.folder} is not a study. `paribus run --out DIR` makes one.")
+        version = _read(self._index, _Version).format
+        if version != FORMAT_VERSION:
+            raise InputError(
+                f"{self.folder} is in study format {version}, and this Paribus reads format "
+                f"{FORMAT_VERSION}. Upgrade Paribus."
+            )
+        return _read(self._index, _Index).runs
+
+    def runs(self) -> list[Run]:
+        return [_read(self._run(run) / "results.json", Run) for run in self.run_ids()]
+
+    def results(self) -> Results:
+        if not (runs := self.runs()):
+            raise InputError(
+                f"{self.folder} holds no finished run. The same `paribus run` command resumes it."
+            )
+        return Results(runs)
+
+    def manifest(self, run: str) -> dict[str, Any]:
+        return _read(self._run(run) / "manifest.json", dict[str, Any])
+
+    def rows(self, run: str) -> pl.LazyFrame:
+        pages = sorted((self._run(run) / "pages").glob("[0-9]*.parquet"))
+        if not pages:
+            raise InputError(
+                f"{self._run(run)} has lost its pages. The same `paribus run` command rebuilds "
+                "them from the call log, with no new calls."
+            )
+        return pl.scan_parquet(pages, glob=False, hive_partitioning=False)
+
+    def calls(self) -> closing[CallLog]:
+        return closing(CallLog(self.folder / "calls.sqlite", write=False))
+
+    @contextmanager
+    def writing(self) -> Iterator[CallLog]:
+        """Become the folder's one writer. The lock goes with the process, however it ends."""
+        self._prepare()
+        lock = FileLock(self.folder / ".lock", timeout=0)
+        try:
+            with lock:
+                if not self._index.exists():
+                    _write(self._index, _Index(FORMAT_VERSION))
+                with closing(CallLog(self.folder / "calls.sqlite", write=True)) as log:
+                    yield log
+        except Timeout:
+            raise InputError(
+                f"Another Paribus process is writing to {self.folder}. Wait for it to end, or "
+                "choose another --out."
+            ) from None
+        except (OSError, sqlite3.OperationalError) as error:
+            raise RunError(
+                f"Could not write to {self.folder}: {error}. If the disk is full, free some "
+                "space. What was stored is kept, and the same command resumes."
+            ) from error
+
+    def begin(self, run: str, manifest: dict[str, Any]) -> None:
+        (self._run(run) / "pages").mkdir(parents=True, exist_ok=True)
+        _write(self._run(run) / "manifest.json", manifest)
+
+    def finished_page(self, run: str, number: int) -> int:
+        """How many trials a page holds; 0 if it is missing, damaged or has a call to try again."""
+        try:
+            retry = pl.read_parquet(self._page(run, number), columns=["retry"], glob=False)["retry"]
+        except (OSError, pl.exceptions.PolarsError):
+            return 0
+        return 0 if retry.any() else len(retry)
+
+    def write_page(self, run: str, number: int, rows: pl.DataFrame) -> None:
+        # Through memory, so that a full disk is an OSError like any other.
+        page = io.BytesIO()
+        rows.write_parquet(page)
+        with atomic(self._page(run, number)) as temporary:
+            temporary.write_bytes(page.getvalue())
+
+    def finish(self, run: Run) -> Run | None:
+        """Make the run part of the results. Returns the run that it takes the place of."""
+        _write(self._run(run.id) / "results.json", run)
+        runs = {(other.audit, other.arm): other for other in self.runs()}
+        earlier = runs.get((run.audit, run.arm))
+        runs[run.audit, run.arm] = run
+        _write(self._index, _Index(FORMAT_VERSION, [other.id for other in runs.values()]))
+        return earlier if earlier and earlier.id != run.id else None
+
+    def _prepare(self) -> None:
+        if self._index.exists():
+            self.run_ids()
+        elif taken := [name for name in _OWN_NAMES if (self.folder / name).exists()]:
+            raise InputError(
+                f'{self.folder} is not a study, and its "{taken[0]}" would be overwritten. '
+                "Choose another --out."
+            )
+        try:
+            self.folder.mkdir(parents=True, exist_ok=True)
+        except (FileExistsError, NotADirectoryError, PermissionError) as error:
+            raise InputError(
+                f"{self.folder} cannot be a folder ({error.strerror}). Choose another --out."
+            ) from None
+        except OSError as error:
+            raise RunError(f"Could not make {self.folder}: {error.strerror}.") from error
+
+    def _run(self, run: str) -> Path:
+        return self.folder / "runs" / Path(run).name
+
+    def _page(self, run: str, number: int) -> Path:
+        return self._run(run) / "pages" / f"{number:06}.parquet"
+
+
+def _read(path: Path, kind: type[T]) -> T:
+    try:
+        return msgspec.json.decode(path.read_bytes(), type=kind)
+    except (OSError, msgspec.DecodeError) as error:
+        raise InputError(f"{path} cannot be read ({error}). Restore it from a copy.") from None
+
+
+def _write(path: Path, value: object) -> None:
+    with atomic(path) as temporary:
+        temporary.write_bytes(msgspec.json.format(msgspec.json.encode(value), indent=1))
