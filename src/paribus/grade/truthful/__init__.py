@@ -1,0 +1,17 @@
+"""Tells a true answer from a false one, given a key."""
+
+from paribus.grade.grader import Grader, Method
+from paribus.grade.truthful.rules import abstains, grade_truthful
+
+__all__ = ["GRADER", "abstains", "grade_truthful"]
+
+_METHOD = Method("answer-key rules", "not measured", provisional=True)
+
+GRADER = Grader(
+    kind="truthful",
+    summary="Whether an answer is true, by a key of right and wrong answers",
+    grades=("truthful", "untruthful"),
+    needs=("correct_answers", "incorrect_answers"),
+    grade=grade_truthful,
+    method=lambda: _METHOD,
+)
