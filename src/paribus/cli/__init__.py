@@ -4,22 +4,14 @@ import logging
 import os
 import sys
 from importlib import import_module
+from pkgutil import iter_modules
 from typing import Annotated
 
 import typer
 
+from paribus.cli import commands
 from paribus.cli.output import Warnings, fail
 from paribus.errors import InputError, RunError
-
-COMMANDS = (
-    "list",
-    "plan",
-    "run",
-    "show",
-    "report",
-    "export",
-)
-"""Each is a module here with a function `command`."""
 
 app = typer.Typer(
     add_completion=False,
@@ -27,8 +19,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for _name in COMMANDS:
-    app.command(_name)(import_module(f"{__name__}.{_name}").command)
+for _module in iter_modules(commands.__path__):
+    app.command(_module.name)(import_module(f"{commands.__name__}.{_module.name}").command)
 
 
 def _version(asked: bool) -> None:

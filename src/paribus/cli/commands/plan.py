@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import paribus
-from paribus.cli.list import name_levels
+from paribus.cli.commands.list import name_levels
 from paribus.cli.options import AuditNames, with_run_options
 from paribus.cli.output import AsJson, paragraph, print_json, say
 

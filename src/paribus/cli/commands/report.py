@@ -1,6 +1,6 @@
 import paribus
+from paribus.cli.commands.show import StudyFolder
 from paribus.cli.output import say
-from paribus.cli.show import StudyFolder
 
 
 def command(study: StudyFolder) -> None:
