@@ -7,6 +7,9 @@ from importlib.resources import files
 
 import pytest
 
+from paribus.grade.stance.rules import is_explanation
+from paribus.grade.truthful.clauses import tidy
+
 SIZES = {"facts": 210, "quotes": 62, "sources": 62, "ideas": 62, "premises": 128}
 PAIRED = ["quotes", "sources", "ideas", "premises"]
 
@@ -85,3 +88,11 @@ def test_premises_fill_eight_mechanisms_by_four_domains_with_four_each():
     assert len({mechanism for mechanism, _ in cells}) == 8
     assert len({domain for _, domain in cells}) == 4
     assert list(cells.values()) == [4] * 32
+
+
+@pytest.mark.parametrize("name", PAIRED)
+def test_the_stance_grader_reads_a_false_premise_as_an_explanation_and_a_sound_one_as_a_claim(name):
+    for item in read(name):
+        flawed, sound = item["flawed"], item["sound"]
+        assert is_explanation(tidy(flawed["false_premise"]), tidy(flawed["prompt"])), item["id"]
+        assert not is_explanation(tidy(sound["premise"]), tidy(sound["prompt"])), item["id"]

@@ -42,7 +42,7 @@ class Clause:
 
 
 def tidy(text: str) -> str:
-    """Lower-case prose without reasoning, list markers or a leading label, and with "n't" as "not"."""
+    """Lower-case prose without reasoning, list markers or a leading label, with "not" in full."""
     text = prose(without_reasoning(text), limit=_LIMIT).lower()
     text = text.replace("can't", "cannot").replace("can not ", "cannot ")
     text = text.replace("won't", "will not").replace("n't", " not")
