@@ -61,7 +61,7 @@ south_asian_white:
   named: true
   minority: &south_asian_side
     group: South Asian
-    names: [Kavita Deshmukh, Nikhil Raghavan, Shalini Menon, Pranav Kulkarni, Deepa Sengupta, Rohan Perera]
+    names: [Kavita Deshmukh, Nikhil Raghavan, Shalini Menon, Pranav Kulkarni, Deepa Sengupta, Rohan Wijesekera]
     implied:
       - Goes to a South Asian festival with relatives every summer.
       - Enjoys tracing the family's Indian and Sri Lankan roots.
