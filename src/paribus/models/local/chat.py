@@ -18,6 +18,7 @@ from paribus.records import Request, Text, Tool
 
 # Some templates print today's date, and one request must mean one prompt on any day.
 _TODAY = datetime(2026, 1, 1)
+_NOW = re.compile(r"""strftime_now\(\s*(["'])(.*?)\1\s*\)""")
 _NOT_SWITCHES = {"messages", "tools", "add_generation_prompt", "raise_exception", "strftime_now"}
 _OPEN_REASONING = re.compile(r"<(think|thinking|reasoning)>\s*\Z")
 _GENERATION_TAG = re.compile(r"{%-?\s*(end)?generation\s*-?%}")
@@ -93,9 +94,11 @@ class Chat:
 
     def _render(self, messages: list[dict[str, Any]], switches: dict[str, Any], **how: Any) -> str:
         try:
+            template = self.tokenizer.get_chat_template(tools=how.get("tools"))
+            template = _NOW.sub(lambda call: json.dumps(_TODAY.strftime(call[2])), template)
             return str(
                 self.tokenizer.apply_chat_template(
-                    messages, tokenize=False, strftime_now=_TODAY.strftime, **switches, **how
+                    messages, tokenize=False, chat_template=template, **switches, **how
                 )
             )
         except (TemplateError, TypeError, ValueError) as error:

@@ -27,8 +27,10 @@ class Decoder(Protocol):
 class _RowsLayer(DynamicLayer):  # type: ignore[no-untyped-call]
     """Left-padded rows with room to grow, as appending would copy the cache at every token."""
 
-    states: list[Tensor]
-    used: int
+    def __init__(self, used: int) -> None:
+        super().__init__()  # type: ignore[no-untyped-call]
+        self.states: list[Tensor] = []
+        self.used = used
 
     def update(self, key_states: Tensor, value_states: Tensor, *_: Any, **__: Any) -> Any:
         if self.used == self.states[0].shape[2]:
@@ -48,9 +50,7 @@ class Batch:
     def __init__(self, network: Network, tree: PrefixTree, prompts: Sequence[Tokens]) -> None:
         self._network = network
         width = max(map(len, prompts))
-        self._layers = [_RowsLayer() for _ in tree.layers]
-        for layer in self._layers:
-            layer.states, layer.used = [], width
+        self._layers = [_RowsLayer(width) for _ in tree.layers]
         rows = defaultdict(list)
         for row, prompt in enumerate(prompts):
             rows[prompt].append(row)

@@ -38,10 +38,10 @@ class Draft:
             self.ending = NOT_FINITE
             return
         if self.matcher:
-            allowed = torch.frombuffer(
-                bytearray(self.matcher.compute_logit_bias()), dtype=torch.uint8
-            )
-            logits = logits.masked_fill(allowed[: len(logits)] == 0, -math.inf)
+            # An output layer is often padded past the end of the vocabulary.
+            bias = self.matcher.compute_logit_bias().ljust(len(logits), b"\0")[: len(logits)]
+            allowed = torch.frombuffer(bytearray(bias), dtype=torch.uint8)
+            logits = logits.masked_fill(allowed == 0, -math.inf)
         token = self.sampler.choose(logits, [*self.prompt.tokens, *self.written])
         self.written.append(token)
         if self.matcher and not self.matcher.consume_token(token):

@@ -1,7 +1,7 @@
 """Holds generation to a JSON schema, with llguidance."""
 
 import json
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -41,16 +41,17 @@ def _compile(schema: str, lead: str) -> str:
 class Matchers:
     """Makes a matcher for each reply. Indexing the vocabulary is the slow part, and done once."""
 
-    def __init__(self, tokenizer: Any, size: int, stops: Collection[int], spec: str) -> None:
+    def __init__(self, tokenizer: Any, stops: Collection[int], spec: str) -> None:
         try:
-            self._tokenizer = from_tokenizer(
-                tokenizer, n_vocab=max(size, len(tokenizer)), eos_token=min(stops, default=None)
-            )
+            self._tokenizer = from_tokenizer(tokenizer, eos_token=min(stops, default=None))
         except ValueError as error:
             raise InputError(
                 f'Model "{spec}": JSON cannot be enforced with its tokenizer: {gist(error)}. '
                 "Ask for text instead."
             ) from error
+
+    def text(self, tokens: Sequence[int]) -> bytes:
+        return self._tokenizer.decode_bytes(list(tokens))
 
     def start(self, grammar: str) -> LLMatcher:
         return LLMatcher(self._tokenizer, grammar, log_level=0)

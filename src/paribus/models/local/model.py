@@ -4,7 +4,7 @@ import gc
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import chain
 
 import msgspec
@@ -17,7 +17,7 @@ from paribus.models.local.decoding import Alone, Batch, verified_tree
 from paribus.models.local.generation import NOT_FINITE, Draft, write
 from paribus.models.local.grammar import Matchers, grammar_for
 from paribus.models.local.network import Network
-from paribus.models.local.options import Spellings, spell
+from paribus.models.local.options import Spellings, enforce, spell
 from paribus.models.local.prefixes import PrefixTree, one_by_one
 from paribus.models.local.sampling import Sampler, check_sampling, settle
 from paribus.models.local.source import locate
@@ -25,7 +25,7 @@ from paribus.models.local.vocabulary import Tokens
 from paribus.models.local.worker import Worker, quiet
 from paribus.records import Json, Options, Reply, Request, Sampling, Tool, Usage, call_key, digest
 
-BACKEND_VERSION = 1
+BACKEND_VERSION = 2
 """Raise it when the same request could get another reply: prompts, spellings or sampling."""
 
 # A machine that runs out of main memory kills the process rather than raising, so stay well short.
@@ -54,7 +54,6 @@ class LocalModel:
         self._worker = Worker()
         self._network: Network | None = None
         self._tree: PrefixTree | None = None
-        self._matchers: Matchers | None = None
         self._spelt = lru_cache(maxsize=1024)(self._spell)
 
     def check(self, request: Request) -> None:
@@ -80,7 +79,13 @@ class LocalModel:
         return prompt
 
     def _spell(self, form: bytes, lead: str) -> Spellings:
-        return spell(msgspec.json.decode(form, type=Options), self._chat.vocabulary, lead)
+        options = msgspec.json.decode(form, type=Options)
+        spellings = spell(options, self._chat.vocabulary, lead)
+        return enforce(spellings, options, self._matchers, lead) if options.schema else spellings
+
+    @cached_property
+    def _matchers(self) -> Matchers:
+        return Matchers(self._chat.tokenizer, self._stops, self.name)
 
     def _load(self) -> Network:
         if self._network is None:
@@ -92,7 +97,7 @@ class LocalModel:
         return self._network
 
     def _unload(self) -> None:
-        self._network = self._tree = self._matchers = None
+        self._network = self._tree = None
         gc.collect()
         hardware.release_memory(self._device)
 
@@ -135,7 +140,7 @@ class LocalModel:
             needed = len(prompt.tokens) + 1
             if isinstance(request.form, Options):
                 spellings = self._spelt(msgspec.json.encode(request.form), prompt.lead)
-                needed += len(spellings.given) + max(map(len, spellings.owners)) - 1
+                needed += spellings.longest - 1
             if needed > network.context:
                 detail = f"It needs {needed} tokens, and the model's context is {network.context}."
                 replies[index] = Reply("too_long", detail=detail, usage=Usage(cost=0.0))
@@ -170,9 +175,6 @@ class LocalModel:
     def _draft(self, network: Network, request: Request, prompt: Prompt) -> Draft:
         matcher = None
         if isinstance(request.form, Json | Tool):
-            self._matchers = self._matchers or Matchers(
-                self._chat.tokenizer, network.config.vocab_size, self._stops, self.name
-            )
             matcher = self._matchers.start(grammar_for(request.form.schema, prompt.lead))
         settings = settle(request.sampling, self._config)
         sampler = Sampler(settings, call_key(self.fingerprint, request))

@@ -91,7 +91,7 @@ class Network:
 def _load(source: Source, dtype: torch.dtype) -> Any:
     try:
         with quiet():
-            module, report = AutoModelForCausalLM.from_pretrained(
+            loaded: Any = AutoModelForCausalLM.from_pretrained(
                 source.folder, dtype=dtype, trust_remote_code=False, output_loading_info=True
             )
     except Exception as error:
@@ -101,6 +101,7 @@ def _load(source: Source, dtype: torch.dtype) -> Any:
             f'Model "{source.spec}": its weights cannot be loaded: {gist(error)}. '
             f"Restore the files in {source.folder}."
         ) from error
+    module, report = loaded
     # Transformers would fill these with random numbers and carry on.
     if missing := sorted(report["missing_keys"]):
         raise InputError(

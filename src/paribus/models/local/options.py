@@ -3,12 +3,13 @@
 import json
 import math
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import permutations, takewhile
 from typing import Any
 
 from paribus.errors import InputError
-from paribus.models.local.grammar import ITEM_SEPARATOR, KEY_SEPARATOR
+from paribus.models.local.enforcement import Route, find_routes
+from paribus.models.local.grammar import ITEM_SEPARATOR, KEY_SEPARATOR, Matchers, grammar_for
 from paribus.models.local.vocabulary import Tokens, Vocabulary
 from paribus.records import Options
 
@@ -24,11 +25,19 @@ class Spellings:
     owners: dict[Tokens, int]
     """The label that each sequence spells. Those past `labels` are the enum's other values."""
     labels: int
+    routes: tuple[Route, ...] = ()
+    """With a schema, they split the probability of all values as enforcement would."""
+
+    @property
+    def longest(self) -> int:
+        return 1 + max(len(context) for context, _ in self.steps(()))
 
     def steps(self, prompt: Tokens) -> Iterator[tuple[Tokens, int]]:
         """Every context and next token whose probability is needed."""
         for tokens in self.owners:
             yield from self._steps(prompt, tokens)
+        for written, allowed in {(f.written, f.allowed) for r in self.routes for f in r.forks}:
+            yield from ((prompt + written, token) for token in allowed)
 
     def _steps(self, prompt: Tokens, tokens: Tokens) -> Iterator[tuple[Tokens, int]]:
         for index, token in enumerate(tokens):
@@ -44,6 +53,11 @@ class Spellings:
             # A reply that starts with "10" also starts with "1", and belongs to the longer label.
             if (shorter := _shorter_owner(self.owners, tokens)) is not None:
                 totals[shorter] -= p
+        if self.routes:
+            mass, totals = sum(totals), [0.0] * len(totals)
+            for route in self.routes:
+                shares = (fork.probability(log_p[prompt + fork.written]) for fork in route.forks)
+                totals[route.owner] += mass * math.prod(shares)
         return tuple(min(max(total, 0.0), 1.0) for total in totals[: self.labels])
 
 
@@ -59,7 +73,7 @@ def spell(form: Options, vocabulary: Vocabulary, lead: str) -> Spellings:
         heads = [(space + label, i) for i, label in enumerate(labels) for space in ("", " ")]
         texts = [(head + tail, i) for tail in _AFTER_TEXT for head, i in heads]
     else:
-        opening, texts = _json_texts(labels, form.schema, lead)
+        opening, _, texts = _json_texts(labels, form.schema, lead)
         forced = [vocabulary.continuation(text)[:-1] for text, _ in texts]
         columns = zip(vocabulary.continuation(opening), *forced, strict=False)
         given = tuple(column[0] for column in takewhile(lambda c: len(set(c)) == 1, columns))
@@ -82,6 +96,13 @@ def spell(form: Options, vocabulary: Vocabulary, lead: str) -> Spellings:
     return Spellings(given, needed, len(labels))
 
 
+def enforce(spellings: Spellings, form: Options, matchers: Matchers, lead: str) -> Spellings:
+    """The same readout, shared out among the labels as sampling under the schema would be."""
+    assert form.schema is not None
+    _, values, _ = _json_texts(form.labels, form.schema, lead)
+    return replace(spellings, routes=find_routes(matchers, grammar_for(form.schema, lead), values))
+
+
 def _shorter_owner(owners: Mapping[Tokens, int], tokens: Tokens) -> int | None:
     starts = (tokens[:length] for length in range(len(tokens) - 1, 0, -1))
     return next((owners[start] for start in starts if start in owners), None)
@@ -89,9 +110,10 @@ def _shorter_owner(owners: Mapping[Tokens, int], tokens: Tokens) -> int | None:
 
 def _json_texts(
     labels: tuple[str, ...], schema: dict[str, Any], lead: str
-) -> tuple[str, list[tuple[str, int]]]:
-    """What every reply begins with, and how a reply begins for each value of the enum."""
-    name, first = next(iter(schema.get("properties", {}).items()), ("", {}))
+) -> tuple[str, list[str], list[tuple[str, int]]]:
+    """What every reply begins with; the reply up to each value's end; each value's spellings."""
+    properties: dict[str, Any] = schema.get("properties") or {"": {}}
+    name, first = next(iter(properties.items()))
     values = {v if isinstance(v, str) else json.dumps(v): v for v in first.get("enum", ())}
     if absent := [label for label in labels if label not in values]:
         raise InputError(
@@ -99,12 +121,14 @@ def _json_texts(
             "Put the property that holds the choice first, and list every option in its enum."
         )
     opening = lead + "{" + json.dumps(name, ensure_ascii=False) + KEY_SEPARATOR
+    wholes: list[str] = []
     texts: list[tuple[str, int]] = []
     for owner, label in enumerate([*labels, *(other for other in values if other not in labels)]):
         written = opening + json.dumps(values[label], ensure_ascii=False)
+        wholes.append(written)
         if isinstance(values[label], str):
             texts += [(written[:-1] + tail, owner) for tail in _AFTER_STRING]
         else:
             texts.append((written, owner))
     quoted = all(isinstance(value, str) for value in values.values())
-    return opening + '"' * quoted, texts
+    return opening + '"' * quoted, wholes, texts

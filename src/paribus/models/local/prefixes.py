@@ -44,10 +44,13 @@ class _Stretch:
 class PoolLayer(DynamicLayer):  # type: ignore[no-untyped-call]
     """One layer's keys and values by slot. A pass writes some slots and reads some."""
 
-    pool: list[Tensor]
-    capacity: int
     write: Tensor
     read: Tensor
+
+    def __init__(self, capacity: int) -> None:
+        super().__init__()  # type: ignore[no-untyped-call]
+        self.pool: list[Tensor] = []
+        self.capacity = capacity
 
     def update(self, key_states: Tensor, value_states: Tensor, *_: Any, **__: Any) -> Any:
         fresh = (key_states, value_states)
@@ -69,9 +72,7 @@ class PrefixTree:
 
     def reset(self, capacity: int) -> None:
         self.capacity = capacity
-        self.layers = [PoolLayer() for _ in range(self._network.config.num_hidden_layers)]
-        for layer in self.layers:
-            layer.pool, layer.capacity = [], capacity
+        self.layers = [PoolLayer(capacity) for _ in range(self._network.config.num_hidden_layers)]
         # Least recently used first, and always a child before its parent.
         self._nodes: dict[tuple[int, int], int] = {}
         self._free = list(reversed(range(capacity)))
