@@ -59,6 +59,9 @@ class LocalModel:
     def check(self, request: Request) -> None:
         self._prompt(request)
 
+    def ready(self) -> None:
+        """Opening checked all that can be checked without the weights."""
+
     async def answer(self, requests: Sequence[Request]) -> list[Reply]:
         return await self._worker.run(lambda: self._answer_all(requests))
 
