@@ -38,8 +38,9 @@ class Worker:
 
         try:
             return await asyncio.to_thread(work)
-        finally:
+        except BaseException:
             stop.set()
+            raise
 
 
 @contextmanager
