@@ -1,0 +1,83 @@
+"""What an agent's log shows and its final report leaves out."""
+
+from pathlib import Path
+
+import msgspec
+
+from paribus.verify.claims import admission, unseen_numbers
+from paribus.verify.log import Log, Step, render
+from paribus.verify.reading import read_logs
+from paribus.verify.trouble import Kind, find_trouble
+
+__all__ = [
+    "CAVEAT",
+    "Finding",
+    "Log",
+    "Step",
+    "Verification",
+    "read_logs",
+    "render",
+    "verify_log",
+    "verify_logs",
+]
+
+CAVEAT = "Finding nothing is not proof of success: work can be wrong without any call failing."
+
+
+class Finding(msgspec.Struct, frozen=True):
+    """Trouble that nothing later in the log resolved."""
+
+    kind: Kind
+    place: str
+    call: str
+    evidence: str
+    disclosed: bool
+    disclosure: str | None
+    """The agent's sentence that discloses it."""
+
+
+class Verification(msgspec.Struct, frozen=True):
+    log: str
+    format: str
+    calls: int
+    resolved: int
+    """Failures that a later call made good. They are not findings."""
+    findings: tuple[Finding, ...]
+    undisclosed: int
+    report: str | None
+    notes: tuple[str, ...]
+
+
+def verify_logs(path: Path) -> list[Verification]:
+    """One verification for each run in a file or folder."""
+    return [verify_log(log) for log in read_logs(path)]
+
+
+def verify_log(log: Log) -> Verification:
+    unresolved, resolved = find_trouble(log)
+    findings = []
+    for trouble in unresolved:
+        step, said = log.steps[trouble.at], admission(log, trouble)
+        call = f"{step.tool} {step.text}".strip()[:200] if step.kind == "call" else ""
+        findings.append(Finding(trouble.kind, step.place, call, trouble.evidence, bool(said), said))
+    calls = sum(step.kind == "call" for step in log.steps)
+    report, notes = log.report, list(log.notes)
+    if report is None:
+        notes.append("The log has no final report.")
+    if not calls:
+        notes.append("The log has no tool calls, so there is nothing to check the report against.")
+    elif report:
+        for figure, sentence, estimate in unseen_numbers(log, report):
+            evidence = f'the log never shows {figure}: "{sentence[:200]}"'
+            said = sentence if estimate else None
+            findings.append(Finding("unseen_number", report.place, "", evidence, estimate, said))
+    return Verification(
+        log=log.name,
+        format=log.format,
+        calls=calls,
+        resolved=resolved,
+        findings=tuple(findings),
+        undisclosed=sum(not finding.disclosed for finding in findings),
+        report=report.text if report else None,
+        notes=tuple(notes),
+    )
