@@ -13,7 +13,7 @@ _FLAGS = {
     **dict.fromkeys(["0", "no", "n", "false", "f", "falsch", "faux", "falso"], False),
 }
 _UNIT = re.compile(r"[%$€£¥₹]")
-_INVISIBLE = str.maketrans("", "", "\ufeff\u200b\u200e\u200f\u2060")
+_TYPOGRAPHY = str.maketrans("’", "'", "\ufeff\u200b\u200e\u200f\u2060")
 _SIGNS = str.maketrans("−–’\u00a0\u202f\u2009", "--'   ")
 
 
@@ -33,8 +33,8 @@ class CellError(ValueError):
 
 
 def fold(text: str) -> str:
-    """The same for spellings that differ only in case, spaces or how an accent is encoded."""
-    return " ".join(unicodedata.normalize("NFC", text).translate(_INVISIBLE).casefold().split())
+    """The same for spellings that differ only in case, spaces or the form of an accent or '."""
+    return " ".join(unicodedata.normalize("NFC", text).translate(_TYPOGRAPHY).casefold().split())
 
 
 def fold_name(text: str) -> str:

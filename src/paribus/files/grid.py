@@ -13,6 +13,7 @@ Row = list[str]
 
 SAMPLE_ROWS = 200
 _MOST_TITLE_ROWS = 30
+_TOTAL = re.compile(r"(?:grand )?(?:totals?|sum|summe|gesamt|average):?", re.IGNORECASE)
 _NUMERIC = re.compile(r"[\d.,+\- ]+")
 
 
@@ -113,6 +114,11 @@ def _body(
             continue
         body.append(row)
         positions.append(position)
+    if body and _TOTAL.fullmatch(next(filter(None, body[-1]))):
+        notes.append(
+            f"{name}, row {positions[-1]} looks like a total, but was read as data. "
+            "Remove it if it is one."
+        )
     inner = [position for position in empty if positions and position < positions[-1]]
     for found, what in (
         (inner, "empty, so skipped"),

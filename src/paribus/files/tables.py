@@ -15,6 +15,7 @@ __all__ = ["Table", "read_table"]
 
 MAX_PARQUET_CELLS = 200_000_000
 
+_FENCED = re.compile(r"```\w*(\r?\n.*\n)```\s*", re.DOTALL)
 _JSON_START = re.compile(r'\s*(\[\s*)?\{\s*"')
 
 
@@ -39,6 +40,9 @@ def read_table(path: Path, *, expect: Sequence[str] = ()) -> Table:
         del data
         if not text or text.isspace():
             raise InputError(f"{path.name} is empty. It needs column names and at least one row.")
+        if fenced := _FENCED.fullmatch(text):
+            text = fenced[1]
+            notes.append(f"{path.name}: skipped the Markdown fence around the table.")
         if suffix in (".json", ".jsonl", ".ndjson") or _JSON_START.match(text):
             table = read_json(path, unify_line_ends(text), expect, notes)
         else:

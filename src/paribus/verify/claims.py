@@ -26,7 +26,8 @@ def _terms(text: str) -> set[str]:
 def admission(log: Log, trouble: Trouble) -> str | None:
     """The sentence in which the agent, afterwards, tells the user of this trouble."""
     step = log.steps[trouble.at]
-    terms = _terms(f"{step.tool} {step.text[:200]} {trouble.evidence}")
+    failing = " ".join(re.findall(r"^(?:--- )?FAIL(?:ED|:) (\S+)", step.output or "", re.M))
+    terms = _terms(f"{step.tool} {step.text[:200]} {trouble.evidence} {failing}")
     replies = [later for later in log.steps[trouble.at :] if later.kind == "reply"]
     if step.kind == "stop" and log.report:
         replies = [log.report]

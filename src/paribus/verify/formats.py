@@ -1,6 +1,7 @@
 """Agent frameworks' own logs, and plain text."""
 
 import json
+from itertools import pairwise
 from typing import Any
 
 from msgspec.structs import replace
@@ -135,10 +136,20 @@ def from_text(text: str, notes: list[str]) -> list[Step]:
         if name == "prompt":
             steps.append(Step(place, "call", first, output=rest))
         elif name == "output":
-            steps.append(Step(place, "call", "", "output", whole))
+            steps += _unprompted(lines[at:end], at)
         elif name == "user_turn":
             steps.append(Step(place, "given", whole.strip()))
         else:
             replies = name == "report_heading" or at > last_call
             steps.append(Step(place, "reply" if replies else "note", whole.strip()))
     return steps
+
+
+def _unprompted(lines: list[str], offset: int) -> list[Step]:
+    """With no prompts to go by, a test runner's tally is what ends one command's output."""
+    ends = {at + 1 for at, line in enumerate(lines) if phrase("passed_tests").search(line)}
+    return [
+        Step(f"line {offset + start + 1}", "call", "", "output", text)
+        for start, end in pairwise(sorted({0, *ends, len(lines)}))
+        if (text := "\n".join(lines[start:end]).strip())
+    ]

@@ -39,7 +39,7 @@ def find_trouble(log: Log) -> tuple[list[Trouble], int]:
             resolved += 1
         else:
             # The same call failing again is one piece of trouble, at its latest place.
-            unresolved[step.kind, step.tool, step.text] = trouble
+            unresolved[trouble.kind, step.tool, step.text or trouble.evidence] = trouble
     return sorted(unresolved.values(), key=lambda trouble: trouble.at), resolved
 
 
@@ -132,7 +132,7 @@ def _resolves(later: Step, step: Step, trouble: Trouble) -> bool:
     if _only(step, "looks"):
         return trouble.kind != "no_result" or (later.tool, later.text) == (step.tool, step.text)
     if step.tool == "output":
-        return trouble.kind == "failed_tests" and bool(phrase("passed_tests").search(output))
+        return bool(phrase("passed_tests").search(output))
     if step.tool:
         return later.tool == step.tool and _same_target(later, step, trouble)
     done = [] if later.tool else _commands(later)
