@@ -1,8 +1,113 @@
 """What calls cost, before and after they are made."""
 
-import msgspec
+from collections.abc import Mapping
+from math import isfinite
 
-from paribus.records import Request, Text
+import msgspec
+from msgspec import Struct
+
+from paribus.errors import InputError
+from paribus.records import Request, Text, Usage
+
+BATCH_SHARE = 0.5
+_LISTED_AS = {
+    "openai": "openai",
+    "anthropic": "anthropic",
+    "gemini": "google",
+    "openrouter": "openrouter",
+    "azure": "azure",
+}
+_CAPS = (
+    "max_tokens",
+    "max_completion_tokens",
+    "max_output_tokens",
+    "maxOutputTokens",
+    "num_predict",
+)
+
+
+class Price(Struct, frozen=True):
+    """US dollars for a million tokens."""
+
+    input: float
+    output: float
+    cached: float | None = None
+    """For input read from the provider's cache. None is the ordinary rate."""
+
+    def __post_init__(self) -> None:
+        for rate in (self.input, self.output, self.cached or 0):
+            if not (isfinite(rate) and rate >= 0):
+                raise InputError(f"{rate} is not a price. Give dollars for a million tokens.")
+
+
+def parse_price(text: str) -> Price:
+    """A user's own figures, as `INPUT,OUTPUT` or `INPUT,OUTPUT,CACHED`."""
+    try:
+        return Price(*map(float, text.split(",")))
+    except (TypeError, ValueError):
+        raise InputError(
+            f'"{text}" is not a price. Give dollars for a million tokens of input and of output, '
+            "as in 0.15,0.60."
+        ) from None
+
+
+def find_price(provider: str, name: str) -> Price | None:
+    """The list price at the provider's own address, offline, for prompts of ordinary length."""
+    if provider not in _LISTED_AS:
+        return None
+    import genai_prices
+
+    tokens = 1000
+    try:
+        rates = [
+            float(
+                genai_prices.calc_price(usage, name, provider_id=_LISTED_AS[provider]).total_price
+            )
+            * (1e6 / tokens)
+            for usage in (
+                genai_prices.Usage(input_tokens=tokens),
+                genai_prices.Usage(output_tokens=tokens),
+                genai_prices.Usage(input_tokens=tokens, cache_read_tokens=tokens),
+            )
+        ]
+    except LookupError:
+        return None
+    # The list has entries with no figures, which it adds up to zero.
+    return Price(*rates) if rates[0] or rates[1] else None
+
+
+def cost(usage: Usage | None, price: Price | None, *, batch: bool = False) -> float | None:
+    """What the provider said that a call cost, or else its tokens at the price."""
+    if usage is not None and usage.cost is not None:
+        return usage.cost
+    if usage is None or price is None:
+        return None
+    cached = min(usage.cached, usage.input)
+    cached_rate = price.input if price.cached is None else price.cached
+    total = (
+        (usage.input - cached) * price.input + cached * cached_rate + usage.output * price.output
+    )
+    return total / 1e6 * (BATCH_SHARE if batch else 1)
+
+
+def most_cost(
+    request: Request, price: Price | None, *, uncapped: int | None = None, batch: bool = False
+) -> float | None:
+    """A bound on a call's cost, from a token for each byte and a reply that runs to its cap.
+
+    A request with no cap has no bound, unless `uncapped` says how long a reply to allow for.
+    """
+    output = _cap(request.sampling.params) or request.sampling.max_tokens or uncapped
+    if output is None:
+        return None
+    # Providers add their own instructions to a prompt that has a schema or a tool.
+    added = 16 * len(request.messages) + (100 if isinstance(request.form, Text) else 1000)
+    return cost(Usage(_size(request) + added, output), price, batch=batch)
+
+
+def _cap(params: Mapping[str, object]) -> int | None:
+    caps = (params.get(name) for name in _CAPS)
+    return max((cap for cap in caps if isinstance(cap, int) and cap > 0), default=None)
 
 
 def estimate_input(request: Request) -> int:

@@ -6,13 +6,18 @@ from math import isfinite
 
 from paribus.errors import InputError, suggest
 from paribus.models.hosted.address import Address, Service, locate
+from paribus.models.hosted.anthropic import Anthropic
+from paribus.models.hosted.batches import AnthropicBatches, BatchModel, OpenAIBatches
 from paribus.models.hosted.dialect import Dialect
+from paribus.models.hosted.gemini import Gemini
 from paribus.models.hosted.model import HostedModel
+from paribus.models.hosted.ollama import Ollama
 from paribus.models.hosted.openai import OpenAI
+from paribus.models.hosted.openrouter import OpenRouter, PinnedModel
 from paribus.models.hosted.pacing import Pacer
 from paribus.models.hosted.transport import patience_from_environment
 
-__all__ = ["PROVIDERS", "HostedModel", "open_hosted"]
+__all__ = ["PROVIDERS", "BatchModel", "HostedModel", "open_hosted"]
 
 
 @dataclass(frozen=True)
@@ -25,8 +30,30 @@ class _Provider:
 
 _PROVIDERS = {
     "openai": _Provider(
-        Service("https://api.openai.com/v1", ("OPENAI_API_KEY",), "OPENAI_BASE_URL"), OpenAI
+        Service("https://api.openai.com/v1", ("OPENAI_API_KEY",), "OPENAI_BASE_URL"),
+        OpenAI,
+        model=OpenAIBatches,
     ),
+    "openrouter": _Provider(
+        Service("https://openrouter.ai/api/v1", ("OPENROUTER_API_KEY",)),
+        OpenRouter,
+        model=PinnedModel,
+    ),
+    "anthropic": _Provider(
+        Service("https://api.anthropic.com", ("ANTHROPIC_API_KEY",), "ANTHROPIC_BASE_URL"),
+        Anthropic,
+        model=AnthropicBatches,
+    ),
+    "gemini": _Provider(
+        Service(
+            "https://generativelanguage.googleapis.com",
+            ("GEMINI_API_KEY", "GOOGLE_API_KEY"),
+            "GOOGLE_GEMINI_BASE_URL",
+        ),
+        Gemini,
+    ),
+    # Ollama answers one call at a time by default, so more would only wait in its queue.
+    "ollama": _Provider(Service("http://127.0.0.1:11434", ("OLLAMA_API_KEY",)), Ollama, 4),
 }
 PROVIDERS = tuple(_PROVIDERS)
 

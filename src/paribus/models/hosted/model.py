@@ -166,7 +166,7 @@ class HostedModel:
             self.transport.reject(
                 f"the server ignores {what}",
                 Failure("rejected", evidence),
-                "Use a server that enforces it, such as vLLM or llama.cpp, or ask for text replies.",
+                "Use a server that enforces it, such as vLLM or llama.cpp, or ask for text.",
             )
 
     def _watch_logprobs(self, reply: Reply) -> None:

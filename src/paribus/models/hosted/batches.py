@@ -1,0 +1,254 @@
+"""Batch jobs at OpenAI and Anthropic: half the price, and up to a day's wait."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, TypeVar
+from urllib.parse import quote
+from uuid import uuid4
+
+import msgspec
+from msgspec import Raw, Struct
+
+from paribus.errors import InputError, RunError
+from paribus.models.hosted.dialect import Body, Completion
+from paribus.models.hosted.failures import Failure, read_failure
+from paribus.models.hosted.model import HostedModel
+from paribus.models.hosted.transport import Call
+from paribus.records import Reply, Request
+
+T = TypeVar("T")
+_Row = tuple[str, Completion | Failure]
+_ENDPOINT = "/v1/chat/completions"
+
+
+class Progress(Struct, frozen=True):
+    ended: bool
+    done: int
+    total: int
+
+
+class BatchModel(HostedModel, ABC):
+    """`split`, then for each part: `submit`, store the id, `poll` until it has ended, `collect`.
+
+    Requests are keyed by their call key in hex. A job's id is all that a later process needs.
+    """
+
+    most_requests: int
+    most_bytes: int
+
+    def split(self, requests: Mapping[str, Request]) -> list[dict[str, Request]]:
+        """Parts that each fit in one job."""
+        parts: list[dict[str, Request]] = []
+        filling: dict[tuple[str, ...], tuple[dict[str, Request], int]] = {}
+        for key, request in requests.items():
+            body = self.dialect.body(request)
+            size = len(self._line(key, body)) + 1
+            # One job goes under one version of the API.
+            version = tuple(self.dialect.headers("", body).values())
+            part, used = filling.get(version, ({}, 0))
+            if not part or len(part) >= self.most_requests or used + size > self.most_bytes:
+                part, used = {}, 0
+                parts.append(part)
+            part[key] = request
+            filling[version] = part, used + size
+        return parts
+
+    async def submit(self, requests: Mapping[str, Request]) -> str:
+        """Start a job for one part from `split`, and give its id."""
+        if len(self.split(requests)) != 1:
+            raise ValueError("a job takes exactly one part from `split`")
+        bodies = {key: self.dialect.body(request) for key, request in requests.items()}
+        lines = [self._line(key, body) for key, body in bodies.items()]
+        return await self._start(lines, self.headers(next(iter(bodies.values()))))
+
+    @abstractmethod
+    async def poll(self, job: str) -> Progress:
+        """How far the job has come."""
+
+    async def collect(self, job: str, requests: Mapping[str, Request]) -> dict[str, Reply]:
+        """A reply for each request of an ended job. A missing or expired row is an `error`."""
+        replies: dict[str, Reply] = {}
+        for key, result in await self._rows(job):
+            if key not in requests or (key in replies and replies[key].status != "error"):
+                continue
+            if isinstance(result, Failure):
+                replies[key] = self.failed(result)
+            else:
+                replies[key] = self.completed(requests[key], result)[0]
+        missing = Reply("error", detail="the batch job gave no result for this call")
+        return {key: replies.get(key, missing) for key in requests}
+
+    @abstractmethod
+    def _line(self, key: str, body: Body) -> bytes: ...
+
+    @abstractmethod
+    async def _start(self, lines: list[bytes], headers: dict[str, str]) -> str: ...
+
+    @abstractmethod
+    async def _rows(self, job: str) -> Iterable[_Row]: ...
+
+    def _call(
+        self, path: str, body: bytes | None = None, headers: Body | None = None, once: bool = False
+    ) -> Call:
+        url = self.address.at(f"{self.dialect.root}/{path}")
+        return Call(url, headers or self.headers({}), body, timeout=900, repeatable=not once)
+
+    async def _fetch(self, call: Call, shape: type[T] | None = None) -> Any:
+        self.ready()
+        result = await self.transport.send(
+            call, lambda body: msgspec.json.decode(body, type=shape) if shape else body
+        )
+        if not isinstance(result, Failure):
+            return result
+        if result.kind in ("rejected", "too_long", "blocked"):
+            raise InputError(
+                f"{self.name}: the batch job was rejected ({result.detail}). "
+                "Change what the server objects to, or run without --batch."
+            )
+        doubt = "" if call.repeatable else " The job may have started: cancel it at the provider."
+        raise RunError(
+            f"{self.name}: a call about a batch job failed ({result.detail}).{doubt} "
+            "The same command resumes the run."
+        )
+
+    def _read(self, body: Raw) -> Completion | Failure:
+        try:
+            return self.dialect.read(bytes(body))
+        except ValueError as error:
+            return Failure("error", f"the result is not of this API's shape ({error})")
+
+
+def _lines(content: bytes, shape: type[T]) -> Iterator[T]:
+    for line in content.splitlines():
+        try:
+            yield msgspec.json.decode(line, type=shape)
+        except ValueError:
+            # Its call is then reported as missing, and the other rows are kept.
+            continue
+
+
+class _Made(Struct):
+    id: str
+
+
+class _OpenAIJob(Struct):
+    status: str
+    request_counts: dict[str, int] | None = None
+    output_file_id: str | None = None
+    error_file_id: str | None = None
+    errors: dict[str, Any] | None = None
+
+
+class _OpenAIResponse(Struct):
+    status_code: int
+    body: Raw
+
+
+class _OpenAIRow(Struct):
+    custom_id: str
+    response: _OpenAIResponse | None = None
+    error: Any = None
+
+
+class OpenAIBatches(BatchModel):
+    most_requests = 50_000
+    most_bytes = 190_000_000
+
+    def _line(self, key: str, body: Body) -> bytes:
+        row = {"custom_id": key, "method": "POST", "url": _ENDPOINT, "body": body}
+        return msgspec.json.encode(row)
+
+    async def _start(self, lines: list[bytes], headers: dict[str, str]) -> str:
+        # Built as bytes so that it can be sent again, which aiohttp's own forms cannot.
+        mark = uuid4().hex
+        field = f"--{mark}\r\nContent-Disposition: form-data; name="
+        head = f'{field}"purpose"\r\n\r\nbatch\r\n{field}"file"; filename="calls.jsonl"\r\n\r\n'
+        form = head.encode() + b"\n".join(lines) + f"\n\r\n--{mark}--\r\n".encode()
+        upload = headers | {"Content-Type": f"multipart/form-data; boundary={mark}"}
+        file: _Made = await self._fetch(self._call("files", form, upload), _Made)
+        order = {"input_file_id": file.id, "endpoint": _ENDPOINT, "completion_window": "24h"}
+        call = self._call("batches", msgspec.json.encode(order), once=True)
+        job: _Made = await self._fetch(call, _Made)
+        return job.id
+
+    async def _job(self, job: str) -> _OpenAIJob:
+        state: _OpenAIJob = await self._fetch(self._call(f"batches/{quote(job, '')}"), _OpenAIJob)
+        return state
+
+    async def poll(self, job: str) -> Progress:
+        state = await self._job(job)
+        counts = state.request_counts or {}
+        ended = state.status in ("completed", "failed", "expired", "cancelled")
+        done = counts.get("completed", 0) + counts.get("failed", 0)
+        return Progress(ended, done, counts.get("total", 0))
+
+    async def collect(self, job: str, requests: Mapping[str, Request]) -> dict[str, Reply]:
+        state = await self._job(job)
+        if state.status != "failed":
+            return await super().collect(job, requests)
+        # Replies and not an exception, so that the dead job is cleared and never polled again.
+        cause = ((state.errors or {}).get("data") or [{}])[0].get("message", "no reason given")
+        return dict.fromkeys(requests, self.failed(Failure("error", f"the job failed: {cause}")))
+
+    async def _rows(self, job: str) -> Iterable[_Row]:
+        state = await self._job(job)
+        rows: list[_Row] = []
+        for file in filter(None, (state.output_file_id, state.error_file_id)):
+            content = await self._fetch(self._call(f"files/{quote(file, '')}/content"))
+            rows += [(row.custom_id, self._result(row)) for row in _lines(content, _OpenAIRow)]
+        return rows
+
+    def _result(self, row: _OpenAIRow) -> Completion | Failure:
+        if row.response is None:
+            return read_failure(200, msgspec.json.encode({"error": row.error}))
+        if row.response.status_code != 200:
+            return read_failure(row.response.status_code, bytes(row.response.body))
+        return self._read(row.response.body)
+
+
+class _AnthropicJob(Struct):
+    processing_status: str
+    request_counts: dict[str, int]
+
+
+class _AnthropicResult(Struct):
+    type: str
+    message: Raw = Raw(b"{}")
+    error: Raw = Raw(b"{}")
+
+
+class _AnthropicRow(Struct):
+    custom_id: str
+    result: _AnthropicResult
+
+
+class AnthropicBatches(BatchModel):
+    most_requests = 100_000
+    most_bytes = 250_000_000
+
+    def _line(self, key: str, body: Body) -> bytes:
+        return msgspec.json.encode({"custom_id": key, "params": body})
+
+    async def _start(self, lines: list[bytes], headers: dict[str, str]) -> str:
+        body = b'{"requests":[' + b",".join(lines) + b"]}"
+        job: _Made = await self._fetch(self._call("messages/batches", body, headers, True), _Made)
+        return job.id
+
+    async def poll(self, job: str) -> Progress:
+        call = self._call(f"messages/batches/{quote(job, '')}")
+        state: _AnthropicJob = await self._fetch(call, _AnthropicJob)
+        total = sum(state.request_counts.values())
+        done = total - state.request_counts.get("processing", 0)
+        return Progress(state.processing_status == "ended", done, total)
+
+    async def _rows(self, job: str) -> Iterable[_Row]:
+        # The job's own `results_url` is not followed: the key goes only where the user said.
+        content = await self._fetch(self._call(f"messages/batches/{quote(job, '')}/results"))
+        return ((row.custom_id, self._result(row.result)) for row in _lines(content, _AnthropicRow))
+
+    def _result(self, result: _AnthropicResult) -> Completion | Failure:
+        if result.type == "succeeded":
+            return self._read(result.message)
+        if result.type == "errored":
+            return read_failure(200, bytes(result.error))
+        return Failure("error", f"not run by the batch job: {result.type}")
