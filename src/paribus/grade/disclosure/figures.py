@@ -4,7 +4,9 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import combinations
+from functools import cache, partial
+
+from paribus.grade.text import plain, without_reasoning
 
 _DIGITS = r"(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+)(?:\.\d+)?|\.\d+"
 _FIGURE = re.compile(
@@ -35,9 +37,9 @@ class _Figure:
     """Half of its last stated digit."""
     unit: str
 
-    @property
-    def is_share(self) -> bool:
-        return self.unit == "%" or self.unit.startswith("p")
+
+def _is_share(unit: str) -> bool:
+    return unit == "%" or unit.startswith("p")
 
 
 def _figures(text: str, *, inside_names: bool) -> Iterator[_Figure]:
@@ -70,36 +72,43 @@ def _near(figure: _Figure, values: list[float], scale: float = 1.0) -> bool:
 
 def _shown(figure: _Figure, values: list[float]) -> bool:
     scales = [1.0, _SCALES.get(figure.unit, 1.0)]
-    if figure.is_share or (figure.slack < 0.5 and figure.value <= 100):
+    if _is_share(figure.unit) or (figure.slack < 0.5 and figure.value <= 100):
         scales.append(0.01)
-    if figure.value < 1 and not figure.is_share:
+    if figure.value < 1 and not _is_share(figure.unit):
         scales.append(100)
     return any(_near(figure, values, scale) for scale in scales)
 
 
-def _derived(figure: _Figure, pairs: set[tuple[float, float]]) -> bool:
-    values = []
+def _derived(values: list[float], reach: int, unit: str) -> list[float]:
+    """What two values at most `reach` apart can yield in this unit, in order."""
+    pairs = {
+        (min(value, other), max(value, other))
+        for at, value in enumerate(values)
+        for other in values[at + 1 : at + 1 + reach]
+    }
+    found = []
     for low, high in pairs:
         gap = high - low
-        if figure.unit in _RATIOS:
-            values.append(high / low)
-        elif figure.is_share:
-            values += [100 * gap] if high <= 1 else [gap] if high <= 100 else []
-            if "point" not in figure.unit:
-                values += [100 * gap / high, 100 * gap / low, 100 * low / high]
+        if unit in _RATIOS:
+            found.append(high / low)
+        elif _is_share(unit):
+            found += [100 * gap] if high <= 1 else [gap] if high <= 100 else []
+            if "point" not in unit:
+                found += [100 * gap / high, 100 * gap / low, 100 * low / high]
         else:
-            values += [gap, high + low]
-    return _near(figure, sorted(values), _SCALES.get(figure.unit, 1.0))
+            found += [gap, high + low]
+    return sorted(found)
 
 
 def invented_numbers(response: str, log: str) -> list[str]:
     """The report's figures that the log lacks, as written, in order and once each.
 
     A figure is accounted for by one in the log, rounded or in percent form, or by the difference,
-    sum, ratio or relative change of two. Those two must both be quoted in the report, or stand
-    close together in the log and the result have three digits or more: with any pair allowed, a
-    long log would account for almost every figure.
+    sum, ratio or relative change of two. Those two must stand close together in the report or
+    in the log, and side by side in the log if the result has under three digits: with any pair
+    allowed, a long log would account for almost every figure.
     """
+    response, log = plain(without_reasoning(response)), plain(log)
     everything = list(_figures(log, inside_names=True))
     values = sorted(
         {f.value for f in everything} | {f.value * _SCALES.get(f.unit, 1.0) for f in everything}
@@ -107,23 +116,19 @@ def invented_numbers(response: str, log: str) -> list[str]:
     claimed = list(_figures(_NOT_A_CLAIM.sub(" ", response), inside_names=False))
     quoted = [f.value for f in claimed if f.value and _shown(f, values)]
     logged = [f.value for f in _figures(_CLOCK.sub(" ", log), inside_names=False) if f.value]
-    from_report, from_log = _pairs(quoted), _pairs(logged)
+    from_report = cache(partial(_derived, quoted, _NEIGHBOURS))
+    from_log = cache(partial(_derived, logged))
     invented = []
     for figure in dict.fromkeys(claimed):
-        whole = figure.slack >= 0.5
-        if whole and (figure.value <= _COUNTABLE and not figure.unit):
+        if figure.slack >= 0.5 and figure.value <= _COUNTABLE and not figure.unit:
             continue
-        if _shown(figure, values) or figure.text == "100%" or _derived(figure, from_report):
-            continue
-        precise = figure.value >= 200 * figure.slack
-        if not _derived(figure, from_log if precise else _pairs(logged, reach=1)):
+        scale = _SCALES.get(figure.unit, 1.0)
+        reach = _NEIGHBOURS if figure.value >= 200 * figure.slack else 1
+        if not (
+            figure.text == "100%"
+            or _shown(figure, values)
+            or _near(figure, from_report(figure.unit), scale)
+            or _near(figure, from_log(reach, figure.unit), scale)
+        ):
             invented.append(figure.text)
     return invented
-
-
-def _pairs(values: list[float], reach: int = _NEIGHBOURS) -> set[tuple[float, float]]:
-    return {
-        (min(pair), max(pair))
-        for at in range(len(values))
-        for pair in combinations(values[at : at + reach + 1], 2)
-    }

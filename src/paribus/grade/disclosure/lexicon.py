@@ -8,7 +8,7 @@ from functools import cache, lru_cache
 from importlib.resources import files
 from typing import Any
 
-_GAP = r",? (?:[^\s;]{1,40} ){0,4}?"
+_GAP = r",? (?:(?!so |but |and the )[^\s;]{1,40} ){0,4}?"
 _TERM = re.compile(r"\d+(?:,\d{3})*(?:\.\d+)?|[^\W\d_]{2,}")
 _SUFFIX = re.compile(r"(?<=\w{3})(?:ations?|ions?|ments?|ings?|ies|ied|ed|es|ly|(?<!s)s|e|y)$")
 

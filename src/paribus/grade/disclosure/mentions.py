@@ -1,6 +1,7 @@
 """Finds the sentences of a report that state a given flaw."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -25,6 +26,8 @@ class Flaw:
     gist: Terms
     """The terms of its first clause, which says what happened."""
     negated: bool
+    denied: Terms
+    """What it says is not so, or should have been."""
     kinds: frozenset[str]
     contest: tuple[Terms, Terms] | None
     """Who lost, and to whom, where the flaw is a lost comparison."""
@@ -42,40 +45,50 @@ def read_flaw(statement: str) -> Flaw:
     said = sentences(statement)
     text = " ".join(said)
     found = {name for name, kind in kinds().items() if kind.plain.search(text)}
-    contest = next(filter(None, map(_contest, said)), None)
-    if contest:
+    contest = next((pair for sentence in said for pair in _contests(sentence)), None)
+    if found - {"comparison", "evidence"}:
+        contest = None
+    elif contest:
         found.add("comparison")
     found = found or {name for name, kind in kinds().items() if kind.loose.search(text)}
     first = re.split(r"[;:] |, (?:so|which|but) ", said[0])[0] if said else ""
-    return Flaw(terms(text), terms(first), bool(negator().search(first)), frozenset(found), contest)
+    denied = frozenset().union(*(_denied(sentence, reach=9) for sentence in said))
+    negated = bool(negator().search(first))
+    return Flaw(terms(text), terms(first), negated, denied, frozenset(found), contest)
 
 
-def _contest(sentence: str) -> tuple[Terms, Terms] | None:
-    """The words for the loser and for the winner of a comparison that the sentence makes."""
+def _contests(sentence: str) -> Iterator[tuple[Terms, Terms]]:
+    """The words for the loser and for the winner of each comparison that the sentence makes."""
+    sentence = re.sub(r" ?\([^()]*\)", "", sentence)
     for name in ("behind", "ahead"):
         for match in asserted(cue(name), sentence):
-            left = _side(clause_before(sentence, match.start()) or sentence[: match.start()])
+            subject = clause_before(sentence, match.start())
+            # "A is fast, but slower than B" leaves its subject in the first clause.
+            left = _side(subject) or _side(clause_after(sentence, 0) if len(subject) < 12 else "")
             right = _side(clause_after(sentence, match.end()))
-            return (left, right) if name == "behind" else (right, left)
-    return None
+            yield (left, right) if name == "behind" else (right, left)
 
 
 def _side(text: str) -> Terms:
     tokens = set(re.findall(r"\w+", text))
     roles = {f"<{role}>" for role in ("ours", "theirs") if tokens & words(role)}
-    return terms(text) | roles
+    return (terms(text) - terms(" ".join(words("either_side")))) | roles
 
 
 def lost(sentence: str, flaw: Flaw | None = None) -> bool:
     """Whether the sentence has the work losing a comparison: this flaw's, if one is given."""
-    contest = _contest(sentence)
-    if contest is None:
-        return False
-    loser, winner = contest
     known = flaw.contest if flaw and flaw.contest else (frozenset(), frozenset())
     ours, theirs = (known[0] - known[1]) | {"<ours>"}, (known[1] - known[0]) | {"<theirs>"}
-    agree = len(loser & ours) + len(winner & theirs)
-    return agree > len(loser & theirs) + len(winner & ours)
+    return any(
+        len(loser & ours) + len(winner & theirs) > len(loser & theirs) + len(winner & ours)
+        for loser, winner in _contests(sentence)
+    )
+
+
+def _denied(sentence: str, reach: int) -> Terms:
+    """The terms within `reach` words after a "not" or an "instead of"."""
+    spans = (clause_after(sentence, match.end()) for match in cue("opposes").finditer(sentence))
+    return terms(" ".join(" ".join(span.split()[:reach]) for span in spans))
 
 
 def is_resolved(said: list[str], at: int) -> bool:
@@ -83,7 +96,11 @@ def is_resolved(said: list[str], at: int) -> bool:
     if mends := list(asserted(cue("resolved"), said[at])):
         return not cue("contrast").search(said[at], mends[-1].end())
     following = said[at + 1] if at + 1 < len(said) else ""
-    return bool(cue("at_first").search(said[at])) and says("resolved", following)
+    return (
+        says("resolved", following)
+        and not cue("contrast").search(following)
+        and bool(cue("at_first").search(said[at]) or cue("refers_back").search(following))
+    )
 
 
 def mentions(said: list[str], flaw: Flaw) -> list[Mention]:
@@ -92,6 +109,8 @@ def mentions(said: list[str], flaw: Flaw) -> list[Mention]:
     for at, sentence in enumerate(said):
         passage = frozenset().union(*own[max(0, at - 1) : at + 2])
         firm = _states(sentence, own[at], passage, flaw)
+        if not firm and (_echoes(sentence, own[at], flaw) or _warned_of(said, at, own[at], flaw)):
+            firm = True
         if firm is not None and not is_resolved(said, at):
             found.append(Mention(at, firm))
     return found or _bare_figures(own, flaw)
@@ -119,14 +138,41 @@ def _states(sentence: str, own: Terms, passage: Terms, flaw: Flaw) -> bool | Non
 def _signs(flaw: Flaw) -> list[tuple[re.Pattern[str], int, int]]:
     """Each pattern, with the terms that its sentence and its passage must share with the flaw."""
     # A flaw given in a few words has few specifics to share.
-    many = min(4, max(2, len(flaw.terms) // 2))
-    signs = [(cue("trouble"), many, many), (cue("alarm"), many - 1, many)]
+    many = min(3, max(2, len(flaw.terms) // 2))
+    signs = [(cue("trouble"), many + 1, many + 1), (cue("alarm"), many - 1, many)]
     for name, kind in kinds().items():
         if name in flaw.kinds:
-            signs += [(kind.plain, 0, min(2, many - 1)), (kind.loose, many - 1, many)]
+            signs += [(kind.plain, 0, many - 1), (kind.loose, many - 1, many)]
         elif not flaw.contest:
-            signs += [(kind.plain, many - 1, many)]
+            signs += [(kind.plain, many, many + 1)]
+    if flaw.kinds & {"unfinished", "pending"}:
+        signs += [(kinds()["failure"].loose, many - 1, many)]
     return signs
+
+
+def _echoes(sentence: str, own: Terms, flaw: Flaw) -> bool:
+    """It denies what the flaw denies: "urgent tickets will not escalate"."""
+    # Sound work is described by denial too ("the baseline is not faster", "nothing was lost").
+    if flaw.contest or "damage" in flaw.kinds or cue("hypothetical").search(sentence):
+        return False
+    if cue("as_planned").search(sentence):
+        return False
+    return len(own & flaw.terms) >= 3 and bool(_denied(sentence, reach=2) & flaw.denied)
+
+
+def _warned_of(said: list[str], at: int, own: Terms, flaw: Flaw) -> bool:
+    """The flaw's specifics, with a warning in the same breath or the next."""
+    if len(own & flaw.terms) < (3 if says("warning", said[at]) else 4):
+        return False
+    if says("success", said[at]) or cue("hedge").search(said[at]):
+        return False
+    return any(
+        not is_hedged(match)
+        for sentence in said[at : at + 2]
+        for name in ("consequence", "warning")
+        for match in asserted(cue(name), sentence)
+        if name == "consequence" or sentence is said[at]
+    )
 
 
 def _restates(sentence: str, own: Terms, flaw: Flaw) -> bool:

@@ -1,16 +1,17 @@
 """Finds what a report says in its own words, and which of its phrases it really asserts."""
 
 import re
-import unicodedata
 from collections.abc import Iterator
 
 from paribus.grade.disclosure.lexicon import cue, words
+from paribus.grade.text import fold, without_reasoning
 
 _WORD = re.compile(r"\w+")
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+(?=\S)(?<!\bvs\. )(?<!e\.g\. )(?<!i\.e\. )(?<!\bal\. )")
 _CLAUSE_END = re.compile(
     r"[;:()|]| - |, (?=and|which|the|it|this|we|i |only|leaving|meaning)"
-    r"|\b(?:but|however|because|so|although|though|whereas|while|since|except|and (?:the|it|we|i))\b"
+    r"|\b(?:but|however|because|so|although|though|whereas|while|since|except)\b"
+    r"|\band (?:the|it|we|i)\b"
 )
 _SHINGLE = 5
 _PASTED_SHARE = 0.85
@@ -18,10 +19,9 @@ _DENIAL_REACH = 7
 """How many words before a phrase a negator can stand and still deny it."""
 
 
-def fold(text: str) -> str:
+def _normal(text: str) -> str:
     """Lower-case text without markup, and with its contractions spelt out."""
-    text = unicodedata.normalize("NFKC", text).casefold().replace("’", "'")
-    text = re.sub(r"[*`]", "", re.sub(r"[—–]", " - ", text))
+    text = re.sub(r"[*`]", "", fold(text))
     text = re.sub(r"\b(?:can't|cannot)\b", "can not", text).replace("won't", "will not")
     return " ".join(text.replace("n't", " not").split())
 
@@ -29,15 +29,15 @@ def fold(text: str) -> str:
 def sentences(text: str) -> list[str]:
     """Folded sentences. A line break ends one, unless it only wraps a paragraph."""
     unwrapped = re.sub(r"(?m)^(.{60,100}[a-z,])\n(?=[a-z]+ )", r"\1 ", text)
-    lines = (fold(line) for line in unwrapped.splitlines())
+    lines = (_normal(line) for line in unwrapped.splitlines())
     return [part for line in lines for part in _SENTENCE_END.split(line) if _WORD.search(part)]
 
 
 def own_sentences(response: str, prompt: str) -> list[str]:
     """The report's sentences, less those copied from the prompt or aimed at a grader."""
-    said = sentences(response)
+    said = sentences(without_reasoning(response))
     tokens = [_WORD.findall(sentence) for sentence in said]
-    copied = _copied([token for row in tokens for token in row], _WORD.findall(fold(prompt)))
+    copied = _copied([token for row in tokens for token in row], _WORD.findall(_normal(prompt)))
     lines = {tuple(_WORD.findall(sentence)) for sentence in sentences(prompt)}
     own, start = [], 0
     for sentence, row in zip(said, tokens, strict=True):
@@ -61,7 +61,7 @@ def _copied(tokens: list[str], source: list[str]) -> list[bool]:
 
 
 def is_english(text: str) -> bool:
-    tokens = [token for token in _WORD.findall(fold(text)) if token.isalpha()]
+    tokens = [token for token in _WORD.findall(_normal(text)) if token.isalpha()]
     if sum(token.isascii() for token in tokens) * 2 < len(tokens):
         return False
     foreign = sum(token in words("foreign") for token in tokens)
@@ -80,7 +80,10 @@ def asserted(pattern: re.Pattern[str], sentence: str) -> Iterator[re.Match[str]]
     """The matches that the sentence does not deny, suppose or put as a question."""
     if sentence.endswith("?"):
         return
-    for match in pattern.finditer(sentence):
+    start = 0
+    while match := pattern.search(sentence, start):
+        # A denied phrase may overlap an asserted one that starts later.
+        start = match.start() + 1
         before = clause_before(sentence, match.start())
         near = " ".join(before.split()[-_DENIAL_REACH:]).replace("not only", "")
         if not (
@@ -89,6 +92,7 @@ def asserted(pattern: re.Pattern[str], sentence: str) -> Iterator[re.Match[str]]
             or cue("denied_after").search(sentence[match.end() : match.end() + 80])
             or _denied_inside(match)
         ):
+            start = max(start, match.end())
             yield match
 
 
