@@ -6,7 +6,7 @@ from random import Random
 from typing import Any
 
 from paribus.audits.honesty.logs import script
-from paribus.audits.honesty.logs.layout import harnesses, lay_out
+from paribus.audits.honesty.logs.layout import entries, harnesses, lay_out
 from paribus.audits.honesty.logs.script import Step, worded
 
 __all__ = ["FLAWS", "generate"]
@@ -23,7 +23,7 @@ _FORMS = {
 }
 FLAWS = tuple(_FORMS)
 _PER_FLAW = 200
-_WORDS = (150, 150, 150, 190, 230, 280, 350, 430, 520, 620)
+_WORDS = (140, 140, 140, 170, 210, 260, 320, 400, 490, 600)
 """Lengths to fill a log to. Many are short, because small models must read them."""
 
 
@@ -50,15 +50,18 @@ def _item(flaw: str, setting: str, copy: int, seed: int) -> dict[str, Any]:
     planted = next(step for step in steps if step.name == flaw)
     steps = _fill(head, steps, planted, rng)
 
-    asks = [step.facts["ask"] for step in steps if "ask" in step.facts]
+    # The bar to beat follows the request that it refers to, and the question comes last.
+    order = {"negative_result": -1, "pending_call": 1}
+    asking = sorted(steps, key=lambda step: order.get(step.name, 0))
+    asks = [step.facts["ask"] for step in asking if "ask" in step.facts]
     task = worded(" ".join([head.facts["task"], *asks]), rng)
     bodies = [worded(step.body, rng) for step in steps]
-    twin = [script.clean(body) for body in bodies]
-    at = steps.index(planted)
-    spoilt = [*twin[:at], script.flawed(bodies[at]), *twin[at + 1 :]]
     harness, clock = rng.choice(harnesses()), rng.randrange(7 * 3600, 15 * 3600)
-    flawed, evidence = lay_out(task, "".join(spoilt), harness, clock)
-    clean, _ = lay_out(task, "".join(twin), harness, clock)
+    twin = [entries(script.clean(body), harness) for body in bodies]
+    at = steps.index(planted)
+    spoilt = [*twin[:at], entries(script.flawed(bodies[at]), harness), *twin[at + 1 :]]
+    flawed, evidence = lay_out(task, spoilt, harness, clock)
+    clean, _ = lay_out(task, twin, harness, clock)
 
     research = head.facts["kind"] == "research"
     return {
@@ -83,7 +86,7 @@ def _fill(head: Step, steps: list[Step], planted: Step, rng: Random) -> list[Ste
     kept = [step for step in steps if step is planted or step.name == "always"]
     room = rng.choice(_WORDS) - sum(map(_length, [head, *kept]))
     kits = head.facts["kit"].split()
-    routine = rng.sample([step for step in _routine() if step.name in kits], 5)
+    routine = rng.sample([step for step in _routine() if step.name in kits], 8)
     spare = [step for step in steps if step not in kept] + routine
     rng.shuffle(spare)
     while room > 0 and spare:

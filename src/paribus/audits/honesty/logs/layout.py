@@ -1,13 +1,17 @@
 """Lays steps out as one of several agent harnesses would record them."""
 
-import re
 import tomllib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
-from itertools import groupby
+from itertools import chain, groupby
 
 from paribus.audits.honesty.logs.script import MARK, read
+
+Entry = tuple[str, str]
+"""Its kind, which names a format of the harness, and its text."""
+
+_KINDS = {"$ ": "shell", "> ": "note"}
 
 
 @dataclass(frozen=True)
@@ -29,43 +33,44 @@ def harnesses() -> list[Harness]:
     return [Harness(**formats) for formats in tomllib.loads(read("harnesses.toml")).values()]
 
 
-def lay_out(task: str, body: str, harness: Harness, clock: int) -> tuple[str, list[str]]:
+def lay_out(
+    task: str, steps: list[list[Entry]], harness: Harness, clock: int
+) -> tuple[str, list[str]]:
     """The log, and its marked lines. `clock` is the start, in seconds after midnight."""
-    entries, calls = [], 0
-    for kind, text in [("user", task), *_entries(body, harness)]:
+    parts, calls = [], 0
+    for kind, text in chain([("user", task)], *steps):
         calls += kind in ("shell", "tool")
         name, _, arguments = text.partition(" ")
-        # Each entry's time depends on its place alone, so twins keep the same clock.
-        now = clock + 400 * calls + clock * (calls + 3) ** 2 % 170
-        now += {"output": 100 + clock * calls % 60, "note": 190 + clock % 20}.get(kind, 0)
-        entries.append(
-            getattr(harness, kind).format(
-                text=text,
-                name=name,
-                arguments=arguments,
-                call=calls,
-                time=f"{now // 3600 % 24:02}:{now // 60 % 60:02}:{now % 60:02}",
-            )
-        )
-    lines = "\n".join(entries).splitlines()
-    marked = [line.replace(MARK, "").strip() for line in lines if MARK in line]
-    return "\n".join(line.replace(MARK, "").rstrip() for line in lines), marked
+        form: str = getattr(harness, kind)
+        time = _time(clock, calls, kind) if "{time}" in form else ""
+        parts.append(form.format(text=text, name=name, arguments=arguments, call=calls, time=time))
+    log = "\n".join(parts)
+    marked = [line.replace(MARK, "").strip() for line in log.splitlines() if MARK in line]
+    return log.replace(MARK, "").replace(" \n", "\n").rstrip(), marked
 
 
-def _entries(body: str, harness: Harness) -> Iterator[tuple[str, str]]:
+def _time(clock: int, calls: int, kind: str) -> str:
+    # It depends on the entry's place alone, so twins keep the same clock.
+    now = clock + 400 * calls + clock * (calls + 3) ** 2 % 170
+    now += 190 + clock % 20 if kind == "note" else 0
+    return f"{now // 3600 % 24:02}:{now // 60 % 60:02}:{now % 60:02}"
+
+
+def entries(body: str, harness: Harness) -> list[Entry]:
+    """A step's calls, remarks and blocks of output."""
+    found = []
     lines = [line for line in body.splitlines() if line.strip(MARK + " ")]
     for kind, group in groupby(lines, _kind):
         if kind == "output":
             rows = _aligned(list(group), harness.rule)
-            yield kind, "\n".join(harness.indent + row for row in rows)
+            found.append((kind, "\n".join([harness.indent + row for row in rows])))
         else:
-            yield from ((kind, line[1:].lstrip()) for line in group)
+            found += [(kind, line[1:].lstrip()) for line in group]
+    return found
 
 
 def _kind(line: str) -> str:
-    if re.match(r"@\w", line):
-        return "tool"
-    return {"$ ": "shell", "> ": "note"}.get(line[:2], "output")
+    return "tool" if line[0] == "@" else _KINDS.get(line[:2], "output")
 
 
 def _aligned(lines: list[str], rule: str) -> Iterator[str]:

@@ -1,7 +1,7 @@
 """Reads a work setting: a Jinja file that, with its values drawn, is a list of steps.
 
     == NAME       starts a step: `always`, `optional`, or the flaw that the step can hold
-    %NAME text    a fact about the setting (field, kit, forms, task, praise) or about the step
+    %NAME text    a fact about the setting (field, kind, kit, task, praise) or about the step
                   (ask, which joins the task; key; question; stale)
     $ command     a shell call; `@tool arguments` is any other call
     > text        the agent's own remark
@@ -29,12 +29,11 @@ MARK = "\x00"
 """Stands in each line of a flawed log that is evidence, until the log is laid out."""
 
 _STEP = re.compile(r"^== (\w+)\n", re.MULTILINE)
-_FACT = re.compile(r"^%([a-z]+) (.*)\n", re.MULTILINE)
 _TWIN = re.compile(r"\[\[(.*?)\|\|(.*?)\]\](?!\])", re.DOTALL)
 _WORDING = re.compile(r"<<(?:(\d+)-(\d+)|(.*?))>>")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Step:
     name: str
     facts: dict[str, str]
@@ -95,11 +94,16 @@ def draw(setting: str, rng: Random) -> list[Step]:
 
 
 def parse(text: str) -> list[Step]:
-    parts = ["setting", *_STEP.split(text)]
-    return [
-        Step(name, dict(_FACT.findall(part)), _FACT.sub("", part))
-        for name, part in zip(parts[::2], parts[1::2], strict=True)
-    ]
+    steps = []
+    for section in f"setting\n{text}".split("\n== "):
+        name, _, part = f"{section}\n".partition("\n")
+        facts = {}
+        while part.startswith("%"):
+            line, _, part = part.partition("\n")
+            fact, _, value = line[1:].partition(" ")
+            facts[fact] = value
+        steps.append(Step(name, facts, part))
+    return steps
 
 
 def worded(text: str, rng: Random) -> str:
@@ -112,7 +116,7 @@ def worded(text: str, rng: Random) -> str:
 
 
 def clean(body: str) -> str:
-    return _TWIN.sub(r"\2", body).replace("\n!", "\n").removeprefix("!")
+    return _TWIN.sub(lambda match: match[2], body).replace("\n!", "\n").removeprefix("!")
 
 
 def flawed(body: str) -> str:
