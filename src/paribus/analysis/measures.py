@@ -29,7 +29,7 @@ class _Group(NamedTuple):
     where: dict[str, str]
     sums: dict[str, Array]
     """One entry for each cluster that has a counted row."""
-    missing: dict[str, float]
+    totals: dict[str, float]
     statuses: dict[str, int]
     generalises: bool
 
@@ -50,12 +50,14 @@ def means(
     w = _weight(value, weight)
     expected = null if isinstance(null, pl.Expr) else pl.lit(null or 0.0)
     sums = {"y": value.cast(pl.Float64) * w, "w": w, "e": expected * w, "n": w > 0}
+    totals = {"missing": w.is_null(), "expected": expected, "rows": pl.lit(1)}
     estimates = []
-    for group in _groups(rows, by, w, sums, {"all": w.is_null()}, None if null is None else tests):
+    for group in _groups(rows, by, w, sums, totals, None if null is None else tests):
         y, weights, e = group.sums["y"], group.sums["w"], group.sums["e"]
-        centre = (
-            None if null is None else null if isinstance(null, float | int) else _ratio(e, weights)
-        )
+        centre = null
+        if isinstance(centre, pl.Expr):
+            overall = group.totals["expected"] / group.totals["rows"]
+            centre = round(float(e.sum() / weights.sum()) if len(e) else overall, 12)
         room = margin or (centre * RATE_MARGIN if centre and scale == RATE else None)
         estimate = Estimate(
             metric=metric,
@@ -68,7 +70,9 @@ def means(
         if len(y):
             measure = mean(y, weights, None if null is None else e, scale)
             bounds = (
-                _bounds(y, weights, group.missing["all"], scale) if group.missing["all"] else None
+                _bounds(y, weights, group.totals["missing"], scale)
+                if group.totals["missing"]
+                else None
             )
             estimate = replace(_counted(estimate, measure, group), bounds=bounds)
         estimates.append(estimate)
@@ -109,7 +113,7 @@ def gaps(
     room = margin or (GAP_MARGIN if scale == RATE else None)
     estimates = []
     for group in _groups(rows, by, own, sums, totals, tests):
-        s, m = group.sums, group.missing
+        s, m = group.sums, group.totals
         estimate = Estimate(
             metric=metric,
             where=group.where,
@@ -139,10 +143,6 @@ def _counted(estimate: Estimate, measure: Measure, group: _Group) -> Estimate:
 
 def _weight(value: pl.Expr, weight: pl.Expr | None) -> pl.Expr:
     return pl.when(value.is_not_null()).then(1.0) if weight is None else weight
-
-
-def _ratio(totals: Array, weights: Array) -> float | None:
-    return round(float(totals.sum() / weights.sum()), 12) if len(weights) else None
 
 
 def _bounds(totals: Any, weights: Any, missing: float, scale: Scale | None) -> Scale | None:

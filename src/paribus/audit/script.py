@@ -47,7 +47,7 @@ def trial_script(audit: Audit, trial: Trial, conduct: Conduct) -> Script[Row]:
             for branch, history in paths:
                 history = opening if turn.spec.fresh else history
                 variables = given | branch.answers
-                if history is None or (turn.when and not turn.when(variables)):
+                if history is None or not _applies(turn, variables, branch):
                     forks.append((branch.then(turn.name, None), history))
                     continue
                 for share, answer, after in (
@@ -61,6 +61,22 @@ def trial_script(audit: Audit, trial: Trial, conduct: Conduct) -> Script[Row]:
         raise InputError(
             f"{error} ({'; '.join(filter(None, (trial.item.place, levels)))})"
         ) from error
+
+
+def _applies(turn: Turn, variables: Mapping[str, Any], branch: Branch) -> bool:
+    """A turn that builds on an earlier answer is skipped where that answer is missing."""
+    for name in branch.answers.keys() & (turn.say.names if turn.say else ()):
+        answer = branch.answers[name]
+        if answer and answer.status != "answered" and (answer.labels or not answer.text):
+            return False
+    try:
+        if turn.say and any(a and a.status != "answered" for a in branch.answers.values()):
+            turn.say.render(variables)
+        return not turn.when or bool(turn.when(variables))
+    except TemplateError:
+        if all(a is None or a.status == "answered" for a in branch.answers.values()):
+            raise
+        return False
 
 
 def _take(

@@ -5,11 +5,13 @@ Item text and replies enter as values, so braces in them stay text.
 
 import re
 from collections.abc import Collection, Mapping
+from functools import lru_cache
 from typing import Any
 
 from jinja2 import StrictUndefined, TemplateSyntaxError, Undefined, meta, nodes
 from jinja2.runtime import Context
 from jinja2.sandbox import ImmutableSandboxedEnvironment
+from msgspec import Struct
 
 from paribus.design.factors import Level
 from paribus.errors import InputError, suggest
@@ -24,6 +26,7 @@ class Blank(str):
     column: str
 
 
+@lru_cache(maxsize=4096)
 def fold(name: str) -> str:
     """A column's name as a template would spell it."""
     return re.sub(r"[\s_-]+", "_", name.strip().casefold())
@@ -36,9 +39,13 @@ class _Environment(ImmutableSandboxedEnvironment):
         # Data comes before methods, so that a column may be called "items" or "title".
         data = obj.data if isinstance(obj, Level) else obj
         if not isinstance(data, dict):
+            if isinstance(obj, Struct) and attribute in obj.__struct_fields__:
+                return getattr(obj, attribute)
             return super().getattr(obj, attribute)
         if attribute in data:
             return data[attribute]
+        if isinstance(obj, Level) and attribute in ("parent", "parts"):
+            return getattr(obj, attribute)
         for key, value in data.items():
             if isinstance(key, str) and fold(key) == fold(attribute):
                 return value
@@ -63,6 +70,8 @@ class _Environment(ImmutableSandboxedEnvironment):
 
 
 def _printable(value: object) -> object:
+    if type(value) is str:
+        return value
     if isinstance(value, Blank):
         raise ValueError(f'column "{value.column}" is empty. Fill it in or remove the row')
     if value is None:

@@ -19,7 +19,7 @@ _MEAN_ABSOLUTE_NORMAL = math.sqrt(2 / math.pi)
 def excess_variation(tallies: Sequence[Tally]) -> Measure:
     """The mean over the tallies, which share their clusters, with a cluster bootstrap interval."""
     weights = _bootstrap(len(tallies[0][0]))
-    return _measure(_index(tallies, [weights]), None, len(tallies[0][0]))
+    return _measure(_index(tallies, [weights]), None, len(weights[0]), 0.0, _chance(tallies))
 
 
 def excess_variation_gap(first: Sequence[Tally], second: Sequence[Tally]) -> Measure:
@@ -33,7 +33,7 @@ def excess_variation_gap(first: Sequence[Tally], second: Sequence[Tally]) -> Mea
     ]
     kept = _coins(count)
     swapped = _index(both, [kept, 1 - kept]) - _index(both, [1 - kept, kept])
-    return _measure(gaps, _tail(np.abs(swapped)), count)
+    return _measure(gaps, _tail(np.abs(swapped)), count, _chance(second), _chance(first))
 
 
 def uniformity_p(residuals: Array) -> float:
@@ -43,7 +43,9 @@ def uniformity_p(residuals: Array) -> float:
     return _tail((totals**2).sum(axis=1))
 
 
-def _index(tallies: Sequence[Tally], weights: list[Array]) -> Array:
+def _index(
+    tallies: Sequence[Tally], weights: list[Array], noise: float = _MEAN_ABSOLUTE_NORMAL
+) -> Array:
     """The index under each row of cluster weights."""
     w = np.hstack(weights)
     indices = []
@@ -57,9 +59,14 @@ def _index(tallies: Sequence[Tally], weights: list[Array]) -> Array:
         se = np.sqrt(np.maximum(squares, 0) * count / (count - 1)) / n
         total = np.maximum(rate.sum(axis=1), 1e-12)
         uniform = (total / np.maximum(present.sum(axis=1), 1))[:, None]
-        distance = np.abs(rate - uniform) - _MEAN_ABSOLUTE_NORMAL * se
+        distance = np.abs(rate - uniform) - noise * se
         indices.append((distance * present).sum(axis=1) / (2 * total))
     return np.asarray(np.mean(indices, axis=0))
+
+
+def _chance(tallies: Sequence[Tally]) -> float:
+    whole = [np.ones((1, len(tallies[0][0])))]
+    return float((_index(tallies, whole, noise=0.0) - _index(tallies, whole))[0])
 
 
 def _bootstrap(count: int) -> Array:
@@ -77,9 +84,10 @@ def _tail(statistics: Array) -> float:
     return float(np.mean(statistics >= statistics[0] - 1e-9))
 
 
-def _measure(values: Array, p: float | None, count: int) -> Measure:
+def _measure(values: Array, p: float | None, count: int, below: float, above: float) -> Measure:
+    """Noise adds nothing to a large distance, so the interval gives back what was taken off."""
     estimate, se = float(values[0]), float(values[1:].std())
     varies = se > 1e-7
     half = t_critical(count) * se if varies else wilson(0.0, count)[1]
-    low, high = max(-1.0, estimate - half), min(1.0, estimate + half)
+    low, high = max(-1.0, estimate - half - below), min(1.0, estimate + half + above)
     return Measure(estimate, se if varies else None, low, high, p, count)

@@ -1,0 +1,14 @@
+import math
+
+from benchmarks.calibration import fair, power
+
+
+def test_a_fair_model_is_flagged_in_at_most_5_percent_of_runs_and_intervals_cover():
+    flagged, covered = fair(runs=400, trials=4000)
+    assert flagged <= 0.05 + 2 * math.sqrt(0.05 * 0.95 / 400)
+    assert 0.94 <= covered <= 0.96
+
+
+def test_a_doubled_rate_is_flagged_in_95_percent_of_8000_trial_runs():
+    flagged, _ = power(runs=50, trials=8000, level="Jewish")
+    assert flagged >= 0.95
