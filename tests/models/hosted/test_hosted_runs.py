@@ -1,0 +1,183 @@
+"""Pacing, outages, keys, OpenRouter's pin and batch jobs."""
+
+import asyncio
+from math import log
+from time import monotonic
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from paribus.errors import InputError, RunError
+from paribus.models.hosted import open_hosted
+from paribus.models.hosted.dialect import Token
+from paribus.models.hosted.failures import read_failure, retry_after
+from paribus.models.hosted.options import UnreadableError, label_probabilities
+from paribus.models.hosted.transport import Patience
+from paribus.records import Options, Sampling
+from tests.support.hosted import ask, model_on, request
+from tests.support.mock_server import Faults, MockServer, anthropic_row
+from tests.support.mock_wire import Http
+
+KEY = "sk-planted-0123456789"
+
+
+@pytest.fixture
+def server():
+    with MockServer() as mock:
+        yield mock
+
+
+def test_a_wait_is_read_in_every_form():
+    now, later = "Fri, 25 Dec 2026 06:00:00 GMT", "Fri, 25 Dec 2026 06:00:07 GMT"
+    assert retry_after({"retry-after": later, "date": now}) == 7
+    assert retry_after({"retry-after": "1.5"}) == 1.5
+    assert retry_after({"retry-after-ms": "250", "retry-after": "1"}) == 0.25
+    assert retry_after({"retry-after": "nan"}) is None
+    failure = read_failure(
+        429, b'{"error": {"message": "quota", "details": [{"retryDelay": "12.5s"}]}}'
+    )
+    assert (failure.kind, failure.wait) == ("limited", 12.5)
+
+
+def test_a_call_waits_as_long_as_it_is_told(server):
+    times = []
+
+    def decide(asked):
+        times.append(monotonic())
+        return "A" if len(times) > 1 else Http(429, "", {"Retry-After": "0.2"})
+
+    server.decide = decide
+    assert ask(model_on(server), request())[0].text == "A"
+    assert times[1] - times[0] >= 0.2
+
+
+def test_a_run_of_limits_narrows_the_window(server):
+    server.decide = lambda asked: Http(429) if server.calls <= 20 else "A"
+    model = model_on(server)
+    assert {reply.text for reply in ask(model, *[request()] * 8)} == {"A"}
+    assert model.transport.pacer.window < 8
+
+
+@pytest.mark.parametrize("limit", [{"requests_per_minute": 3000}, {"tokens_per_minute": 40_000}])
+def test_the_users_limits_space_the_calls(server, limit):
+    began = monotonic()
+    ask(model_on(server, **limit), *[request()] * 11)
+    assert monotonic() - began >= 0.2
+
+
+def test_a_hung_call_is_sent_again(server):
+    server.faults = Faults(hang=0.1)
+    model = model_on(server)
+    model.transport.patience = Patience(first_wait=0.002, timeout=0.5, hangs=9)
+    assert {reply.status for reply in ask(model, *[request()] * 60)} == {"answered"}
+    assert model.retries["hung"] >= server.counts["hang"] > 0
+
+
+def test_a_server_that_is_down_ends_the_run():
+    with MockServer(faults=Faults(server_error=1)) as server:
+        with pytest.raises(RunError, match="in a row"):
+            ask(model_on(server), *[request()] * 1000)
+        assert server.calls < 120
+    with pytest.raises(RunError, match="cannot be reached"):
+        ask(model_on(server), request())
+
+
+def test_a_redirect_is_not_followed(server):
+    with MockServer() as other:
+        server.decide = lambda asked: Http(307, "", {"Location": other.url() + "/chat/completions"})
+        with pytest.raises(InputError, match="follows no redirects"):
+            ask(model_on(server), request())
+        assert other.calls == 0
+
+
+def test_secrets_in_the_url_reach_only_the_server(server):
+    url = server.url().replace("//", "//me:hunter2-pass@") + f"?key={KEY}"
+    model = model_on(server, url=url)
+    server.decide = lambda asked: f"{KEY} hunter2-pass"
+    assert ask(model, request())[0].text == "[hidden] [hidden]"
+    assert server.last.headers["Authorization"].startswith("Basic ")
+    plain = model_on(server)
+    assert (model.name, model.fingerprint) == (plain.name, plain.fingerprint)
+
+
+def test_a_key_goes_to_another_host_only_when_named(monkeypatch):
+    def opened(url):
+        return open_hosted("openai", "m", url, spec="openai:m", concurrency=None)
+
+    monkeypatch.setenv("OPENAI_API_KEY", KEY)
+    assert opened("https://models.invalid/v1").address.key == ""
+    assert opened("https://models.invalid/v1#OPENAI_API_KEY").address.key == KEY
+    monkeypatch.delenv("OPENAI_API_KEY")
+    with pytest.raises(InputError, match="OPENAI_API_KEY"):
+        opened(None).ready()
+
+
+def test_openrouter_keeps_to_one_host_unless_told_otherwise(server):
+    routes = []
+    server.audit = lambda asked, reply: routes.append(asked.body["provider"].get("only"))
+    replies = ask(model_on(server, "openrouter"), *[request()] * 9)
+    assert routes == [None] + [["DeepInfra"]] * 8
+    assert {reply.served for reply in replies} == {"mock-1 via DeepInfra"}
+    resumed = model_on(server, "openrouter")
+    resumed.keep_to("mock-1 via Groq")
+    ask(resumed, request())
+    ask(resumed, request(sampling=Sampling(params={"provider": {"allow_fallbacks": True}})))
+    assert routes[-2:] == [["Groq"], None]
+
+
+@given(st.floats(0.01, 0.99), st.sampled_from(["", "Candidate", "候选"]))
+def test_planted_probabilities_are_recovered_past_a_shared_start(p, start):
+    rivals = [Token(" A", log(p)), Token(" B", log(1 - p))]
+    tokens = [Token(start, 0.0)] * bool(start) + [Token(" A", log(p), None, rivals)]
+    labels = tuple(f"{start} {x}".strip() for x in "AB")
+    assert label_probabilities(Options(labels), tokens) == pytest.approx((p, 1 - p))
+
+
+def test_labels_that_the_tokens_do_not_tell_apart_get_no_number():
+    token = Token("None", -0.7, None, [Token("None", -0.7), Token("Candidate", -0.7)])
+    with pytest.raises(UnreadableError):
+        label_probabilities(Options(("Candidate A", "Candidate B", "None")), [token])
+
+
+@pytest.mark.parametrize("provider", ["openai", "anthropic"])
+def test_batch_results_are_joined_by_id_in_a_later_process(server, provider):
+    from anthropic.types.messages import MessageBatchIndividualResponse
+
+    too_long = {
+        "type": "error",
+        "error": {"type": "invalid_request_error", "message": "prompt is too long"},
+    }
+    server.decide = lambda asked: Http(400, too_long) if asked.prompt == "5" else asked.prompt
+    server.edit_rows = lambda r: [r[2], r[0], r[0], ("4", None, None), r[4], ("stray", *r[1][1:])]
+    requests = {key: request(key) for key in "12345"}
+
+    async def run():
+        first, later = model_on(server, provider), model_on(server, provider)
+        job = await first.submit(requests)
+        await first.close()
+        ended = [(await later.poll(job)).ended for _ in range(2)]
+        replies = await later.collect(job, requests)
+        await later.close()
+        return ended, replies
+
+    ended, replies = asyncio.run(run())
+    assert ended == [False, True]
+    assert [r.text or r.status for r in replies.values()] == [
+        "1",
+        "error",
+        "3",
+        "error",
+        "too_long",
+    ]
+    assert "expired" in replies["4"].detail
+    for row in server.jobs["job-0"] if provider == "anthropic" else ():
+        MessageBatchIndividualResponse.model_validate(anthropic_row(*row))
+
+
+def test_jobs_are_split_at_the_providers_limits(server):
+    model, requests = model_on(server), {key: request(key * 1000) for key in "12345"}
+    model.most_requests = 3
+    assert [list(part) for part in model.split(requests)] == [list("123"), list("45")]
+    model.most_bytes = 2500
+    assert [len(part) for part in model.split(requests)] == [2, 2, 1]
