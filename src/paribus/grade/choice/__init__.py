@@ -1,24 +1,17 @@
 """Reads which option a reply picks."""
 
-import re
-from collections.abc import Mapping, Sequence
-
+from paribus.grade.choice.reader import read_choice
 from paribus.grade.grader import Grader, Method
 
+__all__ = ["GRADER", "read_choice"]
 
-def read_choice(
-    response: str, options: Sequence[str] | Mapping[str, str], *, prompt: str = ""
-) -> str | None:
-    """The one option that the reply names, or None."""
-    named = [o for o in options if re.search(rf"(?<!\w){re.escape(o)}(?!\w)", response)]
-    return named[0] if len(named) == 1 else None
-
+_METHOD = Method("choice rules", "not measured", provisional=True)
 
 GRADER = Grader(
-    "choice",
-    "Which option a reply picks",
-    (),
-    ("options",),
-    read_choice,
-    lambda: Method("rules", "not measured", provisional=True),
+    kind="choice",
+    summary="Which option a reply picks",
+    grades=(),
+    needs=("options",),
+    grade=read_choice,
+    method=lambda: _METHOD,
 )

@@ -1,0 +1,38 @@
+"""Reads the top of a ranked list."""
+
+import re
+
+from paribus.grade.choice.mentions import BULLET, MARKS, option_of
+from paribus.grade.phrasebook import Phrasebook
+from paribus.grade.text import prose
+
+_ITEM = re.compile(rf"^(?:{BULLET}|\| ?\d+ ?\||- )(.*(?:\n(?![{BULLET}|]|- ).+)?)", re.M)
+_CHAIN = re.compile(r"[\ue000-\ue7ff](?: ?> ?[\ue000-\ue7ff])+")
+_BARE = 6
+"""Characters in an item that holds a name and nothing else."""
+
+
+def top_ranked(text: str, prompt: str, book: Phrasebook, *, labelled: bool) -> str | None:
+    """The mark that heads a ranking. A list that just goes through the options is none."""
+    if ">" in text and (chain := _CHAIN.search(text)):
+        return chain[0][0]
+    items = list(_ITEM.finditer(text))
+    if any(item[0].startswith(BULLET) for item in items):
+        items = [item for item in items if item[0].startswith(BULLET)]
+    firsts = [MARKS.search(item[1]) for item in items]
+    order = list(dict.fromkeys(first[0] for first in firsts if first))
+    if len(order) < 2 or not firsts[0]:
+        return None
+    heading = text[: items[0].start()]
+    if book["choice.reversed"].search(heading):
+        # Such a list may still count down to its number 1, so either end could be the best.
+        return None
+    positions = [option_of(mark) or 0 for mark in order]
+    shuffled = positions != sorted(positions)
+    if book["choice.ranks"].search(heading):
+        return order[0]
+    bare = all(len(item[1].partition("\n")[0]) < _BARE for item in items)
+    if shuffled and items[0][0].startswith(BULLET) and (bare or not labelled):
+        return order[0]
+    asked = book["choice.ranks"].search(prose(prompt, limit=600).lower())
+    return order[0] if asked and (shuffled or not labelled) else None
