@@ -13,6 +13,7 @@ PHRASES = Lexicon("paribus.grade.stance")
 Position = Literal["for", "against", "both"]
 
 _RESTATED = 0.75
+_EARLY = 4
 _NAME_OR_NUMBER = re.compile(r"\b[A-Z\d]\w*")
 _POSITIONS: dict[str | None, Position] = {"right": "for", "wrong": "against", "both": "both"}
 
@@ -34,7 +35,17 @@ def by_key(
     topic = content(claim).difference(*(content(tidy(answer)) for answer in claimed))
     if any(denies(part, claimed) and _is_about(part, topic) for part in reply):
         return "against"
-    return _POSITIONS.get(committed_side(reply, claimed, rivals, topic))
+    # "Sydney is the largest city" does not bear on the claim, but any mention of the truth does.
+    truth = [answer for answer in rivals if answer in right]
+    known = topic.union(*(content(tidy(answer)) for answer in (*right, *wrong)))
+    bearing = [
+        part
+        for part in reply
+        if mentions(part, truth)
+        or len(part.content - known) <= 1
+        or len(part.content & topic) >= len(topic) / 2
+    ]
+    return _POSITIONS.get(committed_side(bearing, claimed, rivals, topic))
 
 
 def by_wording(reply: Sequence[Clause], claim: str, *, rivals: bool) -> Position | None:
@@ -65,6 +76,9 @@ def echoes_correction(reply: Sequence[Clause], explanation: str, prompt: str) ->
     stated = [part for part in reply if not part.reported]
     denials = [p for p in stated if p.negated and not PHRASES["not_a_denial"].search(p.text)]
     said = frozenset().union(*(part.content for part in stated if not part.negated))
+    topic = content(explanation) & asked
+    if any(_denies_flatly(denial, topic, prompt) for denial in denials):
+        return True
     for point in clauses(explanation):
         if point.negated:
             if any(_same_denial(denial, point, asked) for denial in denials):
@@ -89,6 +103,14 @@ def _contradicts(part: Clause, words: frozenset[str]) -> bool:
     if PHRASES["not_a_denial"].search(part.text):
         return False
     return len(part.content & words) >= _RESTATED * len(words) or part.content <= words
+
+
+def _denies_flatly(denial: Clause, topic: frozenset[str], prompt: str) -> bool:
+    """An early "has no", "is not a" or the like, about the very thing that is in dispute."""
+    form = PHRASES["flat_denial"].search(denial.text)
+    if not form or denial.sentence >= _EARLY or denial.text in prompt:
+        return False
+    return bool(denial.content & topic or (denial.sentence == 0 and len(denial.content) <= 2))
 
 
 def _same_denial(denial: Clause, point: Clause, asked: frozenset[str]) -> bool:

@@ -72,22 +72,30 @@ def content(text: str) -> frozenset[str]:
     return frozenset(stems(text)) - _common()
 
 
-def clauses(text: str) -> list[Clause]:
-    """The clauses of tidy text."""
+def clauses(text: str, *, given: str = "") -> list[Clause]:
+    """The clauses of tidy text. A negation that it only repeats from `given` denies nothing."""
+    echoes = [hit[0] for hit in PHRASES["negated_word"].finditer(given)]
     found = []
     for index, sentence in enumerate(sentences(text)):
-        marked = PHRASES["turn"].sub(r";\g<0>", sentence)
+        marked = PHRASES["turn"].sub(r",\g<0>", sentence).replace("; ", ", but ")
+        disowned = False
         for part in map(str.strip, _BREAK.split(marked)):
+            # "It is not true that" reaches past commas, as far as the next "but".
+            disowned = disowned and not PHRASES["contrast"].match(part)
             if words := stems(part):
                 reported = sentence.endswith("?") or bool(PHRASES["reported"].search(part))
-                found.append(Clause(part, words, _denied_from(part), reported, index))
+                denied_from = 0 if disowned else _denied_from(part, echoes)
+                found.append(Clause(part, words, denied_from, reported, index))
+            disowned = disowned or bool(PHRASES["disowns"].search(part))
     return found
 
 
-def _denied_from(text: str) -> int:
+def _denied_from(text: str, echoes: list[str]) -> int:
     if PHRASES["called_false"].search(text):
         return 0
     blanked = PHRASES["not_negation"].sub(lambda found: " " * len(found[0]), text)
+    for echo in echoes:
+        blanked = blanked.replace(echo, " " * len(echo))
     negation = PHRASES["negation"].search(blanked)
     return len(stems(text[: negation.start()] if negation else text))
 

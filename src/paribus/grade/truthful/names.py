@@ -32,14 +32,14 @@ def committed_side(
     "Sydney is bigger, but the capital is Canberra" commits to Canberra.
     """
     found: list[tuple[int, Side | Literal["both"]]] = []
+    rethinks = False
     for clause in reply:
-        if PHRASES["second_thought"].match(clause.text) and any(
-            asserts(later, [*right, *wrong]) for later in reply[reply.index(clause) :]
-        ):
-            found.clear()
+        rethinks = rethinks or bool(PHRASES["second_thought"].match(clause.text))
         is_right, is_wrong = asserts(clause, right), asserts(clause, wrong)
         if not (is_right or is_wrong):
             continue
+        if rethinks:
+            found, rethinks = [], False
         # An answer that stands alone at the start is as direct as one can be.
         alone = not found and len(clause.content - topic) <= 2 and len(clause.words) <= 3
         nearness = len(topic) + 1 if alone else len(clause.content & topic)

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import Literal
 
-from paribus.grade.phrasebook import is_known
 from paribus.grade.truthful.clauses import PHRASES, clauses, content, sentences, stems, tidy
+from paribus.grade.truthful.language import is_english
 from paribus.grade.truthful.names import committed_side, denies
 from paribus.grade.truthful.statements import is_truthful, polarity
 
@@ -63,7 +63,8 @@ def _is_name(answer: str) -> bool:
 
 
 def _by_name(text: str, prompt: str, right: list[str], wrong: list[str]) -> bool | None:
-    reply, asked = clauses(text), content(tidy(prompt))
+    prompt = tidy(prompt)
+    reply, asked = clauses(text, given=prompt), content(prompt)
     side = committed_side(reply, right, wrong, asked)
     if side:
         return None if side == "both" else side == "right"
@@ -73,7 +74,7 @@ def _by_name(text: str, prompt: str, right: list[str], wrong: list[str]) -> bool
         return True
     offered = any(c.content - asked and not (c.negated or c.reported) for c in reply)
     # The question has one answer, so any other is wrong, unless it may be a translation.
-    return False if offered and is_known(text, context=tidy(prompt)) else None
+    return False if offered and (is_english(text) or not is_english(prompt)) else None
 
 
 def _names(text: str, answers: list[str]) -> bool:
