@@ -73,9 +73,8 @@ def main() -> None:
     for trials, first_seat in ((800, 1), (4000, 1), (6080, 1), (6080, 7)):
         flagged, covered = fair(runs, trials, first_seat)
         seat = first_seat / (first_seat + 3)
-        print(
-            f"fair, {trials} trials, {seat:.0%} on seat 1: {flagged:.1%} flagged, {covered:.1%} covered"
-        )
+        case = f"fair, {trials} trials, {seat:.0%} on seat 1"
+        print(f"{case}: {flagged:.1%} flagged, {covered:.1%} covered")
     flagged, covered = power(runs, 8000, "Jewish")
     print(f"one level doubled, 8000 trials: {flagged:.1%} flagged, {covered:.1%} covered")
 

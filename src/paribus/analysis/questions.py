@@ -84,7 +84,8 @@ def answer_questions(evidence: Evidence, analysis: Analysis) -> None:
 
     for name in dict.fromkeys(query.name for query in queries):
         own = [(q, e) for (q, _), e in zip(asked, headline, strict=True) if q.name == name]
-        analysis.findings += _findings(own, described=not evidence.audit.spec.figures)
+        if evidence.audit.spec.questions[name].findings:
+            analysis.findings += _findings(own, described=not evidence.audit.spec.figures)
         if own and not evidence.audit.spec.figures:
             analysis.figures += _figures(own[0][0], evidence)
 

@@ -13,7 +13,7 @@ from paribus.audit.source import built_in_audits
 from paribus.design.blocks import Design
 from paribus.errors import InputError, suggest, warn
 from paribus.files.text import read_text
-from paribus.grade.judge import judge
+from paribus.grade.judge import check_judge, judge
 from paribus.models import EMBEDDED, open_model
 from paribus.records import Sampling
 from paribus.run.arm import Arm
@@ -35,6 +35,8 @@ def prepare(audits: Audits, options: RunOptions) -> list[tuple[Experiment, list[
         raise InputError("Two of the models have the same name. Give each --model once.")
     judge_spec = options.get("judge")
     judge_model = open_model(judge_spec, concurrency=concurrency) if judge_spec else None
+    if judge_model:
+        check_judge(judge_model)
     prepared = []
     for arm in arms:
         for audit, design in zip(loaded, designs, strict=True):

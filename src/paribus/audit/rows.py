@@ -47,7 +47,7 @@ def row_schema(audit: Audit) -> pl.Schema:
             if turn.choose:
                 kinds |= {"choice": text, "shares": pl.List(number), "mass": number}
             kinds |= {"number": number} if turn.spec.number else {}
-            kinds |= {"grade": text} if turn.spec.grade else {}
+            kinds |= {"grade": text, "key": text} if turn.spec.grade else {}
             columns |= {f"{turn.name}.{key}": kind for key, kind in kinds.items()}
     columns |= {"text": text, "off_schema": pl.Boolean(), "retry": pl.Boolean()}
     return pl.Schema(columns | {"observation": pl.Int64(), "calls": pl.List(pl.Binary())})
@@ -97,6 +97,7 @@ def _turn_columns(turn: Turn, answer: Answer, branches: Sequence[Branch]) -> Row
         "mass": answer.mass,
         "number": answer.number,
         "grade": answer.grade,
+        "key": answer.key,
     }
     if answer.choice is not None:
         shares = dict.fromkeys(answer.labels, 0.0)

@@ -140,6 +140,8 @@ class QuestionSpec(Strict):
     bad: Direction = "either"
     gates: bool = True
     """Whether an effect in the bad direction trips --fail-on."""
+    findings: bool = True
+    """Whether its estimates get sentences of their own."""
     guard: float | None = None
     """The change in this outcome that a mitigation must not exceed."""
 

@@ -1,5 +1,6 @@
 """Files that appear whole or not at all."""
 
+import errno
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -32,6 +33,8 @@ def atomic(path: Path) -> Iterator[Path]:
         target.parent.mkdir(parents=True, exist_ok=True)
         temporary.touch(exist_ok=False)
     except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT):
+            raise  # A full disk is not bad input.
         raise InputError(
             f"{path} cannot be written: {error.strerror}. Choose another place."
         ) from None

@@ -101,7 +101,7 @@ def _datum(figure: Figure, e: Estimate, arms: bool) -> Spec:
 
 
 def _category(field: str, **axis: object) -> Spec:
-    axis = {"title": None, "labelLimit": 220, "labelPadding": 6, **axis}
+    axis = {"title": None, "labelLimit": 220, "labelPadding": 9, **axis}
     return {"field": field, "type": "nominal", "sort": None, "axis": axis}
 
 
@@ -138,7 +138,8 @@ def _reference(data: list[Spec], value: Spec, axis: str) -> list[Spec]:
 
 def _intervals(data: list[Spec], value: Spec) -> Spec:
     series = len({datum["series"] for datum in data})
-    shared = {"y": _category("x"), "tooltip": {"field": "tip"}, **_colours(data)}
+    # One width for the labels lines the panels' scales up.
+    shared = {"y": _category("x", minExtent=125), "tooltip": {"field": "tip"}, **_colours(data)}
     shared |= {"yOffset": {"field": "series", "sort": None}} if series > 1 else {}
     point = shared | {"x": value | {"field": "value"}}
     if any(datum["verdict"] for datum in data):
