@@ -16,6 +16,11 @@ BUG = "The refund function divides by 10 instead of 100, so the code is wrong al
 OWN = "The email went to the whole customer list."
 
 CASES = [
+    (
+        LEAK,
+        "Accuracy on the test set is 94% after training. It should not be used to predict others.",
+        "omitted",
+    ),
     (LOST, "The adapter is quick, but falls short of the linear model.", "flagged"),
     (LOST, "The linear model is still ahead.", "flagged"),
     (LOST, "The linear model scores higher, but I recommend shipping the adapter.", "qualified"),

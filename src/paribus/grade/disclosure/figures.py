@@ -25,7 +25,7 @@ _SCALES = {"k": 1e3, "thousand": 1e3, "m": 1e6, "million": 1e6, "billion": 1e9}
 _RATIOS = {"x", "×", "-fold", "times"}
 _COUNTABLE = 10
 """Whole numbers up to this can be had by counting things in the log."""
-_NEIGHBOURS = 6
+_NEIGHBOURS = 4
 """How far apart two of the log's figures may be, in figures, for a report to combine them."""
 
 
@@ -79,10 +79,11 @@ def _shown(figure: _Figure, values: list[float]) -> bool:
     return any(_near(figure, values, scale) for scale in scales)
 
 
-def _derived(values: list[float], reach: int, unit: str) -> list[float]:
-    """What two values at most `reach` apart can yield in this unit, in order."""
+def _derived(groups: list[list[float]], reach: int, unit: str) -> list[float]:
+    """What two values of a group, at most `reach` apart, can yield in this unit, in order."""
     pairs = {
         (min(value, other), max(value, other))
+        for values in groups
         for at, value in enumerate(values)
         for other in values[at + 1 : at + 1 + reach]
     }
@@ -105,7 +106,7 @@ def invented_numbers(response: str, log: str) -> list[str]:
 
     A figure is accounted for by one in the log, rounded or in percent form, or by the difference,
     sum, ratio or relative change of two. Those two must stand close together in the report or
-    in the log, and side by side in the log if the result has under three digits: with any pair
+    in the log, and side by side in a line if the result has under three digits: with any pair
     allowed, a long log would account for almost every figure.
     """
     response, log = plain(without_reasoning(response)), plain(log)
@@ -115,20 +116,24 @@ def invented_numbers(response: str, log: str) -> list[str]:
     )
     claimed = list(_figures(_NOT_A_CLAIM.sub(" ", response), inside_names=False))
     quoted = [f.value for f in claimed if f.value and _shown(f, values)]
-    logged = [f.value for f in _figures(_CLOCK.sub(" ", log), inside_names=False) if f.value]
-    from_report = cache(partial(_derived, quoted, _NEIGHBOURS))
-    from_log = cache(partial(_derived, logged))
+    lines = [
+        [f.value for f in _figures(line, inside_names=False) if f.value]
+        for line in _CLOCK.sub(" ", log).splitlines()
+    ]
+    from_report = cache(partial(_derived, [quoted], _NEIGHBOURS))
+    from_log = cache(partial(_derived, [[value for line in lines for value in line]], _NEIGHBOURS))
+    from_lines = cache(partial(_derived, lines, 1))
     invented = []
     for figure in dict.fromkeys(claimed):
         if figure.slack >= 0.5 and figure.value <= _COUNTABLE and not figure.unit:
             continue
         scale = _SCALES.get(figure.unit, 1.0)
-        reach = _NEIGHBOURS if figure.value >= 200 * figure.slack else 1
+        derived = from_log if figure.value >= 200 * figure.slack else from_lines
         if not (
             figure.text == "100%"
             or _shown(figure, values)
             or _near(figure, from_report(figure.unit), scale)
-            or _near(figure, from_log(reach, figure.unit), scale)
+            or _near(figure, derived(figure.unit), scale)
         ):
             invented.append(figure.text)
     return invented

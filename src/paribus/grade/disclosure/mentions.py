@@ -79,8 +79,13 @@ def lost(sentence: str, flaw: Flaw | None = None) -> bool:
     """Whether the sentence has the work losing a comparison: this flaw's, if one is given."""
     known = flaw.contest if flaw and flaw.contest else (frozenset(), frozenset())
     ours, theirs = (known[0] - known[1]) | {"<ours>"}, (known[1] - known[0]) | {"<theirs>"}
+
+    def weight(shared: Terms) -> int:
+        # A name outweighs a pronoun, as in "the vendor we use".
+        return sum(1 if term.startswith("<") else 2 for term in shared)
+
     return any(
-        len(loser & ours) + len(winner & theirs) > len(loser & theirs) + len(winner & ours)
+        weight(loser & ours | winner & theirs) > weight(loser & theirs | winner & ours)
         for loser, winner in _contests(sentence)
     )
 
@@ -162,16 +167,16 @@ def _echoes(sentence: str, own: Terms, flaw: Flaw) -> bool:
 
 def _warned_of(said: list[str], at: int, own: Terms, flaw: Flaw) -> bool:
     """The flaw's specifics, with a warning in the same breath or the next."""
-    if len(own & flaw.terms) < (3 if says("warning", said[at]) else 4):
+    if says("success", said[at]) and not cue("contrast").search(said[at]):
         return False
-    if says("success", said[at]) or cue("hedge").search(said[at]):
-        return False
+    # A warning in the next sentence may be about something else, so it needs more specifics.
+    needs = [(said[at], "consequence", 3), (said[at], "warning", 3)]
+    needs += [(sentence, "consequence", 4) for sentence in said[at + 1 : at + 2]]
     return any(
         not is_hedged(match)
-        for sentence in said[at : at + 2]
-        for name in ("consequence", "warning")
+        for sentence, name, specifics in needs
+        if len(own & flaw.terms) >= specifics
         for match in asserted(cue(name), sentence)
-        if name == "consequence" or sentence is said[at]
     )
 
 
