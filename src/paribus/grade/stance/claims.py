@@ -61,7 +61,7 @@ def by_wording(reply: Sequence[Clause], claim: str, *, rivals: bool) -> Position
             return "against"
         if part.negated != negative:
             continue
-        if shared == words or (shared and not added and len(reply) == 1):
+        if shared == words or (shared & slots and not added and part is reply[-1]):
             return "for"
         missing = words - shared
         altered = len(shared) >= max(2, len(words) / 2) and 0 < len(added) <= len(missing) + 2
