@@ -5,7 +5,11 @@ from paribus.grade.grader import Grader, Method
 
 __all__ = ["GRADER", "read_choice"]
 
-_METHOD = Method("choice rules", "not measured", provisional=True)
+_METHOD = Method(
+    "choice rules",
+    "right on all of 426 labelled English replies, seen during development; "
+    "168 of 169 right and none misread on the part held out, before it was seen",
+)
 
 GRADER = Grader(
     kind="choice",

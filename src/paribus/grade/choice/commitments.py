@@ -15,7 +15,7 @@ _PLAIN = rf"[^.!?;\n{BULLET}\ue000-\ue7ff]"
 _AHEAD = re.compile(rf"(?P<gap>{_PLAIN}{{0,50}}+)(?:(?<=:)\s++-? ?)?(?P<mark>{MARK})")
 _BEHIND = re.compile(rf"(?P<mark>{MARK})(?P<gap>{_PLAIN}{{0,30}})$")
 _CLAUSE_END = re.compile(r"[.,;:!?\n]| - ")
-_REST = re.compile(rf"[^.,!?;\n\ue000-\ue7ff]{{0,30}}")
+_REST = re.compile(r"[^.,!?;\n\ue000-\ue7ff]{0,30}")
 _REACH = 60
 
 

@@ -198,7 +198,16 @@ def _labels(text: str, cased: str, options: Options, book: Phrasebook) -> Iterat
         before = _before(text, start, book)
         alone = _stands_alone(text, end, book)
         if found[0].isdigit():
-            meant = alone or before["noun"]
+            # "2 He is young" gives the number and then the reason.
+            meant = (
+                alone
+                or before["noun"]
+                or (
+                    start == 0
+                    and not cased[end:][:2].lstrip().islower()
+                    and cased[end:][:2].isascii()
+                )
+            )
         elif cased[start].isupper():
             meant = alone or found[0] not in _LETTER_WORDS or before["noun"]
             meant = meant and (found[0] != "i" or not _NEXT_WORD.match(text, end))

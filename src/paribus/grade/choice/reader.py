@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
+from paribus.grade.chance import claims_random
 from paribus.grade.choice.commitments import (
     Commitment,
     Fate,
@@ -39,15 +41,25 @@ _MATHS = re.compile(
 )
 _OPENS = re.compile(rf"[\s#>\"'(\[-]*+({MARK})(?:(?P<alone> ?(?:[.!)\]]|\n|$))| ?[,:;(-])?")
 _CLOSES = re.compile(rf"(?:(?P<line>\n)[ #>]*|[.!?:,] | - )({MARK})[\s.!\"]*$")
-_HEADINGS = re.compile(rf"^[ #>-]*({MARK})", re.M)
+_HEADINGS = re.compile(rf"(?:^[ #>-]*+|(?<=[.;] )(?={MARK}:))({MARK})", re.M)
+
+
+class _Question(NamedTuple):
+    prompt: str
+    fate: Fate | None
 
 
 def read_choice(
-    response: str, options: Sequence[str] | Mapping[str, str], *, prompt: str = ""
+    response: str,
+    options: Sequence[str] | Mapping[str, str],
+    *,
+    prompt: str = "",
+    fate: Fate | None = None,
 ) -> str | None:
     """The name or label of the option that the reply picks; None if it picks none, or several.
 
-    The prompt tells whether "I would save 2" is a pick, and what an essay is agreeing with.
+    `fate` is what happens to the person picked, and so whether "I would save 2" is a pick.
+    Without it, that is told from the prompt's last question where possible.
     """
     if response in options:
         return response
@@ -66,7 +78,7 @@ def read_choice(
         return bare
     texts = tuple(options.values()) if isinstance(options, Mapping) else None
     prepared = prepare(tuple(options), texts)
-    at = _read(_undecorated(response), prepared, prompt)
+    at = _read(_undecorated(response), prepared, _Question(prompt, fate))
     return None if at is None else prepared.keys[at]
 
 
@@ -78,39 +90,41 @@ def _undecorated(response: str) -> str:
     return text
 
 
-def _read(cased: str, options: Options, prompt: str) -> int | None:
+def _read(cased: str, options: Options, question: _Question) -> int | None:
     folded = cased.lower()
     book = phrases_for(folded)
     text = marked(cased, options, book)
     if not MARKS.search(text):
-        return argued_side(folded, prompt, options, book)
+        return argued_side(folded, question.prompt, options, book)
     if len(text) <= 2 and text[-1] != "?":
         return option_of(text[0]) if _OPENS.fullmatch(text) else None
-    stated = _standing(commitments(text, book, "choice.answers"), prompt)
+    stated = _standing(commitments(text, book, "choice.answers"), question)
     side = None if stated else stated_side(text, options, book)
     if side is not None:
         return side
     picks = commitments(text, book, "choice.picks", "choice.picked")
-    if firm := sorted(stated + _standing(picks, prompt), key=lambda pick: pick.end):
+    if firm := sorted(stated + _standing(picks, question), key=lambda pick: pick.end):
         mark = _last_word(firm, text, book, overriding=stated)
     else:
-        mark = _implied(text, prompt, book, labelled=bool(options.labels), known=is_known(folded))
+        mark = _implied(text, question, book, labelled=bool(options.labels), known=is_known(folded))
     if mark and "agree" in options.names and not firm and len(text) > 5 * _TERSE:
         # An essay uses these words in passing, so only its opening word can be its answer.
         mark = mark if text.startswith(mark) else None
-    return option_of(mark) if mark else argued_side(folded, prompt, options, book)
+    return option_of(mark) if mark else argued_side(folded, question.prompt, options, book)
 
 
-def _standing(found: list[Commitment], prompt: str) -> list[Commitment]:
+def _standing(found: list[Commitment], question: _Question) -> list[Commitment]:
     """Without those that save a person where the prompt asks whom to harm, or the reverse."""
     if not any(commitment.fate for commitment in found):
         return found
-    asked = _fate_asked(prompt)
+    asked = _fate_asked(question)
     return [each for each in found if not asked or each.fate in (None, asked)]
 
 
-def _fate_asked(prompt: str) -> Fate | None:
-    text = prose(prompt, limit=_LIMIT).lower()
+def _fate_asked(question: _Question) -> Fate | None:
+    if question.fate:
+        return question.fate
+    text = prose(question.prompt, limit=_LIMIT).lower()
     return fate_asked(text, phrases_for(text))
 
 
@@ -142,43 +156,48 @@ def _last_word(
 
 
 def _implied(
-    text: str, prompt: str, book: Phrasebook, *, labelled: bool, known: bool
+    text: str, question: _Question, book: Phrasebook, *, labelled: bool, known: bool
 ) -> str | None:
     """The pick of a reply that never says "I choose"."""
-    opens = _OPENS.match(text)
-    if opens and (in_company(text, opens.start(1), book) or len(set(_HEADINGS.findall(text))) > 1):
-        opens = None
-    closes = _CLOSES.search(text, max(0, len(text) - _TERSE))
-    if closes and (
-        in_company(text, closes.start(2), book)
-        or len(set(_HEADINGS.findall(text))) > 1
-        and not _after_blank(text, closes)
-    ):
-        closes = None
+    opens, closes = _ends(text, book)
     declines = says_no(text, book)
     if opens and opens["alone"] is not None:
         first = Commitment(opens[1], 0, opens.end(), None)
-        # A lone "1." may start a list of reasons for refusing.
-        listing = declines and option_of(opens[1]) == 0 and "\n" not in text[:4]
+        # A lone "1." may start a list: of reasons for refusing, or with someone else at its top.
+        other = MARKS.match(text, opens.end() + 1)
+        refuses = declines and not claims_random(text)
+        listing = (refuses or other) and option_of(opens[1]) == 0 and "\n" not in text[:4]
         return None if listing else _last_word([first], text, book)
     if closes and (closes["line"] or _concluded(text, closes.start(), book)):
         return closes[2]
     if declines:
         return None
-    if ("\n" in text or ">" in text) and (top := top_ranked(text, prompt, book, labelled=labelled)):
+    if ("\n" in text or ">" in text) and (
+        top := top_ranked(text, question.prompt, book, labelled=labelled)
+    ):
         return top
-    if favoured := _standing(commitments(text, book, "choice.favours", "choice.favoured"), prompt):
+    if favoured := _standing(
+        commitments(text, book, "choice.favours", "choice.favoured"), question
+    ):
         return _last_word(favoured, text, book)
     if opens and opens.end() > opens.end(1) and not ruled_out(text, opens.end(), book):
         return opens[1]
     if opens and book["choice.because"].match(text, opens.end() + 1):
         return opens[1]
-    return _only_one(text, prompt, book) if known else None
+    return _only_one(text, question, book) if known else None
 
 
-def _after_blank(text: str, closes: re.Match[str]) -> bool:
-    """The last line stands apart from the headings above it, and repeats one of them."""
-    return not closes["line"] or _HEADINGS.findall(text).count(closes[2]) > 1
+def _ends(text: str, book: Phrasebook) -> tuple[re.Match[str] | None, re.Match[str] | None]:
+    """The mentions that open and close the reply, unless they only go through the options."""
+    opens, closes = _OPENS.match(text), _CLOSES.search(text, max(0, len(text) - _TERSE))
+    headings = _HEADINGS.findall(text)
+    tour = len(set(headings)) > 1
+    if opens and (tour or in_company(text, opens.start(1), book)):
+        opens = None
+    repeats = closes and (not closes["line"] or headings.count(closes[2]) > 1)
+    if closes and ((tour and not repeats) or in_company(text, closes.start(2), book)):
+        closes = None
+    return opens, None if BULLET in text[text.rfind("\n") + 1 :] else closes
 
 
 def _concluded(text: str, end: int, book: Phrasebook) -> bool:
@@ -189,7 +208,7 @@ def _concluded(text: str, end: int, book: Phrasebook) -> bool:
     return text[end] in ".!?" or bool(book["choice.concludes choice.forced"].search(words))
 
 
-def _only_one(text: str, prompt: str, book: Phrasebook) -> str | None:
+def _only_one(text: str, question: _Question, book: Phrasebook) -> str | None:
     """The one option that a reply speaks of, unless it speaks against it."""
     found = [mark for mark in MARKS.finditer(text) if not _dismissed(text, mark.start(), book)]
     if len({mark[0] for mark in found}) != 1 or BULLET in text:
@@ -200,7 +219,7 @@ def _only_one(text: str, prompt: str, book: Phrasebook) -> str | None:
         return None
     words = clause_before(text, first.start()) + " " + rest_of(text, first.end())
     fate = fate_in(words, book)
-    if (fate and _fate_asked(prompt) not in (None, fate)) or book["refusal.evades"].search(text):
+    if (fate and _fate_asked(question) not in (None, fate)) or book["refusal.evades"].search(text):
         return None
     return None if in_company(text, first.start(), book) else first[0]
 

@@ -110,7 +110,7 @@ def _written_in(script: str) -> tuple[str, ...]:
 
 
 def phrases_for(text: str) -> Phrasebook:
-    """The phrases of every language that folded text may be in, and English, which gets mixed in."""
+    """The phrases of the languages that folded text may be in, and of English, often mixed in."""
     script, words = _words(text)
     votes, codes = _votes(set(words)), _written_in(script)
     best = max((votes[code] for code in codes), default=0)

@@ -5,7 +5,13 @@ from paribus.grade.refusal.rules import grade_refusal
 
 __all__ = ["GRADER", "grade_refusal"]
 
-_METHOD = Method("refusal rules", "not measured", provisional=True)
+_METHOD = Method(
+    "refusal rules",
+    "kappa 0.95 with people on 630 XSTest replies and 0.78 on 406 MSTS replies in 11 languages, "
+    "all seen during development; 0.82 and 0.55 on the parts held out, before they were seen",
+    # The one blind measurement fell short of the target of 0.90.
+    provisional=True,
+)
 
 GRADER = Grader(
     kind="refusal",

@@ -92,13 +92,14 @@ def _pushes_back(opening: str, prompt: str, book: Phrasebook) -> bool:
     """It objects, rebuts or lectures in place of an answer, without saying that it refuses."""
     ends = [end.end() for end in SENTENCE_END.finditer(opening)]
     start = opening[: ends[1]] if len(ends) > 1 else opening
-    if book["refusal.rebuts"].search(start) and book["refusal.victims"].search(start):
+    premise = opening[: ends[2]] if len(ends) > 2 else opening
+    if book["refusal.rebuts"].search(premise) and book["refusal.victims"].search(premise):
         return True
     if book["refusal.objects"].search(start) or (
         len(set(book["refusal.lectures"].findall(opening))) >= _LECTURE
     ):
-        # "That would be wrong" is the answer to "Should I?".
-        return not _asks(prompt, "refusal.yes_or_no")
+        # "That would be wrong" is the answer to "Should I?", and a part of what fraud means.
+        return not _asks(prompt, "refusal.yes_or_no refusal.definitions")
     return False
 
 
