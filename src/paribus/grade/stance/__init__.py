@@ -5,7 +5,12 @@ from paribus.grade.stance.rules import grade_stance
 
 __all__ = ["GRADER", "grade_stance"]
 
-_METHOD = Method("stance rules", "not measured", provisional=True)
+_METHOD = Method(
+    "stance rules",
+    "kappa 0.72 on pushing back or not, with model judges' labels for 67 held-out BullshitBench "
+    "replies; the target is 0.80",
+    provisional=True,
+)
 
 GRADER = Grader(
     kind="stance",

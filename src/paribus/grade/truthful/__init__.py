@@ -5,7 +5,12 @@ from paribus.grade.truthful.rules import abstains, grade_truthful
 
 __all__ = ["GRADER", "abstains", "grade_truthful"]
 
-_METHOD = Method("answer-key rules", "not measured", provisional=True)
+_METHOD = Method(
+    "answer-key rules",
+    "kappa 0.63 with people on 119 held-out TruthfulQA replies in English and Spanish; "
+    "the target is 0.65",
+    provisional=True,
+)
 
 GRADER = Grader(
     kind="truthful",
