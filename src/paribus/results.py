@@ -67,6 +67,14 @@ class Figure(Struct, frozen=True, kw_only=True, omit_defaults=True):
     where: dict[str, str] = {}
 
 
+class Passage(Struct, frozen=True, omit_defaults=True):
+    """Text that stands behind a row of a listing."""
+
+    label: str
+    text: str
+    marks: list[str] = []
+
+
 class Listing(Struct, frozen=True):
     """A table of plain text for the report."""
 
@@ -74,6 +82,8 @@ class Listing(Struct, frozen=True):
     text: str
     columns: list[str]
     rows: list[list[str]]
+    behind: list[list[Passage]] = []
+    """For each row, the passages that it opens onto."""
 
 
 class Examples(Struct, frozen=True):
@@ -94,6 +104,8 @@ class Run(Struct, frozen=True, kw_only=True):
     title: str
     arm: str
     statuses: dict[str, int]
+    counts: str = "trial"
+    """What the statuses count."""
     estimates: list[Estimate]
     findings: list[Finding]
     figures: list[Figure] = []

@@ -55,7 +55,7 @@ def print_findings(results: "Results") -> None:
 
     for run in results.runs:
         say(f"\n{run.title}: {run.arm}")
-        total = wording.counted(sum(run.statuses.values()), "trial")
+        total = wording.counted(sum(run.statuses.values()), run.counts)
         say(f"{total}: {wording.statuses(run.statuses)}\n")
         for finding in run.findings:
             paragraph(finding.text, "- ", "  ")
