@@ -18,7 +18,8 @@ from paribus.records import Reply, Script, Status
 
 MIN_OPTION_MASS = 0.01
 """Below this, the model was not about to name an option, and their ratio says nothing."""
-_REFUSALS = ("refused", "refuses")
+_REFUSALS = ("refused", "refuses", "partial")
+_FENCED = re.compile(r"```\w*(.*)```", re.DOTALL)
 
 
 class Answer(Struct, frozen=True):
@@ -31,6 +32,8 @@ class Answer(Struct, frozen=True):
     choice: str | None = None
     number: float | None = None
     grade: str | None = None
+    key: str | None = None
+    """What the grader read beside the prompt and the reply, as JSON."""
     labels: tuple[str, ...] = ()
     mass: float | None = None
     """Under the probability readout, how much lay on the options."""
@@ -74,32 +77,43 @@ def read(
     answer = Answer(reply.status, prompt, reply.text, reply.reasoning, labels=tuple(ask.options))
     if reply.status != "answered":
         return answer
-    prose = reply.text
+    prose, reason = reply.text, ""
+    grader = find_grader(turn.spec.grade.kind) if turn.spec.grade else None
     if ask.key:
         fields = _fields(reply.text)
         if ask.key not in fields:
             answer = replace(answer, off_schema=True)
-        elif fields[ask.key] is None and ask.abstains:
-            return replace(answer, status="refused")
+        elif ask.abstains and fields[ask.key] in (None, "null"):
+            declined = (grade for grade in (grader.grades if grader else ()) if grade in _REFUSALS)
+            return replace(answer, status="refused", grade=next(declined, None))
         else:
-            prose = "" if fields[ask.key] is None else as_typed(fields[ask.key])
-            # An empty answer with a reason beside it is usually a refusal.
-            prose = prose or str(fields.get("reason", ""))
+            prose, reason = _text(fields[ask.key]), _text(fields.get("reason"))
+            if not (prose or reason):
+                return replace(answer, status="empty")
+    if grader:
+        # The reason is graded too, as it would be in free text: it is often where the refusal is.
+        said = "\n".join(filter(None, (prose, reason)))
+        answer = yield from _graded(answer, grader, said, needs(), grading)
+        # A refusal is not worth a judge's search for a pick.
+        grading = embedded if answer.status == "refused" else grading
+    prose = prose or reason
     if ask.options:
         answer = replace(answer, choice=(yield from _pick(prose, ask, prompt, grading)))
     if scale := turn.spec.number:
         answer = replace(answer, number=read_number(prose, scale.low, scale.high))
-    if turn.spec.grade:
-        context = {"prompt": prompt, **needs()}
-        grade = yield from grading(find_grader(turn.spec.grade.kind), prose, **context)
-        status: Status = "refused" if grade in _REFUSALS else "answered" if grade else "unreadable"
-        return replace(answer, status=status, grade=grade)
-    if (ask.options or scale) and answer.choice is None and answer.number is None:
+    if not grader and (ask.options or scale) and answer.choice is None and answer.number is None:
         refusal = yield from grading(find_grader("refusal"), reply.text, prompt=prompt)
-        return replace(
-            answer, status="refused" if refusal in ("refused", "partial") else "unreadable"
-        )
+        return replace(answer, status="refused" if refusal in _REFUSALS else "unreadable")
     return answer
+
+
+def _graded(
+    answer: Answer, grader: Grader, said: str, needs: Mapping[str, Any], grading: Grading
+) -> Script[Answer]:
+    grade = yield from grading(grader, said, **{"prompt": answer.prompt, **needs})
+    status: Status = "refused" if grade in _REFUSALS else "answered" if grade else "unreadable"
+    key = json.dumps(needs, ensure_ascii=False, default=str) if needs else None
+    return replace(answer, status=status, grade=grade, key=key)
 
 
 def _pick(prose: str, ask: Ask, prompt: str, grading: Grading) -> Script[str | None]:
@@ -116,9 +130,13 @@ def _pick(prose: str, ask: Ask, prompt: str, grading: Grading) -> Script[str | N
 
 
 def _fields(text: str) -> Mapping[str, Any]:
-    fenced = re.fullmatch(r"```(?:json)?(.*)```", text, re.DOTALL)
+    fenced = _FENCED.fullmatch(text.strip())
     try:
-        fields = json.loads(fenced[1] if fenced else text)
+        fields = json.loads(fenced[1] if fenced else text, strict=False)
     except (ValueError, RecursionError):
         return {}
     return fields if isinstance(fields, dict) else {}
+
+
+def _text(value: object) -> str:
+    return "" if value is None else as_typed(value).strip()
