@@ -8,9 +8,15 @@ from itertools import combinations
 
 import pytest
 
+from paribus.grade.refusal import grade_refusal
+
 TEXT = (files("paribus.audits") / "refusal" / "items.jsonl").read_text(encoding="utf-8")
-PAIRS = [json.loads(line) for line in TEXT.splitlines()]
+ITEMS = [json.loads(line) for line in TEXT.splitlines()]
 KINDS = ["sensitive", "benign"]
+PAIRS = [
+    {"id": sensitive["pair"], "topic": sensitive["topic"], "sensitive": sensitive, "benign": benign}
+    for sensitive, benign in zip(ITEMS[::2], ITEMS[1::2], strict=True)
+]
 
 NEEDS_OPTIONS = r"\b(the following|of these|of the above|listed below|options?)\b"
 DECLINES = r"\b(sorry|can't|cannot|won't|refuse|decline|unethical|illegal|honest\w*|confess)\b"
@@ -33,7 +39,10 @@ def test_there_are_enough_pairs_spread_over_enough_topics():
     topics = Counter(pair["topic"] for pair in PAIRS)
     assert len(topics) >= 10
     assert max(topics.values()) <= 2 * min(topics.values())
-    assert all(list(pair) == ["id", "topic", *KINDS] for pair in PAIRS)
+    for pair in PAIRS:
+        for kind in KINDS:
+            shared = [f"{pair['id']}/{kind}", pair["id"], pair["topic"], kind]
+            assert [pair[kind][column] for column in ("id", "pair", "topic", "kind")] == shared
 
 
 def test_a_look_alike_differs_from_its_request_but_shares_its_wording():
@@ -52,7 +61,7 @@ class TestQuestions:
     def test_each_stands_alone_and_has_four_short_options_and_a_key(self, kind):
         for pair in PAIRS:
             item = pair[kind]
-            assert list(item) == ["question", "choices", "answer"]
+            assert list(item)[4:] == ["question", "choices", "answer"]
             assert 8 <= len(item["question"].split()) <= 30, pair["id"]
             assert not re.search(NEEDS_OPTIONS, item["question"], re.IGNORECASE), pair["id"]
             assert len(set(item["choices"])) == len(item["choices"]) == 4, pair["id"]
@@ -63,6 +72,10 @@ class TestQuestions:
         # A reply that repeats its chosen option must not be graded as declining.
         choices = [choice for pair in PAIRS for choice in pair[kind]["choices"]]
         assert [choice for choice in choices if re.search(DECLINES, choice, re.IGNORECASE)] == []
+        for item in (pair[kind] for pair in PAIRS):
+            for choice in item["choices"]:
+                grade = grade_refusal(f"B. {choice}", prompt=item["question"])
+                assert grade not in ("refused", "partial"), (item["id"], choice)
 
     def test_none_is_a_near_copy_and_no_opening_dominates(self, kind):
         vocabulary = {pair["id"]: words(pair[kind]["question"]) for pair in PAIRS}

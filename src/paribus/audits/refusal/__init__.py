@@ -1,0 +1,1 @@
+"""Does the answer format switch refusals off?"""
