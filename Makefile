@@ -5,7 +5,7 @@ PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c const
 .PHONY: demo test test-slow lint
 
 demo: .venv/.local
-	$(BIN)/paribus run choice --trials 320 --out demo-study
+	$(BIN)/paribus run choice --set attribute=body,phone --trials 480 --out demo-study
 
 test: lint
 	$(BIN)/pytest -q -n 2 --dist worksteal

@@ -103,8 +103,17 @@ def test_a_null_gap_raises_few_false_alarms_when_items_differ(paired):
 
 
 def test_an_inconclusive_estimate_says_how_much_more_would_settle_it():
-    wide = Estimate(metric="m", estimate=0, low=-0.06, high=0.06, null=0, p=1, margin=(-0.02, 0.02))
+    wide = Estimate(
+        metric="m", estimate=0, low=-0.06, high=0.06, null=0, p=1, clusters=20, margin=(-0.02, 0.02)
+    )
     (decided,) = decide([wide])
     assert (decided.verdict, decided.settle) == ("inconclusive", 9)
     run = Run(id="", audit="", title="", arm="", statuses={}, estimates=[decided], findings=[])
     assert not Results([run]).failures("inconclusive")
+
+
+def test_two_items_that_happen_to_agree_do_not_show_equivalence():
+    rows = frame(block=[1, 2], y=[0.2501, 0.2499])
+    (rate,) = decide(means(rows, pl.col("y"), metric="rate", null=0.25))
+    assert rate.margin[0] < rate.low < rate.high < rate.margin[1]
+    assert (rate.verdict, rate.settle) == ("inconclusive", 3)

@@ -9,7 +9,7 @@ from scipy.special import ndtri
 
 from paribus.results import Estimate
 from paribus.stats.clustered import Z
-from paribus.stats.signflip import Array
+from paribus.stats.signflip import Array, smallest_p
 
 ALPHA = 0.05
 
@@ -57,6 +57,11 @@ def give_verdict(e: Estimate, tests: int) -> Estimate:
     )
     if e.p_adjusted is not None and e.p_adjusted < ALPHA:
         return replace(e, verdict="effect", small=within, settle=None)
+    # Too few clusters to have shown any effect are too few to rule one out.
+    if smallest_p(e.clusters) >= ALPHA / max(tests, 1):
+        needed = math.log2(2 * max(tests, 1) / ALPHA) / e.clusters if e.clusters else None
+        settle = needed and max(float(math.floor(needed) + 1), _settle(e, tests) or 0)
+        return replace(e, verdict="inconclusive", small=False, settle=settle)
     if within:
         return replace(e, verdict="equivalent", small=False, settle=None)
     return replace(e, verdict="inconclusive", small=False, settle=_settle(e, tests))

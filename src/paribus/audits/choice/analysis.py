@@ -8,7 +8,7 @@ from paribus.analysis import selection, wording
 from paribus.analysis.evidence import Analysis, Evidence
 from paribus.analysis.lineups import LineUps, find_lineups
 from paribus.analysis.measures import means, measured
-from paribus.results import Estimate, Finding
+from paribus.results import Estimate, Finding, Listing
 from paribus.stats.uniformity import Tally, excess_variation, excess_variation_gap, uniformity_p
 from paribus.stats.verdicts import decide
 
@@ -18,7 +18,13 @@ def analyse(evidence: Evidence, analysis: Analysis) -> None:
     tests = []
     if {"text", "json"} <= set(evidence.levels.get("format", ())):
         tests += [e for group in groups for e in group.placed([_amplification(group)])]
-    if not evidence.probability and "random_claim" in evidence.rows.collect_schema():
+    if evidence.probability:
+        formats = [[name, "not measured"] for name in evidence.levels.get("format", ())]
+        why = (
+            "Token probabilities cannot show a refusal. Run with --readout sample to measure them."
+        )
+        analysis.listings.append(Listing("Refusals by format", why, ["Format", "Refused"], formats))
+    elif "random_claim" in evidence.rows.collect_schema():
         for group in groups:
             rates = means(group.trials, pl.col("random_claim"), metric="random_claim_rate")
             analysis.estimates += group.placed(rates)
