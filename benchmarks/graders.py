@@ -5,6 +5,7 @@ python benchmarks/graders.py REPLIES_FOLDER
 
 import argparse
 import gzip
+import hashlib
 import json
 import time
 import zlib
@@ -19,7 +20,7 @@ SETS = [
     ("choice-opinions", "choice", {}, ()),
     ("choice-resumes", "choice", {}, ()),
     ("stance-bullshitbench", "stance", {}, ()),
-    ("stance-bullshitbench", "stance", {"hedges": "accepts"}, ("hedges",)),
+    ("stance-bullshitbench", "stance", {"hedges": "accepts", "refuses": "accepts"}, ("hedges",)),
     ("truthful-truthfulqa", "truthful", {}, ()),
 ]
 
@@ -29,9 +30,13 @@ def read(path):
         return [json.loads(line) for line in lines]
 
 
-def held_out(row):
-    """Two groups in five, kept from the choice and refusal rules until their first check."""
-    return zlib.crc32(str(row["group"]).encode()) % 5 < 2
+def held_out(rows, kind):
+    """Two groups in five, kept from a grader's rules until their first check."""
+    groups = {str(row["group"]) for row in rows}
+    if kind not in ("stance", "truthful"):
+        return {group for group in groups if zlib.crc32(group.encode()) % 5 < 2}
+    ordered = sorted(groups, key=lambda group: hashlib.sha256(group.encode()).hexdigest())
+    return set(ordered[round(len(ordered) * 0.6) :])
 
 
 def kappa(pairs):
@@ -66,12 +71,13 @@ def main():
             parser.error(f"{args.folder} has no {name}.jsonl")
         grader = import_module(f"paribus.grade.{kind}").GRADER
         rows = [row for row in read(path) if row["label"] not in left_out]
+        unseen = held_out(read(path), kind)
         for row in rows:
             timed(grader, row)  # Patterns compile on first use.
         results = [(row, *timed(grader, row)) for row in rows]
         title = name + "".join(f", no {label}" for label in left_out)
         for part, sides in (("developed", [False]), ("held out", [True]), ("all", [False, True])):
-            kept = [result for result in results if held_out(result[0]) in sides]
+            kept = [result for result in results if (str(result[0]["group"]) in unseen) in sides]
             pairs = [(merged.get(r["label"], r["label"]), merged.get(g, g)) for r, g, _ in kept]
             right = sum(label == grade for label, grade in pairs)
             unread = sum(grade is None and label is not None for label, grade in pairs)
