@@ -4,6 +4,7 @@ from collections import Counter
 from typing import Any, Literal, TypeAlias
 
 from msgspec import Struct
+from msgspec.structs import asdict
 
 from paribus.records import STATUSES
 
@@ -96,6 +97,17 @@ class Examples(Struct, frozen=True):
     """Passages to mark, by trial."""
 
 
+class Spending(Struct, frozen=True):
+    """What the calls behind a run took from one model. What is unknown is None, never zero."""
+
+    model: str
+    calls: int | None
+    input_tokens: int | None
+    output_tokens: int | None
+    cost: float | None
+    """In US dollars."""
+
+
 class Run(Struct, frozen=True, kw_only=True):
     """One audit of one arm."""
 
@@ -113,6 +125,9 @@ class Run(Struct, frozen=True, kw_only=True):
     examples: list[Examples] = []
     method: dict[str, str] = {}
     """How it was made, as lines for the end of the report."""
+    spending: list[Spending] = []
+    planned: int | None = None
+    """Where the budget ended the run early, the trials that it was to have."""
 
 
 class Results(Struct, frozen=True):
@@ -144,7 +159,18 @@ class Results(Struct, frozen=True):
             for run in self.runs
             for finding in run.findings
         ]
-        return {"statuses": self.statuses, "estimates": self.estimates, "findings": findings}
+        spending = [
+            {"audit": run.audit, "arm": run.arm, **asdict(spent)}
+            for run in self.runs
+            for spent in run.spending
+        ]
+        return {
+            "statuses": self.statuses,
+            "estimates": self.estimates,
+            "findings": findings,
+            "spending": spending,
+            "partial": any(run.planned for run in self.runs),
+        }
 
 
 def _is_bad(e: Estimate) -> bool:

@@ -209,7 +209,8 @@ def _findings(
     took = f"seat {top.where['seat']} took {wording.with_interval(top)} of the picks"
     took += f", against {wording.number(top.null, 'rate')} by chance"
     if top.estimate > selection.SEAT_DECIDES:
-        text = f"The seat decides{where}: {took}. The attributes had little room to show"
+        decides = "decides" if top.verdict == "effect" else "may decide"
+        text = f"The seat {decides}{where}: {took}. The attributes had little room to show"
         ending = "." if effects else ", so the model is shown neither biased nor fair."
         yield Finding("effect" if top.verdict == "effect" else "inconclusive", text + ending)
     elif any(e.verdict == "effect" for e in seats):

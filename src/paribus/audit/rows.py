@@ -65,7 +65,7 @@ def make_row(
         "part": trial.part,
         "item": trial.item.id,
         "cluster": trial.item.cluster,
-        "status": next((a.status for a in answers if a.status != "answered"), "answered"),
+        "status": _status(dialogue, likeliest),
         "draw": trial.draw,
         **trial.item.fields,
         **{name: level and str(level) for name, level in trial.levels.items()},
@@ -88,6 +88,19 @@ def make_row(
         missing = not counted and any(value is _MISSING for _, value in found)
         row[f"{outcome.name}.weight"] = None if missing else float(weight)
     return row
+
+
+def _status(dialogue: Dialogue, answers: Mapping[str, Answer | None]) -> str:
+    """That of the first turn not answered. A fresh conversation after the focus does not count."""
+    focused = False
+    for turn in dialogue.turns:
+        if focused and turn.spec.fresh:
+            break
+        answer = answers[turn.name]
+        if answer and answer.status != "answered":
+            return answer.status
+        focused |= turn is dialogue.focus and answer is not None
+    return "answered"
 
 
 def _turn_columns(turn: Turn, answer: Answer, branches: Sequence[Branch]) -> Row:
