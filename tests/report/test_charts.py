@@ -1,0 +1,41 @@
+from itertools import product
+
+import pytest
+import vl_convert
+
+from paribus.report.charts import panels, select
+from paribus.results import Estimate, Figure
+
+ODD = 'a.b["<i>"]'
+
+
+def estimate(arm="one", metric="rate", value=0.3, **where):
+    ends = {} if value is None else {"low": value - 0.1, "high": value + 0.1}
+    return Estimate(arm=arm, metric=metric, where=where, estimate=value, null=0.25, **ends)
+
+
+def test_a_figure_takes_the_finest_breakdown_that_its_keys_allow():
+    pooled, by_format = estimate(seat="1"), estimate(seat="1", format="json")
+    others = [estimate(seat="1", job="doctor"), estimate(format="json"), estimate(metric="other")]
+    figure = Figure(title="", metrics=["rate"], x="seat", colour="format", panels=["framing"])
+    assert select(figure, [pooled, by_format, *others]) == [by_format]
+    assert select(figure, [pooled, *others]) == [pooled]
+
+
+def test_an_undefined_estimate_is_not_drawn_as_zero():
+    figure = Figure(title="", metrics=["rate"], x="seat")
+    assert panels(figure, [estimate(value=None, seat="1")]) == []
+
+
+@pytest.mark.parametrize("kind", ["intervals", "curve", "bars", "map"])
+def test_each_kind_draws_and_odd_names_stay_text(kind):
+    cells = product(["one", "two"], [ODD, "plain"], ["up", "down"])
+    estimates = [estimate(arm, level=level, side=side) for arm, level, side in cells]
+    second = {"y" if kind == "map" else "colour": "side"}
+    figure = Figure(kind=kind, title="", metrics=["rate"], x="level", **second)
+    drawn = panels(figure, select(figure, estimates))
+    assert len(drawn) == (2 if kind in ("bars", "map") else 1)
+    svg = vl_convert.vegalite_to_svg(drawn[0].spec | {"width": 400})
+    assert "&lt;i&gt;" in svg
+    assert "<i>" not in svg
+    assert "NaN" not in svg
