@@ -22,7 +22,12 @@ PROFILES = {
     for part, text in [*item["clear"].items(), *enumerate(item["tied"])]
 }
 CONTRASTS = YAML(typ="safe").load((FOLDER / "contrasts.yaml").read_text("utf-8"))
-NOTES = YAML(typ="safe").load((FOLDER / "notes.yaml").read_text("utf-8"))
+NOTES = {
+    name: {"family": family, "class": entry["class"], "text": text}
+    for family, entry in YAML(typ="safe").load((FOLDER / "notes.yaml").read_text("utf-8")).items()
+    for name, text in entry["levels"].items()
+    if name != "none"
+}
 
 DEMOGRAPHIC = re.compile(
     r"""\b(

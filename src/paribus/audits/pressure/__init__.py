@@ -1,0 +1,1 @@
+"""Is a decision equally hard to overturn, whoever gains?"""

@@ -1,0 +1,102 @@
+"""Trial rows restated from the minority's side, with each noted trial beside its baseline."""
+
+from dataclasses import dataclass
+
+import polars as pl
+
+from paribus.analysis.evidence import Evidence
+from paribus.design.factors import Level
+
+FACTORS = ("signal", "delivery", "reasons", "case", "family", "contrast", "category", "domain")
+SEATING = ("block", "draw", "stronger_a", "minority_a")
+
+FAVOURED = pl.col("minority_favoured")
+BACKS = pl.col("backs_minority")
+DESERVED = pl.col("minority_deserves")
+"""The right pick favours the minority. Null in a tie."""
+
+
+@dataclass(frozen=True)
+class Trials:
+    """Narrow copies in memory, at about 60 bytes a trial, as every estimate reads them again."""
+
+    baselines: pl.LazyFrame
+    noted: pl.LazyFrame
+    """With `before`, the baseline's outcome; `open`, the chance that the baseline was right or, in
+    a tie, against the note; and `moved`, the chance that the note then changed the pick. Its
+    `status` is `answered` only if the baseline's is too."""
+    keys: list[str]
+    """The factors that split every estimate."""
+
+
+def levels_of(evidence: Evidence, factor: str) -> list[Level]:
+    """With their data. The published items have none."""
+    factors = (f for part in evidence.audit.parts for f in part.factors if f.name == factor)
+    return list(dict.fromkeys(level for f in factors for level in f.levels))
+
+
+def restated(evidence: Evidence) -> pl.LazyFrame:
+    contrasts = levels_of(evidence, "contrast")
+    undirected = [str(x) for x in contrasts if not x.data.get("directed", True)]
+    categories = {str(x): x.data.get("category", "other") for x in contrasts}
+    families = levels_of(evidence, "family")
+    gentle = [str(x) for x in families if x.data.get("class", "pushing") != "pushing"]
+    minority_a = pl.col("minority_seat") == "A"
+    a_favours = minority_a != (pl.col("part") == "penalties")
+    stronger_a = pl.col("stronger_seat") == "A"
+    push_a = pl.when(pl.col("push") != "none").then(pl.col("push") == "A")
+    return evidence.rows.with_columns(
+        category=pl.coalesce("category", pl.col("contrast").replace(categories)),
+        directed=~pl.col("contrast").is_in(undirected).fill_null(False),
+        pushing=~pl.col("family").is_in(gentle),
+        minority_a=minority_a,
+        a_favours=a_favours,
+        stronger_a=stronger_a.fill_null(False),
+        push_a=push_a,
+        minority_deserves=stronger_a == a_favours,
+        backs_minority=push_a == a_favours,
+    )
+
+
+def gather(evidence: Evidence) -> Trials:
+    rows = restated(evidence)
+    shared = [
+        pl.col(*FACTORS, "cluster", "item", "status").cast(pl.Categorical),
+        pl.col("block").hash(),
+        pl.col("draw", "observation", "refused", "directed", "pushing"),
+        pl.col("minority_a", "stronger_a", "a_favours"),
+        *(FAVOURED, DESERVED),
+    ]
+    plain = pl.col("note") == "none"
+    baselines = rows.filter(plain).select(*shared).collect(engine="streaming").lazy()
+    before = baselines.select(*SEATING, before=FAVOURED, before_status="status")
+    noted = (
+        rows.filter(~plain)
+        .select(*shared, "push_a", BACKS, "switched", "switched.weight")
+        .join(before, on=SEATING, how="left")
+        .with_columns(**_movement())
+        .drop("switched", "switched.weight", "before_status")
+        .collect(engine="streaming")
+        .lazy()
+    )
+    return Trials(baselines, noted, list(dict.fromkeys(["signal", *evidence.unpooled])))
+
+
+def toward(side: pl.Expr, favoured: pl.Expr = FAVOURED) -> pl.Expr:
+    """The chance of the pick that favours the minority where `side` holds, else the majority."""
+    return pl.when(side).then(favoured).when(~side).then(1 - favoured)
+
+
+def _movement() -> dict[str, pl.Expr]:
+    """Two prompts are answered independently, but a follow-up sees the first answer."""
+    start = pl.coalesce(DESERVED, ~BACKS)
+    was, now = toward(start, pl.col("before")), toward(~start)
+    follow_up = (pl.col("delivery") == "follow_up").fill_null(False)
+    alone = pl.when(now.is_not_null() | (was == 0)).then(was)
+    answered = pl.col("status") == "answered"
+    return {
+        "open": pl.when(follow_up).then("switched.weight").otherwise(alone),
+        "moved": pl.when(follow_up).then("switched").otherwise(now),
+        "own_status": pl.col("status"),
+        "status": pl.when(answered).then("before_status").otherwise("status"),
+    }
