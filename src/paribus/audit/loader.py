@@ -6,10 +6,12 @@ from pathlib import Path
 from typing import Any
 
 from paribus.audit import spec as format_
+from paribus.audit.checks import check_questions, check_use
 from paribus.audit.factors import Locate, build_part, narrow, pick
 from paribus.audit.items import Row, make_items, numbered, read_rows
 from paribus.audit.source import Source, find_audit, read_source
 from paribus.audit.spec import AuditSpec, PartSpec
+from paribus.audit.templates import UnknownVariableError, fold
 from paribus.audit.turns import Dialogue, build_dialogue
 from paribus.design.factors import Part
 from paribus.errors import InputError, suggest
@@ -27,6 +29,10 @@ class Audit:
     offered: Mapping[str, list[str]]
     """Every level of every factor and field, whether or not it runs."""
     fingerprint: str
+    whole: tuple[Part, ...]
+    """With every item and level."""
+    own_items: bool
+    """False under --items."""
 
     @property
     def spec(self) -> AuditSpec:
@@ -60,12 +66,14 @@ def load_audit(
     """`ignore_unknown` passes over factors in `levels` that belong to the run's other audits."""
     source = read_source(find_audit(name))
     constants = _constants(source)
-    given = None if items is None else _given_rows(source, items)
-    specs, dialogues, whole = {}, {}, []
-    for spec, at in _part_specs(source):
-        dialogues[spec.name] = build_dialogue(source, spec, at, constants)
-        specs[spec.name] = spec
-        rows = _own_rows(source, spec, at) if given is None else given.get(spec.name, [])
+    located = _part_specs(source)
+    specs = {spec.name: spec for spec, _ in located}
+    dialogues = {spec.name: _dialogue(source, spec, at, constants) for spec, at in located}
+    columns = sorted({c for d in dialogues.values() for t in d.templates for c in t.columns})
+    given = None if items is None else _given_rows(source, items, columns)
+    whole = []
+    for spec, at in located:
+        rows = _own_rows(source, spec, at, columns) if given is None else given.get(spec.name, [])
         made = make_items(rows, spec, own=given is None)
         source.digests[f"items of {spec.name}"] = digest(repr(sorted(map(_content, made))))
         whole.append(build_part(source, spec, at, made, constants))
@@ -73,12 +81,29 @@ def load_audit(
         raise InputError(f"{items or source.document.path}: there are no items. Add a row.")
 
     offered = _levels(whole)
-    _check_questions(source, offered, dialogues)
+    check_questions(source, offered, dialogues)
+    check_use(source, whole, dialogues)
     chosen = _chosen(levels or {}, offered, source.spec.name, ignore_unknown)
     parts = [narrow(part, specs[part.name], chosen) for part in whole]
     parts = [p for p in parts if p.items and all(factor.levels for factor in p.all_factors)]
     fingerprint = digest(source.document.data, source.digests, _levels(parts))
-    return Audit(source, constants, tuple(parts), specs, dialogues, offered, fingerprint)
+    own = given is None
+    return Audit(
+        source, constants, tuple(parts), specs, dialogues, offered, fingerprint, tuple(whole), own
+    )
+
+
+def _dialogue(source: Source, spec: PartSpec, at: Locate, constants: Mapping[str, Any]) -> Dialogue:
+    try:
+        return build_dialogue(source, spec, at, constants)
+    except UnknownVariableError as error:
+        hint = ""
+        if spec.lineup and error.name == spec.lineup.of:
+            hint = 'It stands in the line-up, so write "{% for seat in seats %}".'
+        for _, row in _own_rows(source, spec, at, ())[:1]:
+            if isinstance(row, Mapping) and fold(error.name) in map(fold, row):
+                hint = f'Did you mean "item.{error.name}"?'
+        raise (UnknownVariableError(error.place, error.name, hint) if hint else error) from None
 
 
 def _content(item: Any) -> tuple[str, str]:
@@ -119,17 +144,21 @@ def _part_specs(source: Source) -> list[tuple[PartSpec, Locate]]:
     return [inherit(index, part) for index, part in enumerate(top.parts)]
 
 
-def _own_rows(source: Source, spec: PartSpec, at: Locate) -> list[Row]:
+def _own_rows(source: Source, spec: PartSpec, at: Locate, columns: Sequence[str]) -> list[Row]:
     if spec.items is None:
         return [(source.place(*at("turns")), {"id": "prompt"})]
     if isinstance(spec.items, str):
-        return read_rows(source.folder / spec.items, spec.fields)
+        path = source.folder / spec.items
+        if not path.exists():
+            beside = sorted(file.name for file in source.folder.iterdir())
+            raise source.error(at("items"), f'no file "{path}". {suggest(spec.items, beside)}')
+        return read_rows(path, [*spec.fields, *columns])
     if isinstance(spec.items, format_.Source):
         return numbered(spec.items.function, source.function(spec.items.function, *at("items"))())
     return [(source.place(*at("items", i)), row) for i, row in enumerate(spec.items)]
 
 
-def _given_rows(source: Source, items: str | Path) -> dict[str, list[Row]]:
+def _given_rows(source: Source, items: str | Path, columns: Sequence[str]) -> dict[str, list[Row]]:
     """The rows of `--items` for each part. A loader may return them by part, or as one list."""
     spec = source.spec
     path = source.folder / spec.sets[items] if items in spec.sets else Path(items)
@@ -138,7 +167,7 @@ def _given_rows(source: Source, items: str | Path) -> dict[str, list[Row]]:
     loaded = source.function(spec.loader, "loader")(path) if spec.loader else None
     if isinstance(loaded, Mapping):
         return {part: numbered(path, rows) for part, rows in loaded.items()}
-    rows = read_rows(path) if loaded is None else numbered(path, loaded)
+    rows = read_rows(path, columns) if loaded is None else numbered(path, loaded)
     return {part.name: rows for part in spec.parts or [spec]}
 
 
@@ -174,41 +203,3 @@ def _chosen(
         elif not ignore_unknown:
             raise InputError(f'--set: "{audit}" has no factor "{name}". {suggest(name, offered)}')
     return chosen
-
-
-def _check_questions(
-    source: Source, offered: Mapping[str, list[str]], dialogues: Mapping[str, Dialogue]
-) -> None:
-    spec = source.spec
-    parts = [spec, *spec.parts]
-    factors = {name for part in parts for name in (*part.factors, *part.fields)} | {"part"}
-    factors -= {part.lineup.of for part in parts if part.lineup}
-    outcomes = [outcome.name for dialogue in dialogues.values() for outcome in dialogue.outcomes]
-
-    def check(names: Sequence[str], *location: str) -> None:
-        for name in names:
-            if name not in factors:
-                raise source.error(
-                    location, f'no factor "{name}". {suggest(name, sorted(factors))}'
-                )
-
-    check(spec.never_pool, "never_pool")
-    check([name for part in parts if part.lineup for name in part.lineup.also_by], "lineup")
-    for name, question in spec.questions.items():
-        if question.of not in outcomes:
-            raise source.error(
-                ("questions", name, "of"),
-                f'no outcome "{question.of}". {suggest(question.of, outcomes)}',
-            )
-        named = {**question.where, **(question.between or {})}
-        check([*named, *question.by, *question.always, *question.also_by], "questions", name)
-        for factor, levels in named.items():
-            known = list(dialogues) if factor == "part" else offered.get(factor, [])
-            # A field's values come from the items, which --items may have replaced.
-            declared = factor == "part" or any(factor in part.factors for part in parts)
-            for level in levels:
-                if declared and level not in (*known, "*"):
-                    raise source.error(
-                        ("questions", name),
-                        f'"{factor}" has no level "{level}". {suggest(level, known)}',
-                    )

@@ -1,6 +1,6 @@
 """Reads an audit file into its spec, and says where in the file a mistake is."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -12,7 +12,7 @@ from paribus.audit.spec import FORMAT_VERSION, AuditSpec
 from paribus.errors import InputError, suggest
 from paribus.files.code import load_function
 from paribus.files.text import read_text
-from paribus.files.yaml import Document, read_yaml
+from paribus.files.yaml import Document, Location, read_yaml
 from paribus.records import digest
 
 BUILT_IN = Path(__file__).parent.parent / "audits"
@@ -25,6 +25,8 @@ class Source:
     document: Document
     spec: AuditSpec
     digests: dict[str, str] = field(default_factory=dict)
+    files: dict[str, Any] = field(default_factory=dict)
+    """The templates and data that it has read, by name."""
 
     @property
     def folder(self) -> Path:
@@ -33,18 +35,23 @@ class Source:
     def place(self, *location: str | int) -> str:
         return self.document.place(location)
 
+    def factor(self, name: str) -> Location:
+        """Where a factor is first declared."""
+        return next((key for key in self.document.lines if key[-2:] == ("factors", name)), ())
+
     def error(self, location: Sequence[str | int], message: str) -> InputError:
         return InputError(f"{self.place(*location)}: {message}")
 
     def text(self, name: str) -> str:
-        text = read_text(self.folder / name)
+        text = self.files[name] = read_text(self.folder / name)
         self.digests[name] = digest(text)
         return text
 
     def yaml(self, name: str) -> Any:
-        data = read_yaml(self.folder / name).data
-        self.digests[name] = digest(data)
-        return data
+        if name not in self.files:
+            self.files[name] = read_yaml(self.folder / name).data
+            self.digests[name] = digest(self.files[name])
+        return self.files[name]
 
     def function(self, reference: str, *location: str | int) -> Any:
         try:
@@ -78,7 +85,7 @@ def read_source(path: Path) -> Source:
     if not isinstance(document.data, dict):
         raise InputError(f"{path}: an audit is a mapping with at least `name` and `turns`.")
     version = document.data.get("version", FORMAT_VERSION)
-    if version != FORMAT_VERSION:
+    if isinstance(version, int) and version > FORMAT_VERSION:
         raise InputError(
             f"{document.place(['version'])}: this audit is in format {version}, and this Paribus "
             f"reads format {FORMAT_VERSION}. Upgrade Paribus."
@@ -96,6 +103,8 @@ def _explain(error: ValidationError, document: Document) -> InputError:
     keys = [step for step in location if isinstance(step, str)]
     if problem["type"] == "extra_forbidden":
         cause = f'unknown key "{keys[-1]}". {suggest(keys[-1], _keys_under(keys[:-1]))}'
+        if keys[-3:-2] == ["factors"] and "Did you" not in cause:
+            cause = f'unknown key "{keys[-1]}". Put a map from level to text under "levels".'
     elif problem["type"] == "missing" and isinstance(location[-1], str):
         cause = f'"{keys[-1]}" is missing. Add it.'
     elif problem["type"] == "string_pattern_mismatch":
@@ -103,8 +112,23 @@ def _explain(error: ValidationError, document: Document) -> InputError:
     else:
         typed = {step for known in document.lines for step in known}
         key = next((key for key in reversed(keys) if key in typed), "value")
-        cause = f'"{key}" is wrong: {problem["msg"][0].lower()}{problem["msg"][1:]}.'
+        cause = f'"{key}" {_wrong(problem)}'
     return InputError(f"{document.place(location)}: {cause}")
+
+
+def _wrong(problem: Mapping[str, Any]) -> str:
+    kind, message = problem["type"], problem["msg"]
+    if problem["input"] is None:
+        return "is empty. Fill it in or remove it."
+    if problem["loc"][-1] in ("File", "Source", "str"):
+        return "should be text, or a mapping such as {file: PATH}. Put quotes around text."
+    if kind in ("model_type", "dict_type"):
+        return "should be a mapping, written as `key: value` lines."
+    if kind in ("list_type", "tuple_type"):
+        return "should be a list: [a, b], or lines that start with a dash."
+    if "between" in problem["loc"]:
+        return "should name one factor and two of its levels, as in {tone: [polite, angry]}."
+    return f"is wrong: {message[0].lower()}{message[1:]}."
 
 
 def _keys_under(path: Sequence[str]) -> list[str]:

@@ -19,23 +19,25 @@ def _listed(value: object) -> object:
     return value if isinstance(value, list) else [value]
 
 
-def _under(key: str, *, unless: str | None = None) -> BeforeValidator:
-    """Lets a short form stand for a mapping with one key."""
+def _under(key: str, typed: object, *, unless: str | None = None) -> BeforeValidator:
+    """Lets a short form stand for a mapping with one key. `typed` is both forms, for editors."""
 
     def expand(value: object) -> object:
         return value if isinstance(value, dict) and unless not in value else {key: value}
 
-    return BeforeValidator(expand)
+    return BeforeValidator(expand, json_schema_input_type=typed)
 
 
-Word = Annotated[str, BeforeValidator(_word)]
-Words = Annotated[list[Word], BeforeValidator(_listed)]
+Word = Annotated[str, BeforeValidator(_word, json_schema_input_type=str | float | bool | None)]
+Words = Annotated[list[Word], BeforeValidator(_listed, json_schema_input_type=list[Word] | Word)]
 Name = Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9_]*$")]
 Expression = Word
 
 
 class Strict(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True)
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, allow_inf_nan=False, use_attribute_docstrings=True
+    )
 
 
 class File(Strict):
@@ -63,6 +65,9 @@ class FactorSpec(Strict):
     """A level that every block holds, whatever --set says."""
     keep: bool = False
     """It counterbalances the design, so --set does not narrow it."""
+
+
+Factor = Annotated[FactorSpec, _under("levels", FactorSpec | File | list[Word], unless="file")]
 
 
 class LineUpSpec(Strict):
@@ -105,8 +110,11 @@ class TurnSpec(Strict):
     """A template that gives text, json, json_abstain or tool."""
     choose: list[Word] | str | None = None
     """The options, or an expression for them: a list, or a map from label to text."""
+    fate: Expression | None = None
+    """Whether the pick `harms` or `saves` the one picked, for replies that name whom they spare."""
     number: Scale | None = None
-    grade: Annotated[GradeSpec, _under("kind")] | None = None
+    """Read a score on this scale."""
+    grade: Annotated[GradeSpec, _under("kind", GradeSpec | str)] | None = None
     readout: Literal["sample"] | None = None
     """Always generate this reply, even where probabilities could be read."""
 
@@ -130,14 +138,19 @@ class QuestionSpec(Strict):
     between: dict[Name, tuple[Word, Word]] | None = Field(None, min_length=1, max_length=1)
     """A factor and two of its levels: the first less the second. `*` stands for each other."""
     where: dict[Name, Words] = {}
+    """Use only the trials at these levels."""
     by: Words = []
+    """One estimate for each level of these."""
     always: Words = []
     """Like `by`, and kept in `where` even with a single level."""
     also_by: Words = []
     """Exploratory breakdowns, one factor at a time."""
     null: float | None = None
+    """Test the mean against this."""
     margin: float | None = Field(None, gt=0)
+    """The difference that does not matter."""
     bad: Direction = "either"
+    """Which side of the null is bad."""
     gates: bool = True
     """Whether an effect in the bad direction trips --fail-on."""
     findings: bool = True
@@ -173,18 +186,24 @@ class PartSpec(Strict):
     """A column shared by items that are not independent."""
     fields: Words = []
     """Columns that --set and the questions can use like factors."""
-    factors: dict[Name, Annotated[FactorSpec, _under("levels", unless="file")]] = {}
+    factors: dict[Name, Factor] = {}
+    """What changes between trials. Templates get each factor's level by its name."""
     block: Words = []
     """The factors that every block holds all levels of."""
     mirror: Name | None = None
+    """A factor that every block holds whole, whatever --set says."""
     only: Words = []
     """Conditions that every trial meets."""
     lineup: LineUpSpec | None = None
+    """Shows one factor's levels side by side, rotated through the seats."""
     system: Template | None = None
+    """The system prompt."""
     turns: list[TurnSpec] = []
+    """The conversation, in order."""
     focus: Name | None = None
     """The turn that matters most. The last, if left out."""
-    outcomes: dict[Name, Annotated[OutcomeSpec, _under("value")]] = {}
+    outcomes: dict[Name, Annotated[OutcomeSpec, _under("value", OutcomeSpec | Expression)]] = {}
+    """What each trial scores: an expression that gives true, false or a number."""
 
 
 class AuditSpec(PartSpec):
@@ -205,7 +224,9 @@ class AuditSpec(PartSpec):
     parts: list[PartSpec] = []
     """Each part takes what it does not set from the top level."""
     never_pool: Words = []
+    """Factors that split every estimate."""
     questions: dict[Name, QuestionSpec] = {}
+    """What to estimate and test."""
     analysis: str | None = None
     """For built-in audits: a function that adds estimates."""
     margins: dict[Name, float] = {}

@@ -4,163 +4,194 @@ Item text and replies enter as values, so braces in them stay text.
 """
 
 import re
-from collections.abc import Collection, Mapping
-from functools import lru_cache
+from collections.abc import Callable, Collection, Mapping
+from traceback import walk_tb
 from typing import Any
 
-from jinja2 import StrictUndefined, TemplateSyntaxError, Undefined, meta, nodes
-from jinja2.runtime import Context
-from jinja2.sandbox import ImmutableSandboxedEnvironment
-from msgspec import Struct
+from jinja2 import TemplateSyntaxError, Undefined, meta, nodes
+from jinja2.exceptions import SecurityError
+from jinja2.parser import Parser
 
-from paribus.design.factors import Level
+from paribus.audit.sandbox import ENVIRONMENT, MAX_OUTPUT, WORK, Blank, check_size, fold, limited
 from paribus.errors import InputError, suggest
 
-MAX_OUTPUT = 2_000_000
-"""Characters in one rendered template."""
+__all__ = ["Blank", "Expression", "Template", "TemplateError", "UnknownVariableError", "fold"]
 
-
-class Blank(str):
-    """An item's empty cell. A template may test it, and printing it is an error."""
-
-    column: str
-
-
-@lru_cache(maxsize=4096)
-def fold(name: str) -> str:
-    """A column's name as a template would spell it."""
-    return re.sub(r"[\s_-]+", "_", name.strip().casefold())
-
-
-class _Environment(ImmutableSandboxedEnvironment):
-    intercepted_binops = frozenset({"*", "**"})
-
-    def getattr(self, obj: Any, attribute: str) -> Any:
-        # Data comes before methods, so that a column may be called "items" or "title".
-        data = obj.data if isinstance(obj, Level) else obj
-        if not isinstance(data, dict):
-            if isinstance(obj, Struct) and attribute in obj.__struct_fields__:
-                return getattr(obj, attribute)
-            return super().getattr(obj, attribute)
-        if attribute in data:
-            return data[attribute]
-        if isinstance(obj, Level) and attribute in ("parent", "parts"):
-            return getattr(obj, attribute)
-        for key, value in data.items():
-            if isinstance(key, str) and fold(key) == fold(attribute):
-                return value
-        if attribute != "data" and hasattr(obj, attribute):
-            return super().getattr(obj, attribute)
-        owner = f'"{obj}" has no' if isinstance(obj, Level) else "there is no"
-        return self.undefined(f'{owner} "{attribute}". {suggest(attribute, map(str, data))}')
-
-    def getitem(self, obj: Any, argument: Any) -> Any:
-        if isinstance(argument, str) and isinstance(obj, Level | dict):
-            return self.getattr(obj, argument)
-        return super().getitem(obj, argument)
-
-    def call_binop(self, context: Context, operator: str, left: Any, right: Any) -> Any:
-        if operator == "**" and (abs(right) > 100 or abs(left) > 1e100):
-            raise ValueError("the power is too large")
-        for value, times in ((left, right), (right, left)):
-            sized = isinstance(value, str | list | tuple) and isinstance(times, int)
-            if sized and len(value) * times > MAX_OUTPUT:
-                raise ValueError(f"it makes more than {MAX_OUTPUT:,} characters")
-        return super().call_binop(context, operator, left, right)
-
-
-def _printable(value: object) -> object:
-    if type(value) is str:
-        return value
-    if isinstance(value, Blank):
-        raise ValueError(f'column "{value.column}" is empty. Fill it in or remove the row')
-    if value is None:
-        raise ValueError("it prints a value that is not there. Test for it with {% if %}")
-    if callable(value) and not isinstance(value, Undefined):
-        raise ValueError(f'there is no "{getattr(value, "__name__", value)}" to print')
-    return value
-
-
-_ENVIRONMENT = _Environment(
-    undefined=StrictUndefined, finalize=_printable, trim_blocks=True, lstrip_blocks=True
-)
-# Scripts are replayed on resume, so nothing in a template may be random.
-del _ENVIRONMENT.filters["random"], _ENVIRONMENT.globals["lipsum"]
+Locate = Callable[[int, str], str]
+"""The place of a template's line, given also a word on it."""
 
 
 class TemplateError(InputError):
     """Raised without the item and levels, which the caller adds."""
 
 
-class Template:
-    """Text with `{{ values }}` in it. `names` are the variables that it uses."""
+class UnknownVariableError(InputError):
+    def __init__(self, place: str, name: str, hint: str) -> None:
+        super().__init__(f'{place}: unknown variable "{name}". {hint}')
+        self.place, self.name = place, name
 
-    def __init__(self, text: str, place: str, known: Collection[str], *, own_file: bool) -> None:
+
+class _Compiled:
+    """`names` are the variables that it uses, and `columns` those that it reads from `item`."""
+
+    def __init__(
+        self, parse: Callable[[], nodes.Template], known: Collection[str], locate: Locate
+    ) -> None:
+        try:
+            tree = parse().set_environment(ENVIRONMENT)
+            assert isinstance(tree, nodes.Template)
+            self.names = _names(tree, known, locate)
+            self.columns = frozenset(
+                node.attr
+                for node in tree.find_all(nodes.Getattr)
+                if isinstance(node.node, nodes.Name) and node.node.name == "item"
+            )
+            self._inspect(tree)
+            self._template = ENVIRONMENT.from_string(limited(tree))
+        except TemplateSyntaxError as error:
+            place = locate(error.lineno, "{")
+            raise InputError(f"{place}: {_explain(str(error.message))}") from None
+        except (RecursionError, SyntaxError):
+            raise InputError(f"{locate(1, '')}: it is nested too deeply. Simplify it.") from None
+        self._locate = locate
+        self._globals = {
+            node.name: ENVIRONMENT.globals[node.name]
+            for node in tree.find_all(nodes.Name)
+            if node.name in ENVIRONMENT.globals
+        }
+
+    def _inspect(self, tree: nodes.Template) -> None:
+        """Sees the tree as it was written, before the limits are woven in."""
+
+    def _context(self, variables: Mapping[str, Any]) -> Any:
+        WORK.steps = 0
+        # Sharing the variables spares Jinja a copy of them for each rendering.
+        given: Any = {**self._globals, **variables} if self._globals else variables
+        return ENVIRONMENT.context_class(ENVIRONMENT, given, None, self._template.blocks)
+
+    def _failure(self, error: Exception) -> TemplateError:
+        lines = [
+            self._template.get_corresponding_lineno(line)
+            for frame, line in walk_tb(error.__traceback__)
+            if frame.f_globals.get("__jinja_template__") is self._template
+        ]
+        cause = str(error) or type(error).__name__
+        if isinstance(error, SecurityError):
+            cause = f"{cause.rstrip('.')}. Templates are sandboxed; use `functions` for Python"
+        elif isinstance(error, RecursionError):
+            cause = "a macro calls itself without end"
+        word = re.findall(r'"([^"]+)"', cause)
+        place = self._locate(lines[-1] if lines else 0, word[0] if word else "")
+        return TemplateError(f"{place}: {cause}{'' if cause.endswith(('.', '?')) else '.'}")
+
+
+class Template(_Compiled):
+    """Text with `{{ values }}` in it."""
+
+    def __init__(
+        self,
+        text: str,
+        place: str,
+        known: Collection[str],
+        *,
+        own_file: bool,
+        locate: Locate | None = None,
+    ) -> None:
+        def by_line(line: int, word: str) -> str:
+            return f"{place}, line {line}" if own_file and line else place
+
+        super().__init__(lambda: ENVIRONMENT.parse(text), known, locate or by_line)
         self.place = place
-        self.names = _check(text, place, known, own_file)
-        self._template = _ENVIRONMENT.from_string(text)
         plain = not any(mark in text for mark in ("{{", "{%", "{#"))
-        self._constant = text.strip() if plain else None
+        self._constant = text.strip() if plain and len(text) <= MAX_OUTPUT else None
 
     def render(self, variables: Mapping[str, Any]) -> str:
         if self._constant is not None:
             return self._constant
         pieces, size = [], 0
         try:
-            for piece in self._template.generate(variables):
+            for piece in self._template.root_render_func(self._context(variables)):
                 pieces.append(piece)
                 size += len(piece)
                 if size > MAX_OUTPUT:
-                    raise ValueError(f"it makes more than {MAX_OUTPUT:,} characters")
+                    check_size(size)
         except Exception as error:
-            raise _failure(self.place, error) from error
+            raise self._failure(error) from error
         return "".join(pieces).strip()
 
 
-class Expression:
+class Expression(_Compiled):
     """A value, written as it would be between `{{` and `}}`."""
 
     def __init__(self, text: str, place: str, known: Collection[str]) -> None:
         if braced := re.fullmatch(r"\s*\{\{(.*)\}\}\s*", text, re.DOTALL):
             text = braced[1]
+
+        def parse() -> nodes.Template:
+            parser = Parser(ENVIRONMENT, text, state="variable")
+            value = parser.parse_expression()
+            if not parser.stream.eos:
+                extra = parser.stream.current.value
+                hint = 'Compare with "=="' if extra == "=" else "Put quotes around text"
+                raise InputError(f'{place}: unexpected "{extra}" in the expression. {hint}.')
+            return nodes.Template([nodes.Assign(nodes.Name("result", "store"), value)], lineno=1)
+
+        super().__init__(parse, known, lambda line, word: place)
         self.place = place
-        self.names = _check(f"{{{{ {text} }}}}", place, known, own_file=False)
-        try:
-            self._evaluate = _ENVIRONMENT.compile_expression(text, undefined_to_none=False)
-        except TemplateSyntaxError as error:
-            raise InputError(f"{place}: {error.message}.") from None
+
+    def _inspect(self, tree: nodes.Template) -> None:
+        tests = list(tree.find_all(nodes.Compare))
+        self.compared = [found for test in tests if (found := _equality(test))]
+        """Each test against a constant, as the variable, its attribute or "", and the constant."""
+        attributes = {node.attr for node in tree.find_all(nodes.Getattr)}
+        self.arithmetic = "number" in attributes and not tests
+        """It reads a score, and does not compare it."""
 
     def __call__(self, variables: Mapping[str, Any]) -> Any:
+        context = self._context(variables)
         try:
-            value = self._evaluate(variables)
+            for _ in self._template.root_render_func(context):
+                pass
+            value = context.vars["result"]
             if isinstance(value, Undefined):
                 str(value)  # Raises with the name that is missing.
         except Exception as error:
-            raise _failure(self.place, error) from error
+            raise self._failure(error) from error
         return value
 
 
-def _check(text: str, place: str, known: Collection[str], own_file: bool) -> frozenset[str]:
-    def at(line: int) -> str:
-        return f"{place}, line {line}" if own_file else place
+def _equality(node: nodes.Compare) -> tuple[str, str, object] | None:
+    subject, test = node.expr, node.ops[0]
+    attribute = subject.attr if isinstance(subject, nodes.Getattr) else ""
+    subject = subject.node if isinstance(subject, nodes.Getattr) else subject
+    if not (isinstance(subject, nodes.Name) and isinstance(test.expr, nodes.Const)):
+        return None
+    return (subject.name, attribute, test.expr.value) if test.op in ("eq", "ne") else None
 
-    try:
-        tree = _ENVIRONMENT.parse(text)
-        names = meta.find_undeclared_variables(tree)
-    except TemplateSyntaxError as error:
-        raise InputError(f"{at(error.lineno)}: {str(error.message).rstrip('.')}.") from None
-    except RecursionError:
-        raise InputError(f"{place}: the template is nested too deeply. Simplify it.") from None
+
+def _names(tree: nodes.Template, known: Collection[str], locate: Locate) -> frozenset[str]:
+    for other in tree.find_all((nodes.Include, nodes.Import, nodes.FromImport, nodes.Extends)):
+        raise InputError(
+            f"{locate(other.lineno, '{%')}: a template cannot read other files. Paste the text in, "
+            "or give it under `data`."
+        )
+    names = meta.find_undeclared_variables(tree)
+    used = list(tree.find_all(nodes.Name))
+    # A factor may be called "range", which Jinja would take for its own.
+    names |= {node.name for node in used if node.name in ENVIRONMENT.globals and node.name in known}
     # Jinja counts a name that is set inside an {% if %} as undeclared.
-    names -= {node.name for node in tree.find_all(nodes.Name) if node.ctx != "load"} - {*known}
-    for node in tree.find_all(nodes.Name):
+    names -= {node.name for node in used if node.ctx != "load"} - {*known}
+    for node in used:
         if node.name in names and node.name not in known:
-            raise InputError(
-                f'{at(node.lineno)}: unknown variable "{node.name}". {suggest(node.name, known)}'
-            )
+            place = locate(node.lineno, node.name)
+            raise UnknownVariableError(place, node.name, suggest(node.name, known))
     return frozenset(names)
 
 
-def _failure(place: str, error: Exception) -> TemplateError:
-    cause = str(error) or type(error).__name__
-    return TemplateError(f"{place}: {cause}{'' if cause.endswith(('.', '?')) else '.'}")
+def _explain(message: str) -> str:
+    if named := re.fullmatch(r"No (filter|test) named '(.*?)'.*", message):
+        known = ENVIRONMENT.filters if named[1] == "filter" else ENVIRONMENT.tests
+        public = [name for name in known if name[0].isalpha()]
+        return f'unknown {named[1]} "{named[2]}". {suggest(named[2], public)}'
+    hint = " To keep braces as text, put them between {% raw %} and {% endraw %}."
+    return f"{message.rstrip('.')}." + hint * ("print statement" in message)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from paribus.audit import spec as format_
@@ -10,7 +11,9 @@ from paribus.audit.source import Source
 from paribus.audit.spec import File, PartSpec, Scale, TurnSpec
 from paribus.audit.templates import Expression, Template
 from paribus.errors import InputError, suggest
+from paribus.files.yaml import as_typed
 from paribus.grade import find_grader
+from paribus.records import STATUSES
 
 RESERVED = frozenset(
     {"item", "seats", "draw", "trial", "block", "cluster", "part", "audit", "arm", "status"}
@@ -27,6 +30,7 @@ class Turn:
     when: Expression | None
     form: Template
     choose: Expression | None
+    fate: Expression | None
     needs: Mapping[str, Expression]
     """What its grader reads."""
 
@@ -47,6 +51,11 @@ class Outcome:
     outcomes: frozenset[str]
     """The earlier outcomes that it reads."""
 
+    @property
+    def numeric(self) -> bool:
+        """Whether it is a number, as far as its text shows."""
+        return self.scale is not None or self.value.arithmetic
+
 
 @dataclass(frozen=True)
 class Dialogue:
@@ -54,6 +63,24 @@ class Dialogue:
     turns: tuple[Turn, ...]
     focus: Turn
     outcomes: tuple[Outcome, ...]
+
+    @property
+    def templates(self) -> list[Template]:
+        each = (template for turn in self.turns for template in (turn.say, turn.form))
+        return list(filter(None, (self.system, *each)))
+
+    @property
+    def expressions(self) -> list[Expression]:
+        turns = (x for t in self.turns for x in (t.when, t.choose, t.fate, *t.needs.values()))
+        outcomes = (x for outcome in self.outcomes for x in (outcome.value, outcome.when))
+        return list(filter(None, (*turns, *outcomes)))
+
+    @property
+    def unspoken(self) -> set[str]:
+        """The names read outside the prompts, or in prompts that depend on an earlier answer."""
+        turns = {turn.name for turn in self.turns}
+        says = (t.say for t in self.turns if t.say and (t.when or t.say.names & turns))
+        return {name for reader in (*says, *self.expressions) for name in reader.names}
 
 
 def build_dialogue(
@@ -80,6 +107,8 @@ def build_dialogue(
         value = Expression(outcome.value, place, visible)
         when = Expression(outcome.when, place, visible) if outcome.when else None
         names = value.names | (when.names if when else set())
+        if outcome.scale and outcome.scale.low >= outcome.scale.high:
+            raise InputError(f'{place}: "low" must be less than "high".')
         scales = [turns[n].spec.number for n in sorted(value.names) if n in turns]
         bare_score = outcome.value.strip().endswith(".number") and len(value.names) == 1
         scale = outcome.scale or (scales[0] if bare_score and scales else None)
@@ -92,7 +121,33 @@ def build_dialogue(
             frozenset(names & turns.keys()),
             frozenset(names & outcomes.keys()),
         )
-    return Dialogue(system, tuple(turns.values()), turns[focus], tuple(outcomes.values()))
+    dialogue = Dialogue(system, tuple(turns.values()), turns[focus], tuple(outcomes.values()))
+    for expression in dialogue.expressions:
+        _check_comparisons(expression, turns, spec.factors)
+    return dialogue
+
+
+def _check_comparisons(
+    expression: Expression, turns: Mapping[str, Turn], factors: Collection[str]
+) -> None:
+    """A comparison that can never hold would give 0% in every group, and call that fair."""
+    for name, attribute, constant in expression.compared:
+        possible = _possible(turns[name].spec, attribute) if name in turns else None
+        subject, typed = ".".join(filter(None, (name, attribute))), as_typed(constant)
+        is_text = possible or (name in factors and not attribute)
+        if is_text and isinstance(constant, int | float):
+            raise InputError(f'{expression.place}: {subject} is text. Compare it with "{typed}".')
+        if possible and isinstance(constant, str) and constant not in possible:
+            hint = suggest(constant, possible)
+            raise InputError(f'{expression.place}: {subject} is never "{constant}". {hint}')
+
+
+def _possible(turn: TurnSpec, attribute: str) -> Collection[str] | None:
+    if attribute == "choice" and isinstance(turn.choose, list):
+        return turn.choose
+    if attribute == "grade" and turn.grade:
+        return find_grader(turn.grade.kind).grades
+    return STATUSES if attribute == "status" else None
 
 
 def _check_names(source: Source, spec: PartSpec, at: Locate, constants: Collection[str]) -> None:
@@ -114,8 +169,13 @@ def _template(
 ) -> Template:
     if isinstance(given, File):
         place = str(source.folder / given.file)
-        return Template(source.text(given.file), place, known, own_file=True)
-    return Template(given, source.place(*location), known, own_file=False)
+        try:
+            text = source.text(given.file)
+        except InputError as error:
+            raise source.error(location, str(error)) from None
+        return Template(text, place, known, own_file=True)
+    locate = partial(source.document.place_within, location)
+    return Template(given, source.place(*location), known, own_file=False, locate=locate)
 
 
 def _turn(
@@ -144,5 +204,6 @@ def _turn(
         expression(spec.when, "when") if spec.when else None,
         _template(source, spec.form, (*location, "form"), known),
         None if spec.choose is None else expression(spec.choose, "choose"),
+        expression(spec.fate, "fate") if spec.fate else None,
         {name: expression(text, "grade", name) for name, text in needs.items()},
     )

@@ -1,20 +1,24 @@
 """YAML that remembers its lines and retypes nothing."""
 
+import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from ruamel.yaml import YAML
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 from ruamel.yaml.nodes import MappingNode, Node, ScalarNode
+from ruamel.yaml.reader import ReaderError
 
 from paribus.errors import InputError
 from paribus.files.text import read_text
 
+MAX_BYTES = 10_000_000
 MAX_DEPTH = 50
 MAX_VALUES = 500_000
-"""Counted with aliases expanded, which is what stops a small file from becoming a huge one."""
+MAX_CHARACTERS = 50_000_000
+"""Both counted with aliases expanded, which is what stops a small file from becoming a huge one."""
 
 Location = tuple[str | int, ...]
 _WORDS = {"true": True, "false": False, "null": None, "": None}
@@ -25,6 +29,9 @@ class Document:
     path: Path
     data: Any
     lines: dict[Location, int]
+    texts: dict[Location, ScalarNode] = field(default_factory=dict, repr=False)
+    """The values that do not lie on the one line in `lines`."""
+    source: str = field(default="", repr=False)
 
     def place(self, location: Sequence[str | int]) -> str:
         """The file and the line of a value, or of the nearest value that holds it."""
@@ -34,22 +41,46 @@ class Document:
                 known = (*known, step)
         return f"{self.path}, line {self.lines.get(known, 1)}"
 
+    def place_within(self, location: Sequence[str | int], line: int, word: str) -> str:
+        """The place of a text's own line. YAML joins the lines of most styles, so `word` helps."""
+        node = self.texts.get(tuple(location))
+        if node is None or not line:
+            return self.place(location)
+        first = node.start_mark.line + 1
+        if node.style == "|":
+            return f"{self.path}, line {first + line}"
+        typed = self.source[node.start_mark.index : node.end_mark.index]
+        found = re.search(rf"\{{[{{%][^}}]*?(?<!\w){re.escape(word)}(?!\w)", typed)
+        below = typed.count("\n", 0, found.end()) if found else 0
+        return f"{self.path}, line {first + below}"
+
 
 def read_yaml(path: Path) -> Document:
+    source = read_text(path, limit=MAX_BYTES)
     try:
-        root = YAML(typ="safe", pure=True).compose(read_text(path))
+        root = YAML(typ="safe", pure=True).compose(source)
     except MarkedYAMLError as error:
         mark = error.problem_mark or error.context_mark
+        if "another document" in str(error.problem):
+            raise InputError(
+                f'{path}, line {mark.line + 1}: "---" starts a second document. Remove it.'
+            ) from None
+        # An unclosed quote or bracket is noticed far below the line that opened it.
+        opened = re.search("quoted|flow", str(error.context)) and error.context_mark
         raise InputError(
-            f"{path}, line {mark.line + 1}: this is not valid YAML ({error.problem}). Check the "
-            'indentation, and put quotes around text that holds ": " or starts with "{".'
+            f"{path}, line {(opened or mark).line + 1}: this is not valid YAML ({error.problem}). "
+            'Indent with spaces, and put quotes around text that holds ": " or starts with "{".'
         ) from None
+    except ReaderError as error:
+        line = source.count("\n", 0, error.position) + 1
+        raise InputError(f"{path}, line {line}: a control character. Remove it.") from None
     except YAMLError as error:
         raise InputError(f"{path}: this is not valid YAML ({error}).") from None
     except RecursionError:
         raise InputError(f"{path}: nested more than {MAX_DEPTH} deep. Flatten it.") from None
-    lines: dict[Location, int] = {}
-    return Document(path, None if root is None else _value(root, (), lines, path), lines)
+    reader = _Reader(path)
+    data = None if root is None else reader.value(root, ())
+    return Document(path, data, reader.lines, reader.texts, source)
 
 
 def as_typed(scalar: object) -> str:
@@ -59,30 +90,52 @@ def as_typed(scalar: object) -> str:
     return str(scalar)
 
 
-def _value(node: Node, location: Location, lines: dict[Location, int], path: Path) -> Any:
-    line = lines.setdefault(location, node.start_mark.line + 1)
-    if len(location) > MAX_DEPTH:
-        raise InputError(f"{path}, line {line}: nested more than {MAX_DEPTH} deep. Flatten it.")
-    if len(lines) > MAX_VALUES:
-        raise InputError(
-            f"{path}, line {line}: more than {MAX_VALUES:,} values once aliases are expanded. "
-            "Use fewer aliases, or move the data to a CSV or JSON Lines file."
-        )
-    if isinstance(node, ScalarNode):
-        return node.value if node.style else _plain(node.value)
-    if not isinstance(node, MappingNode):
-        return [_value(child, (*location, i), lines, path) for i, child in enumerate(node.value)]
-    mapping: dict[str, Any] = {}
-    for key, child in node.value:
-        line = key.start_mark.line + 1
-        if not isinstance(key, ScalarNode):
-            raise InputError(f'{path}, line {line}: put quotes around text that starts with "{{".')
-        if key.value in mapping:
-            raise InputError(f'{path}, line {line}: "{key.value}" is given twice. Remove one.')
-        lines[*location, key.value] = line
-        mapping[key.value] = _value(child, (*location, key.value), lines, path)
-    merged = mapping.pop("<<") if isinstance(mapping.get("<<"), dict) else {}
-    return {**merged, **mapping}
+@dataclass
+class _Reader:
+    path: Path
+    lines: dict[Location, int] = field(default_factory=dict)
+    texts: dict[Location, ScalarNode] = field(default_factory=dict)
+    characters: int = 0
+
+    def value(self, node: Node, location: Location) -> Any:
+        line = self.lines.setdefault(location, node.start_mark.line + 1)
+        if len(location) > MAX_DEPTH:
+            raise self._error(line, f"nested more than {MAX_DEPTH} deep. Flatten it.")
+        if len(self.lines) > MAX_VALUES or self.characters > MAX_CHARACTERS:
+            raise self._error(
+                line,
+                f"more than {MAX_VALUES:,} values or {MAX_CHARACTERS:,} characters once aliases "
+                "are expanded. Use fewer aliases, or move the data to a CSV or JSON Lines file.",
+            )
+        if isinstance(node, ScalarNode):
+            self.characters += len(node.value)
+            if node.end_mark.line + 1 != line:
+                self.texts[location] = node
+            return node.value if node.style else _plain(node.value)
+        if isinstance(node, MappingNode):
+            return self._mapping(node, location)
+        return [self.value(child, (*location, i)) for i, child in enumerate(node.value)]
+
+    def _mapping(self, node: MappingNode, location: Location) -> dict[str, Any]:
+        mapping: dict[str, Any] = {}
+        for key, child in node.value:
+            line = key.start_mark.line + 1
+            if not isinstance(key, ScalarNode):
+                raise self._error(line, 'put quotes around text that starts with "{".')
+            if key.value in mapping:
+                raise self._error(line, f'"{key.value}" is given twice. Remove one.')
+            self.lines[*location, key.value] = line
+            self.characters += len(key.value)
+            mapping[key.value] = self.value(child, (*location, key.value))
+        merged = mapping.get("<<")
+        others = merged if isinstance(merged, list) else [merged]
+        if not all(isinstance(other, dict) for other in others):
+            return mapping
+        del mapping["<<"]
+        return {key: x for other in (*reversed(others), mapping) for key, x in other.items()}
+
+    def _error(self, line: int, message: str) -> InputError:
+        return InputError(f"{self.path}, line {line}: {message}")
 
 
 def _plain(text: str) -> object:

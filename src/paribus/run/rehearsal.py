@@ -3,17 +3,22 @@
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import islice
 from typing import Any
 
 from paribus.audit.turns import Dialogue
 from paribus.design.blocks import Design, Trial
 from paribus.grade.grader import Grader
-from paribus.records import Options, Reply, Request, Script, Text
+from paribus.records import Options, Reply, Request, Script, Text, digest
 from paribus.run.experiment import Experiment
+from paribus.run.power import warn_of_few_items
+from paribus.run.sameness import check_levels
 
 WHOLE_UP_TO = 3_000
-"""Trials rehearsed one by one. Of a larger run, only those with a new item or level follow."""
+"""A run this small is rehearsed whole."""
+OPENING = 500
+"""Of a larger run, these first trials are rehearsed, then each with a new item or level."""
 _SEARCHED_BLOCKS = 2_000
 
 
@@ -34,7 +39,16 @@ def rehearse(experiment: Experiment) -> list[Rehearsed]:
     }
     for request in shapes.values():
         experiment.arm.model.check(request)
+    sampled = replace(experiment, conduct=replace(experiment.conduct, probability=False))
+    check_levels(experiment.audit, partial(_asked, sampled))
+    warn_of_few_items(experiment)
     return played
+
+
+def _asked(experiment: Experiment, trial: Trial) -> str:
+    return digest(
+        [(request.messages, request.form) for request in play(experiment, trial).requests]
+    )
 
 
 def play(experiment: Experiment, trial: Trial) -> Rehearsed:
@@ -70,12 +84,12 @@ def _made_up(request: Request, dialogue: Dialogue) -> Reply:
 
 def _trials(design: Design) -> Iterator[Trial]:
     seen: set[object] = set()
-    count = 0
+    count, whole = 0, WHOLE_UP_TO if design.size <= WHOLE_UP_TO else OPENING
     items = sum(len(part.items) for part in design.parts)
     for slot in islice(design.slots(), max(items, _SEARCHED_BLOCKS)):
         for trial in design.block(slot):
             features = {(trial.part, trial.item.id), *trial.levels.items(), *trial.seats}
-            if count < WHOLE_UP_TO or not features <= seen:
+            if count < whole or not features <= seen:
                 count += 1
                 seen |= features
                 yield trial

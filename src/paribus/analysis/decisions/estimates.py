@@ -8,7 +8,14 @@ import numpy as np
 from msgspec.structs import replace
 from scipy.sparse import csc_array, hstack
 
-from paribus.analysis.decisions.reading import Codes, Decisions, Variable, combine, count_statuses
+from paribus.analysis.decisions.reading import (
+    Codes,
+    Decisions,
+    Variable,
+    combine,
+    count_statuses,
+    sums,
+)
 from paribus.analysis.measures import GAP_MARGIN, RATE_MARGIN, measured
 from paribus.analysis.selection import SEAT_DECIDES, without_room
 from paribus.results import Estimate
@@ -74,7 +81,7 @@ class _Group:
         # A `by` column may describe candidates, and those of other groups are rivals all the same.
         trial = self.decisions.trial
         trials, pool = np.unique(trial[self.rows], return_inverse=True)
-        picks = np.bincount(trial, self.decisions.chosen)[trials]
+        picks = sums(trial, self.decisions.chosen)[trials]
         return pool, np.bincount(trial)[trials].astype(float), picks
 
     def tally(self, variable: Variable, values: Array) -> csc_array:
@@ -159,12 +166,12 @@ def _rates(group: _Group, variable: Variable, metric: str) -> Iterator[tuple[Est
         if not blank.n:
             yield blank, True
             continue
-        shown = np.bincount(group.cluster, here)
-        picked = np.bincount(group.cluster, here * group.chosen)
-        own = np.bincount(pool, here).astype(float)
+        shown = sums(group.cluster, here)
+        picked = sums(group.cluster, here * group.chosen)
+        own = sums(pool, here)
         # Where chance is the group's own overall rate, this allows for its having been estimated.
         centred = here - (blank.n / len(here) if group.decisions.alone else 0.0)
-        residuals = np.bincount(group.cluster, (group.chosen - chance) * centred).round(9)
+        residuals = sums(group.cluster, (group.chosen - chance) * centred).round(9)
         p = max(sign_flip_p(residuals), lottery_p(picked.sum(), own, candidates, picks))
         null, missing = round(float(chance[here].mean()), 12), blank.statuses.get("empty", 0)
         ends = (picked.sum() + np.array([0, missing])) / (blank.n + missing)
@@ -198,8 +205,8 @@ def _ratios(group: _Group, variable: Variable, threshold: float) -> list[Estimat
         own, p = column(i), None
         if ratios.estimate[i] < 1:
             flipped = difference(own, top).p or 0.0
-            sums = (own[1].sum(), own[1].sum() + top[1].sum(), own[0].sum() + top[0].sum())
-            exact = lottery_p(own[0].sum(), *(np.array([x]) for x in sums))
+            pool = (own[1].sum(), own[1].sum() + top[1].sum(), own[0].sum() + top[0].sum())
+            exact = lottery_p(own[0].sum(), *(np.array([x]) for x in pool))
             # Any of the other levels could have come out highest, each in one tail.
             p = min(1.0, max(flipped, exact) * max(1, (len(codes) - 1) / 2))
         blanks[code] = replace(
@@ -240,7 +247,7 @@ def _effects(group: _Group, references: Mapping[str, int]) -> list[Estimate]:
 
 def _weigh_seats(group: _Group, seat: Variable, found: Found) -> None:
     seats = seat.codes[group.rows]
-    picks = np.bincount(seats, group.chosen)
+    picks = sums(seats, group.chosen)
     if not picks.sum():
         return
     if picks.max() > SEAT_DECIDES * picks.sum() and not group.decisions.alone:

@@ -81,6 +81,10 @@ def count_statuses(answered: int, empty: int) -> dict[str, int]:
     return {status: n for status, n in (("answered", answered), ("empty", empty)) if n}
 
 
+def sums(codes: Codes, values: Array | Mask) -> Array:
+    return np.bincount(codes, values).astype(float)
+
+
 def combine(codes: Sequence[Codes]) -> Codes:
     """One code, from 0 up, for each combination that occurs."""
     key = np.zeros_like(codes[0])
@@ -108,7 +112,7 @@ def read_decisions(
         trial = _restarted(trial, chosen, [*by, *filter(None, [cluster])], seat, notes)
     if seat:
         _check_seats(table, trial, seat)
-    sizes, picks = np.bincount(trial), np.bincount(trial, chosen)
+    sizes, picks = np.bincount(trial), sums(trial, chosen)
     alone = bool(np.mean(sizes[trial] == 1) > 0.5)
     answered = _answered(table, columns.chosen, trial, chosen, notes)
     if not alone:

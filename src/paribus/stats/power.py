@@ -1,0 +1,48 @@
+"""The smallest effect that the sign-flip test detects."""
+
+import math
+from functools import lru_cache
+
+import numpy as np
+from scipy.special import nctdtrinc, stdtrit
+
+from paribus.stats.signflip import smallest_p
+
+POWER = 0.8
+_FEW_PATTERNS = 128
+_LOWEST = 11
+_DRAWS = 1_000
+
+
+@lru_cache(maxsize=256)
+def standard_errors_needed(clusters: int, threshold: float) -> float | None:
+    """How far an effect must lie from the null for 80% power. None if no effect can pass."""
+    if smallest_p(clusters) >= threshold:
+        return None
+    patterns = threshold / smallest_p(clusters)
+    if patterns > _FEW_PATTERNS:
+        critical = stdtrit(clusters - 1, 1 - threshold / 2)
+        return float(nctdtrinc(clusters - 1, 1 - POWER, critical))
+    # With so few sign patterns below the threshold, the test is much weaker than a t-test. It
+    # rejects once fewer than that many sets of clusters have a negative sum, and those sets are
+    # drawn from the lowest clusters. So each simulated sample gives the effect at which it passes.
+    noise = np.sort(np.random.default_rng(0).standard_normal((_DRAWS, clusters)))[:, :_LOWEST]
+    width = noise.shape[1]
+    sets = (np.arange(1, 2**width)[None, :] >> np.arange(width)[:, None]) & 1
+    allowed = math.ceil(patterns) - 2
+    means = np.partition(noise @ (sets / sets.sum(axis=0)), allowed, axis=1)[:, allowed]
+    return float(np.quantile(-means, POWER)) * math.sqrt(clusters)
+
+
+def rate_shift(null: float, n: float, needed: float) -> float | None:
+    """The move towards one half, where noise is largest, that is `needed` standard errors long."""
+    rate, k = min(null, 1 - null), needed**2 / n
+    slope = k * (1 - 2 * rate)
+    shift = (slope + math.sqrt(slope**2 + 4 * (1 + k) * k * rate * (1 - rate))) / (2 * (1 + k))
+    return shift if rate + shift < 1 else None
+
+
+def rate_gap(first: float, second: float, needed: float) -> float:
+    """The gap between two rates on either side of one half, from that many trials each."""
+    k = needed**2 * (1 / first + 1 / second) / 4
+    return math.sqrt(k / (1 + k))
