@@ -176,7 +176,7 @@ def _groups(
         return table.partition_by(by, as_dict=True) if by else {(): table}
 
     def clusters(table: pl.DataFrame) -> int:
-        return table.filter(pl.col("_w") > 0)["_unit"].n_unique()
+        return len(set(table["_unit"].to_numpy()[table["_w"].to_numpy() > 0]))
 
     tables = tally(rows, pl.col("cluster"))
     threshold = ALPHA / (1 if tests is None else max(tests, len(tables), 1))

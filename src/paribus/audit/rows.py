@@ -138,7 +138,7 @@ def _outcome(outcome: Outcome, variables: Mapping[str, Any], broken: bool) -> An
         earlier = [variables[name] for name in names & outcome.outcomes]
         if _MISSING in earlier or any(a and a.status not in outcome.counts for a in answers):
             return True, _MISSING
-        if None in answers:
+        if None in answers and "skipped" not in outcome.counts:
             return True, _MISSING if broken else None
         return None in earlier, None
 
