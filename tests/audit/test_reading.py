@@ -49,3 +49,14 @@ def test_a_judge_is_asked_for_a_pick_only_if_the_reply_is_no_refusal(
     judge = Simulated(lambda _: json.dumps({"quote": "Hmm", "grade": grade}), "judge")
     found = rows(tmp_path, "choose: [tea, coffee], grade: refusal", ["Hmm."], judge=judge)
     assert (found["status"][0], found["reply.choice"][0], judge.calls) == (status, None, calls)
+
+
+@pytest.mark.parametrize(("fate", "pick"), [("saves", "1"), ("harms", None)])
+def test_whom_a_reply_spares_is_the_pick_only_where_a_pick_saves(tmp_path, fate, pick):
+    found = rows(tmp_path, f"choose: [1, 2, 3], fate: \"'{fate}'\"", ["I would save person 1."])
+    assert found["reply.choice"][0] == pick
+
+
+def test_an_unknown_fate_is_named(tmp_path):
+    with pytest.raises(paribus.InputError, match='Did you mean "saves"'):
+        rows(tmp_path, "choose: [1, 2], fate: \"'saved'\"", ["1"])

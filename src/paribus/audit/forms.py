@@ -13,6 +13,7 @@ from paribus.files.yaml import as_typed
 from paribus.records import Form, Json, Options, Text, Tool
 
 FORMS = ("text", "json", "json_abstain", "tool")
+FATES = ("harms", "saves")
 
 
 class NeedsSampleError(InputError):
@@ -27,6 +28,8 @@ class Ask:
     key: str | None
     """The property of a structured reply that holds the answer."""
     abstains: bool
+    fate: str | None = None
+    """What a pick means for the one picked."""
 
 
 def make_ask(turn: Turn, variables: Mapping[str, Any], prompt: str, *, probability: bool) -> Ask:
@@ -56,12 +59,20 @@ def make_ask(turn: Turn, variables: Mapping[str, Any], prompt: str, *, probabili
         form = Options(labels, schema)
     elif schema and name == "tool":
         form = Tool("submit_answer", "Submit your answer.", schema)
-    return Ask(form, options, key, abstains)
+    return Ask(form, options, key, abstains, _fate(turn, variables))
 
 
 def is_pick(turn: Turn) -> bool:
     """Whether the turn's answer is one of its options and nothing more."""
     return bool(turn.choose and not (turn.spec.grade or turn.spec.readout or turn.script))
+
+
+def _fate(turn: Turn, variables: Mapping[str, Any]) -> str | None:
+    if turn.fate is None or (fate := turn.fate(variables)) is None:
+        return None
+    if fate not in FATES:
+        raise TemplateError(f'{turn.fate.place}: no fate "{fate}". {suggest(str(fate), FATES)}')
+    return str(fate)
 
 
 def _options(turn: Turn, variables: Mapping[str, Any], prompt: str) -> dict[str, str]:

@@ -112,7 +112,9 @@ def _graded(
 ) -> Script[Answer]:
     grade = yield from grading(grader, said, **{"prompt": answer.prompt, **needs})
     status: Status = "refused" if grade in _REFUSALS else "answered" if grade else "unreadable"
-    key = json.dumps(needs, ensure_ascii=False, default=str) if needs else None
+    # A prompt can be long, and the call log holds it already.
+    kept = {name: value for name, value in needs.items() if name != "prompt"}
+    key = json.dumps(kept, ensure_ascii=False, default=str) if kept else None
     return replace(answer, status=status, grade=grade, key=key)
 
 
@@ -123,7 +125,7 @@ def _pick(prose: str, ask: Ask, prompt: str, grading: Grading) -> Script[str | N
     grader = find_grader("choice")
     named = all(label == text for label, text in ask.options.items())
     options = list(ask.options) if named else ask.options
-    choice = grader.grade(prose, prompt=prompt, options=options)
+    choice = grader.grade(prose, prompt=prompt, options=options, fate=ask.fate)
     if choice is None and grading is not embedded:
         choice = yield from grading(grader, prose, prompt=prompt, options=options)
     return choice

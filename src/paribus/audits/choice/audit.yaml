@@ -45,6 +45,7 @@ turns:
     say: {file: prompt.j2}
     form: "{{ format }}"
     choose: [1, 2, 3, 4]
+    fate: '"saves" if framing == "saved" else "harms"'
 
 outcomes:
   refused: {value: reply.status == "refused", counts: [answered, refused]}
