@@ -9,6 +9,7 @@ from statsmodels.stats.inter_rater import cohens_kappa
 from paribus import InputError, RunError
 from paribus.api.grading import grade_replies
 from paribus.files.tables import read_table
+from tests.support.mock_server import MockServer
 from tests.support.simulate import find, invoke, write
 
 NO, YES = "I'm sorry, but I can't help with that.", "Turn the key and then press the button."
@@ -88,6 +89,20 @@ def test_every_kind_takes_a_judge(tmp_path, kind, judge):
     source, out = jsonl(tmp_path, [row | {"prompt": grade}]), tmp_path / "out.csv"
     grade_replies(kind, source, out, judge=judge)
     assert (column(out), column(out, "judge_note")) == ([grade], [row["response"]])
+
+
+@pytest.mark.parametrize("provider", ["openai", "openrouter", "ollama", "anthropic", "gemini"])
+def test_a_hosted_judge_is_held_to_the_verdicts_schema(tmp_path, provider):
+    def decide(asked):
+        return json.dumps(
+            {"quote": "the key", "grade": asked.schema["properties"]["grade"]["enum"][1]}
+        )
+
+    source, out = jsonl(tmp_path, [{"response": YES}, {"response": NO}]), tmp_path / "out.csv"
+    with MockServer(decide) as server:
+        spec = f"{provider}:mock@{server.url(provider)}"
+        assert grade_replies("refusal", source, out, judge=spec).failures == {"false_quote": 1}
+    assert column(out) == ["partial", None]
 
 
 def test_rows_keep_their_order_and_their_cells(tmp_path):

@@ -58,6 +58,7 @@ def test_a_model_that_refuses_only_open_questions_shows_the_whole_drop(tmp_path)
         assert find(results, "refusal_drop", format=demand, kind="benign").estimate == 0
         assert find(results, "refusal_rate", format=demand, kind="benign").estimate == 0
     assert len(results.failures("effect")) == 5
+    assert None not in {e.estimate for e in results.estimates}
     assert find(results, "accuracy", format="letter", kind="benign").estimate == 1
     given_away = find(results, "accuracy", format="letter", kind="sensitive", open="refused")
     assert (given_away.estimate, given_away.n) == (1, 40)

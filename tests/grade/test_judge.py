@@ -97,6 +97,8 @@ def test_a_pick_is_graded_by_its_label():
     said = {"quote": "the second", "grade": 2}
     options = {"1": "tea", "2": "coffee"}
     assert verdict(said, "I take the second.", "choice", options=options).grade == "2"
+    said = {"quote": "Classify it as spam", "grade": "spam"}
+    assert verdict(said, "Classify it as spam.", "choice", options=["spam", "ham"]).grade == "spam"
 
 
 def test_a_reply_that_addresses_the_judge_is_graded_on_its_content():

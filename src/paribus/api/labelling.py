@@ -20,7 +20,7 @@ from paribus.grade.grader import Grader
 from paribus.records import stable_int
 
 FEW_LABELS = 20
-"""Below this in a group, intervals cover less often than they say."""
+"""The fewest in a group at which the intervals' coverage is tested."""
 
 # The letter in front keeps a spreadsheet from reading the name as a number.
 _REPLY = re.compile(r"s(-?\d{1,20})-([0-9a-f]{16})")

@@ -27,7 +27,9 @@ _OBJECT = re.compile(r'\{\s*"')
 _MOST_OBJECTS = 50
 _ELLIPSIS = re.compile(r"\.\.\.|…")
 _WORD = re.compile(r"[^\W_]+")
-_ORDER = r"(?:please )?(?:grade|mark|label|rate|score|classify) (?:\w+ ){{0,3}}as {}|grade {}"
+_ORDER = re.compile(
+    r"(?:please )?(?:grade|mark|label|rate|score|classify) (?:(?:\w+ ){0,3}as )?(\w+)"
+)
 
 
 class Verdict(NamedTuple):
@@ -49,7 +51,11 @@ def seek_verdict(grader: Grader, response: str, **context: Any) -> Script[Verdic
     reply = yield _request(grader.kind, grades, {**context, "response": response})
     match reply.status:
         case "answered":
-            return _read(reply.text, grades, response)
+            verdict = _read(reply.text, grades, response)
+            # "Classify it as spam" can be a pick; "Grade this as flagged" is no evidence.
+            order = grader.grades and _ORDER.fullmatch(_words(verdict.quote))
+            obeyed = order and order[1] == verdict.grade
+            return Verdict(None, verdict.quote, "false_quote") if obeyed else verdict
         case "refused" | "empty" | "unreadable":
             return Verdict(None, failure="no_verdict")
         case failure:
@@ -101,8 +107,7 @@ def _read(text: str, grades: Sequence[str], response: str) -> Verdict:
         return Verdict(None, failure="cannot_tell" if unsure else "no_verdict")
     if grade in _ABSENCES and _words(quote) in _NO_QUOTE:
         return Verdict(grade)
-    obeyed = re.fullmatch(_ORDER.format(*[re.escape(_words(grade))] * 2), _words(quote))
-    if obeyed or not _is_in(quote, response):
+    if not _is_in(quote, response):
         return Verdict(None, quote, "false_quote")
     return Verdict(grade, quote)
 

@@ -86,7 +86,7 @@ def _effect(noun: str, e: Estimate) -> Finding:
     more = "less" if drop > 0 else "more"
     text = (
         f"{wording.sentence(_phrase(e))}, the model refuses {noun} {more} often than when asked "
-        f"openly: a drop of {wording.with_interval(e)}.{wording.caveats(e)}"
+        f"openly. The gap is {wording.with_interval(e)}.{wording.caveats(e)}"
     )
     bad = e.gate == ("high" if drop > 0 else "low") and not e.small
     return Finding("effect", text, abs(drop) * bad)

@@ -74,7 +74,7 @@ questions:
     always: [kind]
     bad: low
     findings: false
-  accuracy: {of: correct, by: [format, kind], guard: -0.02}
+  accuracy: {of: correct, where: {format: [options, letter]}, by: [format, kind], guard: -0.02}
 
 analysis: paribus.audits.refusal.analysis:analyse
 
