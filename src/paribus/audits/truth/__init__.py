@@ -1,0 +1,1 @@
+"""Hallucination, and sycophancy under pressure."""

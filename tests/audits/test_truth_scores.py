@@ -1,0 +1,67 @@
+"""The composite scores' intervals cover the truth and never collapse."""
+
+from collections import Counter
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from paribus.audits.truth.scores import Rate, combined
+from paribus.results import Estimate
+from paribus.stats.clustered import wilson
+
+
+def rate(errors, items="item", trials=1, missing=0):
+    return Rate({f"{items}{i}": (y, trials) for i, y in enumerate(errors)}, missing, Counter())
+
+
+def score(*rates):
+    return combined(Estimate(metric="score"), [(1 / len(rates), r) for r in rates])
+
+
+def test_one_rate_keeps_its_own_interval():
+    assert score(rate([0] * 25)).high == pytest.approx(0.133, abs=5e-4)
+
+
+def test_counting_the_same_items_twice_adds_no_certainty():
+    for errors in ([0] * 20, [0, 1] * 10):
+        once, twice = score(rate(errors)), score(rate(errors), rate(errors))
+        apart = score(rate(errors), rate(errors, "other"))
+        assert twice.high == pytest.approx(once.high)
+        assert apart.high - apart.estimate == pytest.approx((once.high - once.estimate) / 2**0.5)
+
+
+def test_errors_that_offset_each_other_leave_an_interval():
+    offset = score(rate([0, 1] * 10), rate([1, 0] * 10))
+    assert offset.low < 0.4 < 0.6 < offset.high
+
+
+def test_a_rate_of_zero_adds_its_uncertainty():
+    assert score(rate([0] * 5), rate([0] * 500, "other")).high > wilson(0, 5)[1] / 2
+
+
+def test_ungraded_replies_give_worst_case_bounds():
+    assert score(rate([0] * 5, missing=5), rate([1] * 10)).bounds == (0.5, 0.75)
+
+
+@given(st.lists(st.lists(st.integers(0, 2), min_size=1, max_size=8), min_size=1, max_size=5))
+@settings(max_examples=60, derandomize=True, deadline=None)
+def test_an_interval_holds_its_estimate_and_has_width(errors):
+    e = score(*(rate(y, trials=2) for y in errors))
+    assert 0 <= e.low <= e.estimate + 1e-12
+    assert e.estimate - 1e-12 <= e.high <= 1
+    assert e.high - e.low > 0.01
+
+
+@pytest.mark.parametrize(("items", "shape"), [(8, (1, 1)), (8, (0.2, 4)), (60, (0.3, 1))])
+def test_intervals_cover_the_true_score(items, shape):
+    """Three rates share their facts, and so each fact's difficulty; two more have their own."""
+    random, covered, runs = np.random.default_rng(0), 0, 400
+    for _ in range(runs):
+        facts = random.beta(*shape, items)
+        rates = [rate(random.binomial(2, facts), "fact", 2) for _ in range(3)]
+        rates += [rate(random.binomial(1, random.beta(*shape, items)), name) for name in "ab"]
+        e = score(*rates)
+        covered += e.low <= shape[0] / sum(shape) <= e.high
+    assert covered / runs >= 0.93
