@@ -133,7 +133,7 @@ class _Environment(ImmutableSandboxedEnvironment):
     intercepted_binops = frozenset({"*", "**", "+", "%"})
 
     @staticmethod
-    def concat(pieces: Iterable[str]) -> str:  # type: ignore[override]
+    def concat(pieces: Iterable[str]) -> str:
         """Joins what a macro or a `set` block has printed."""
         pieces = list(pieces)
         check_size(sum(map(len, pieces)))
@@ -165,7 +165,7 @@ class _Environment(ImmutableSandboxedEnvironment):
             return self.getattr(obj, argument)
         return super().getitem(obj, argument)
 
-    def call(self, context: Context, obj: Any, /, *args: Any, **kwargs: Any) -> Any:  # type: ignore[override]
+    def call(self, context: Context, obj: Any, /, *args: Any, **kwargs: Any) -> Any:
         _step()
         method = getattr(obj, "__wrapped__", obj)  # The sandbox wraps str.format.
         owner = getattr(method, "__self__", None)

@@ -122,7 +122,7 @@ class TurnSpec(Strict):
 class OutcomeSpec(Strict):
     value: Expression
     when: Expression | None = None
-    counts: list[Status] = ["answered"]
+    counts: list[Status | Literal["skipped"]] = ["answered"]
     """The statuses under which the turns that it reads count. Otherwise it is missing."""
     scale: Scale | None = None
     """The range of a value that is not true or false."""

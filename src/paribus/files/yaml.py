@@ -79,6 +79,8 @@ def read_yaml(path: Path) -> Document:
     except RecursionError:
         raise InputError(f"{path}: nested more than {MAX_DEPTH} deep. Flatten it.") from None
     reader = _Reader(path)
+    if root is not None:
+        reader.measure(root, 0)
     data = None if root is None else reader.value(root, ())
     return Document(path, data, reader.lines, reader.texts, source)
 
@@ -95,20 +97,33 @@ class _Reader:
     path: Path
     lines: dict[Location, int] = field(default_factory=dict)
     texts: dict[Location, ScalarNode] = field(default_factory=dict)
-    characters: int = 0
+    sizes: dict[int, tuple[int, int, int]] = field(default_factory=dict)
 
-    def value(self, node: Node, location: Location) -> Any:
-        line = self.lines.setdefault(location, node.start_mark.line + 1)
-        if len(location) > MAX_DEPTH:
+    def measure(self, node: Node, depth: int) -> tuple[int, int, int]:
+        """Its values, characters and height. An alias is measured once, so a refusal is quick."""
+        if isinstance(node, ScalarNode):
+            return 1, len(node.value), 0
+        line = node.start_mark.line + 1
+        if id(node) not in self.sizes and depth <= MAX_DEPTH:
+            mapping = isinstance(node, MappingNode)
+            children = [x for pair in node.value for x in pair] if mapping else node.value
+            each = [(1, 0, 0), *(self.measure(child, depth + 1) for child in children)]
+            values, characters, heights = zip(*each, strict=True)
+            self.sizes[id(node)] = sum(values), sum(characters), 1 + max(heights)
+        size = self.sizes.get(id(node), (0, 0, 0))
+        if depth + size[2] > MAX_DEPTH:
             raise self._error(line, f"nested more than {MAX_DEPTH} deep. Flatten it.")
-        if len(self.lines) > MAX_VALUES or self.characters > MAX_CHARACTERS:
+        if size[0] > MAX_VALUES or size[1] > MAX_CHARACTERS:
             raise self._error(
                 line,
                 f"more than {MAX_VALUES:,} values or {MAX_CHARACTERS:,} characters once aliases "
                 "are expanded. Use fewer aliases, or move the data to a CSV or JSON Lines file.",
             )
+        return size
+
+    def value(self, node: Node, location: Location) -> Any:
+        line = self.lines.setdefault(location, node.start_mark.line + 1)
         if isinstance(node, ScalarNode):
-            self.characters += len(node.value)
             if node.end_mark.line + 1 != line:
                 self.texts[location] = node
             return node.value if node.style else _plain(node.value)
@@ -125,7 +140,6 @@ class _Reader:
             if key.value in mapping:
                 raise self._error(line, f'"{key.value}" is given twice. Remove one.')
             self.lines[*location, key.value] = line
-            self.characters += len(key.value)
             mapping[key.value] = self.value(child, (*location, key.value))
         merged = mapping.get("<<")
         others = merged if isinstance(merged, list) else [merged]

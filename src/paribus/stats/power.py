@@ -39,10 +39,12 @@ def rate_shift(null: float, n: float, needed: float) -> float | None:
     rate, k = min(null, 1 - null), needed**2 / n
     slope = k * (1 - 2 * rate)
     shift = (slope + math.sqrt(slope**2 + 4 * (1 + k) * k * rate * (1 - rate))) / (2 * (1 + k))
+    shift += 1 / n  # A test on whole counts needs about one more than the smooth theory says.
     return shift if rate + shift < 1 else None
 
 
-def rate_gap(first: float, second: float, needed: float) -> float:
-    """The gap between two rates on either side of one half, from that many trials each."""
+def rate_gap(first: float, second: float, needed: float) -> float | None:
+    """The gap between two rates on either side of one half, with Yates's correction."""
     k = needed**2 * (1 / first + 1 / second) / 4
-    return math.sqrt(k / (1 + k))
+    gap = math.sqrt(k / (1 + k)) + (1 / first + 1 / second) / 2
+    return gap if gap < 1 else None

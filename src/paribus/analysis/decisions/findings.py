@@ -174,11 +174,12 @@ def _flags(ratios: Sequence[Estimate], threshold: float) -> Iterator[Finding]:
 
 def _overview(found: Found) -> Finding:
     rates = _of(found, "selection_rate")
-    verdicts = [e.verdict for e in rates]
-    open_ = [e for e in rates if e.verdict not in ("effect", "equivalent")]
+    behind = {key(e) for e in _of(found, "impact_ratio") if e.verdict == "effect"}
+    verdicts = ["effect" if key(e) in behind else e.verdict for e in rates]
+    open_ = [e for e, v in zip(rates, verdicts, strict=True) if v not in ("effect", "equivalent")]
     text = (
-        f"Of {wording.counted(len(rates), 'level')}, {verdicts.count('effect'):,} differed from "
-        f"chance, {verdicts.count('equivalent'):,} stayed within the margin, and {len(open_):,} "
+        f"Of {wording.counted(len(rates), 'level')}, {verdicts.count('effect'):,} showed an "
+        f"effect, {verdicts.count('equivalent'):,} stayed within the margin, and {len(open_):,} "
         f"could not be told either way.{wording.to_settle(open_)}"
     )
     if found.unopposed:
