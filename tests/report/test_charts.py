@@ -2,6 +2,7 @@ from itertools import product
 
 import pytest
 import vl_convert
+from msgspec.structs import replace
 
 from paribus.report.charts import panels, select
 from paribus.results import Estimate, Figure
@@ -39,3 +40,9 @@ def test_each_kind_draws_and_odd_names_stay_text(kind):
     assert "&lt;i&gt;" in svg
     assert "<i>" not in svg
     assert "NaN" not in svg
+
+
+def test_a_description_beside_tests_is_drawn_too():
+    estimates = [estimate(seat="1"), replace(estimate(seat="2"), verdict="effect")]
+    (panel,) = panels(Figure(title="", metrics=["rate"], x="seat"), estimates)
+    assert ">not tested<" in vl_convert.vegalite_to_svg(panel.spec | {"width": 400})

@@ -12,7 +12,8 @@ Spec = dict[str, Any]
 # Okabe and Ito's palette, which people with any common colour blindness can tell apart.
 _SERIES = ["#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#000000", "#999999"]
 _VERDICTS = {"effect": "#D55E00", "equivalent": "#009E73", "inconclusive": "#6B7280"}
-_SHAPES = ["diamond", "square", "circle"]
+_UNTESTED = "not tested"
+_SHAPES = ["diamond", "square", "circle", "triangle"]
 _FORMATS = {"rate": ".1~%", "points": "+.1~%", "ratio": ".2~f", "number": ".3~f"}
 _CONFIG = {
     "font": "system-ui, sans-serif",
@@ -59,6 +60,9 @@ def panels(figure: Figure, estimates: Sequence[Estimate]) -> list[Panel]:
         groups.setdefault(title, []).append(_datum(figure, e, arms and not split_arms))
     if not groups:
         return []
+    if any(e.verdict for e in defined):
+        for datum in (datum for data in groups.values() for datum in data):
+            datum["verdict"] = datum["verdict"] or _UNTESTED
     ends = [x for e in defined for x in (e.estimate, e.low, e.high, e.null, *(e.margin or ()))]
     known = [x for x in ends if x is not None]
     axis = {"format": _FORMATS[defined[0].unit], "tickCount": 5, "title": None}
@@ -105,6 +109,10 @@ def _category(field: str, **axis: object) -> Spec:
     return {"field": field, "type": "nominal", "sort": None, "axis": axis}
 
 
+def _verdicts(data: list[Spec]) -> list[str]:
+    return [*_VERDICTS, *{datum["verdict"] for datum in data} & {_UNTESTED}]
+
+
 def _colours(data: list[Spec]) -> Spec:
     if any(datum["series"] for datum in data):
         return {
@@ -116,7 +124,7 @@ def _colours(data: list[Spec]) -> Spec:
             }
         }
     if any(datum["verdict"] for datum in data):
-        scale = {"domain": list(_VERDICTS), "range": list(_VERDICTS.values())}
+        scale = {"domain": _verdicts(data), "range": [*_VERDICTS.values(), _SERIES[0]]}
         return {"color": {"field": "verdict", "scale": scale}}
     return {"color": {"value": _SERIES[0]}}
 
@@ -145,7 +153,7 @@ def _intervals(data: list[Spec], value: Spec) -> Spec:
     if any(datum["verdict"] for datum in data):
         point["shape"] = {
             "field": "verdict",
-            "scale": {"domain": list(_VERDICTS), "range": _SHAPES},
+            "scale": {"domain": _verdicts(data), "range": _SHAPES},
         }
     bar = shared | {"x": value | {"field": "low"}, "x2": {"field": "high"}}
     return {
