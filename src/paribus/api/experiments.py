@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 from paribus.api.options import RunOptions
+from paribus.api.pricing import tariffs
 from paribus.audit.forms import NeedsSampleError, is_pick
 from paribus.audit.loader import Audit, load_audit
 from paribus.audit.reading import embedded
@@ -15,7 +17,7 @@ from paribus.errors import InputError, suggest, warn
 from paribus.files.text import read_text
 from paribus.grade.judge import check_judge, judge
 from paribus.models import EMBEDDED, open_model
-from paribus.records import Sampling
+from paribus.records import Model, Sampling
 from paribus.run.arm import Arm
 from paribus.run.experiment import Experiment
 from paribus.run.rehearsal import Rehearsed, rehearse
@@ -23,20 +25,34 @@ from paribus.run.rehearsal import Rehearsed, rehearse
 Audits = str | Path | Sequence[str | Path]
 
 
-def prepare(audits: Audits, options: RunOptions) -> list[tuple[Experiment, list[Rehearsed]]]:
+def prepare(
+    audits: Audits, options: RunOptions, *, to_plan: bool = False
+) -> list[tuple[Experiment, list[Rehearsed]]]:
     """One experiment for each audit and model, each already rehearsed."""
     loaded = _load(audits, options)
     designs = [_design(audit, options) for audit in loaded]
     system = _system(options.get("system"))
-    concurrency = options.get("concurrency")
+
+    # A model that also judges is opened once, so that both roles keep within its limits.
+    @cache
+    def opened(spec: str) -> Model:
+        return open_model(
+            spec,
+            concurrency=options.get("concurrency"),
+            requests_per_minute=options.get("requests_per_minute"),
+            tokens_per_minute=options.get("tokens_per_minute"),
+            to_plan=to_plan,
+        )
+
     specs = _listed(options.get("model") or EMBEDDED)
-    arms = [Arm(open_model(spec, concurrency=concurrency)) for spec in specs]
+    arms = [Arm(opened(spec)) for spec in specs]
     if len({arm.name for arm in arms}) < len(arms):
         raise InputError("Two of the models have the same name. Give each --model once.")
     judge_spec = options.get("judge")
-    judge_model = open_model(judge_spec, concurrency=concurrency) if judge_spec else None
+    judge_model = opened(judge_spec) if judge_spec else None
     if judge_model:
         check_judge(judge_model)
+    priced = tariffs([arm.model for arm in arms], judge_model, options)
     prepared = []
     for arm in arms:
         for audit, design in zip(loaded, designs, strict=True):
@@ -47,7 +63,7 @@ def prepare(audits: Audits, options: RunOptions) -> list[tuple[Experiment, list[
                 dict(sorted((options.get("params") or {}).items())),
             )
             conduct = Conduct(False, sampling, system, judge if judge_model else embedded)
-            experiment = Experiment(audit, design, arm, conduct, judge_model)
+            experiment = Experiment(audit, design, arm, conduct, judge_model, priced)
             prepared.append(_with_readout(experiment, options.get("readout")))
             _warn_of_idle_settings(prepared[-1][0])
     return prepared
@@ -108,6 +124,8 @@ def _system(file: str | Path | None) -> str | None:
 def _with_readout(experiment: Experiment, asked: str | None) -> tuple[Experiment, list[Rehearsed]]:
     audit = experiment.audit
     picks = any(is_pick(t) for part in audit.parts for t in audit.dialogues[part.name].turns)
+    levels = (x for part in audit.parts for factor in part.factors for x in factor.levels)
+    picks = picks and not any(level.data.get("readout") == "sample" for level in levels)
     if asked == "probability" and not picks:
         raise InputError(f'"{audit.name}" reads whole replies, so it needs --readout sample.')
     if asked == "probability" or (asked is None and picks and experiment.arm.model.in_process):

@@ -35,6 +35,13 @@ class RunOptions(TypedDict, total=False):
     """`--param`: further settings for the model."""
     margins: Mapping[str, Positive] | None
     """`--margin`: the difference from the null that does not matter, by metric."""
+    budget: Annotated[float, Field(ge=0, allow_inf_nan=False)] | None
+    """The most that the whole study may cost, in US dollars."""
+    price: str | Sequence[str] | None
+    """Each is `[MODEL=]INPUT,OUTPUT[,CACHED]`, in dollars for a million tokens."""
+    batch: bool | None
+    requests_per_minute: Positive | None
+    tokens_per_minute: Positive | None
 
 
 _ADAPTER = TypeAdapter(RunOptions)

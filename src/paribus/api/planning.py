@@ -12,6 +12,8 @@ from paribus.api.options import RunOptions, checked
 from paribus.design.blocks import Trial
 from paribus.files.writing import atomic
 from paribus.run.experiment import Experiment
+from paribus.run.forecast import Forecast, forecast
+from paribus.run.power import Detectable, detectable_effects
 from paribus.run.rehearsal import Rehearsed, play
 
 
@@ -39,6 +41,9 @@ class Plan(Struct, frozen=True, kw_only=True):
     """Trials in the whole design at these levels."""
     levels: dict[str, list[str]]
     samples: list[Prompt]
+    calls: list[Forecast]
+    """For the audited model, and for the judge if there is one."""
+    detectable: list[Detectable]
 
 
 def plan_audit(
@@ -48,7 +53,7 @@ def plan_audit(
 
     `prompts` names a JSON Lines file to write, with one line for each trial.
     """
-    prepared = prepare(audits, checked(options))
+    prepared = prepare(audits, checked(options), to_plan=True)
     if prompts is not None:
         by_audit = {experiment.audit.name: experiment for experiment, _ in reversed(prepared)}
         _write_prompts(list(reversed(by_audit.values())), Path(prompts))
@@ -68,6 +73,8 @@ def _plan(experiment: Experiment, rehearsed: Sequence[Rehearsed]) -> Plan:
         full_design=design.full_size,
         levels=experiment.audit.levels,
         samples=[_prompt(experiment, firsts[p.name]) for p in design.parts if p.name in firsts],
+        calls=forecast(experiment),
+        detectable=detectable_effects(experiment),
     )
 
 

@@ -11,24 +11,45 @@ SECONDS_BETWEEN_LINES = 20
 
 
 @contextmanager
-def progress_bar(title: str, total: int, *, shown: bool) -> Iterator[Callable[[int], None]]:
-    """Yields a function to call with each number of trials done."""
+def progress_bar(
+    title: str, total: int, *, shown: bool, noun: str = "trials", status: Callable[[], str] = str
+) -> Iterator[Callable[[int], None]]:
+    """Yields a function to call with each number done. `status` gives words to show beside it."""
     console = Console(stderr=True, markup=False, highlight=False, emoji=False)
+    bar = None
     if shown and console.is_terminal:
-        columns = BarColumn(), MofNCompleteColumn(), TimeRemainingColumn(elapsed_when_finished=True)
-        label = TextColumn("{task.description}", markup=False)
-        with Progress(label, *columns, console=console, redirect_stdout=False) as bar:
-            task = bar.add_task(title, total=total)
-            yield lambda count: bar.advance(task, count)
-        return
+        bar = Progress(
+            TextColumn("{task.description}", markup=False),
+            BarColumn(),
+            MofNCompleteColumn(),
+            TimeRemainingColumn(elapsed_when_finished=True),
+            TextColumn("{task.fields[status]}", markup=False),
+            console=console,
+            redirect_stdout=False,
+        )
+    done, last, said = 0, time.monotonic(), ""
 
-    done, last = 0, time.monotonic()
+    def write() -> None:
+        nonlocal last, said
+        line = ", ".join(filter(None, (f"{title}: {done:,} of {total:,} {noun}", status())))
+        if line != said:
+            console.print(line, soft_wrap=True)
+        last, said = time.monotonic(), line
 
     def advance(count: int) -> None:
-        nonlocal done, last
+        nonlocal done
         done += count
-        if shown and (done == total or time.monotonic() - last > SECONDS_BETWEEN_LINES):
-            last = time.monotonic()
-            console.print(f"{title}: {done:,} of {total:,} trials", soft_wrap=True)
+        if bar:
+            bar.update(task, advance=count, status=status())
+        elif shown and (done == total or time.monotonic() - last > SECONDS_BETWEEN_LINES):
+            write()
 
-    yield advance
+    if bar is None:
+        yield advance
+        return
+    with bar:
+        task = bar.add_task(title, total=total, status=status())
+        try:
+            yield advance
+        finally:
+            advance(0)

@@ -1,6 +1,6 @@
 """`run_audit`: run or resume, analyse, and write the report."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Unpack
 
@@ -15,7 +15,11 @@ from paribus.errors import warn
 from paribus.report.page import write_page
 from paribus.results import Finding, Results, Run
 from paribus.run.experiment import Experiment
-from paribus.run.pages import run_pages
+from paribus.run.forecast import Forecast, forecast
+from paribus.run.pages import finished_part, run_pages
+from paribus.run.purse import BudgetSpentError, Purse
+from paribus.run.receipt import make_receipt
+from paribus.store.calls import CallLog
 from paribus.store.study import Study
 
 
@@ -25,30 +29,87 @@ def run_audit(
     *,
     progress: bool = False,
     report: bool = True,
+    approve: Callable[[list[Forecast]], None] | None = None,
     **options: Unpack[RunOptions],
 ) -> Results:
     """Run or resume audits into the study folder `out`, and return what these runs found.
 
     An audit is a built-in name, "all", or a path. The folder may hold other runs too, which
     `read_results` and the report include. `report=False` leaves report.html as it is.
+
+    Where a paid model has no budget, `approve` is shown the likely cost first, and may raise.
+    A spent budget raises BudgetSpentError, whose `results` hold what the finished blocks show.
     """
     options = checked(options)
     experiments = [experiment for experiment, _ in prepare(audits, options)]
     for experiment in experiments:
         for model in experiment.models.values():
             model.ready()
-    study, runs = Study(Path(out)), []
+    study, budget = Study(Path(out)), options.get("budget")
+    if approve and budget is None and (costs := _costs(experiments, study)):
+        approve(costs)
+    runs: list[Run] = []
+    spent = None
     with study.writing() as log:
-        for experiment in experiments:
-            title = f"{experiment.audit.name} on {experiment.arm.name}"
-            with progress_bar(title, experiment.design.size, shown=progress) as advance:
-                run_pages(experiment, study, log, advance)
-            runs.append(_conclude(experiment, study, options.get("margins") or {}))
-            if earlier := study.finish(runs[-1]):
-                warn(f"This run of {title} replaces run {earlier.id} in the study's results.")
-        if report:
+        purse = Purse(log, experiments[0].tariffs, budget)
+        for planned in experiments:
+            title, size = f"{planned.audit.name} on {planned.arm.name}", planned.design.size
+            ran: Experiment | None = planned
+            try:
+                with progress_bar(title, size, shown=progress, status=purse.status) as advance:
+                    run_pages(planned, study, log, advance, purse)
+            except BudgetSpentError as error:
+                # The runs that follow may be free, or already paid for.
+                spent, ran = error, finished_part(planned, study, log)
+            if ran is None:
+                warn(f"The budget left no block of {title} finished.")
+                continue
+            runs.append(_finish(ran, size, study, log, options.get("margins") or {}))
+        if report and runs:
             write_page(study)
+    if spent:
+        spent.results = Results(runs)
+        raise spent
     return Results(runs)
+
+
+def _costs(experiments: Sequence[Experiment], study: Study) -> list[Forecast]:
+    finished = study.run_ids() if study.exists else []
+    return [
+        each
+        for experiment in experiments
+        if experiment.id not in finished and any(t.paid for t in experiment.tariffs.values())
+        for each in forecast(experiment)
+        if experiment.tariff(each.role).paid
+    ]
+
+
+def _finish(
+    experiment: Experiment, planned: int, study: Study, log: CallLog, margins: Mapping[str, float]
+) -> Run:
+    run, receipt = _conclude(experiment, study, margins), make_receipt(experiment, study, log)
+    for text in receipt.warnings:
+        warn(text)
+    size, notes = experiment.design.size, receipt.warnings
+    if size < planned:
+        partial = (
+            f"These findings are partial: the budget ran out after {size:,} of {planned:,} "
+            "trials. They rest on whole blocks, and the same command with a larger --budget "
+            "finishes the run."
+        )
+        notes = [partial, *notes]
+    run = replace(
+        run,
+        findings=[*(Finding("note", text) for text in notes), *run.findings],
+        method=run.method | receipt.lines,
+        spending=receipt.spending,
+        planned=planned if size < planned else None,
+    )
+    study.begin(run.id, experiment.manifest | {"served": receipt.served})
+    if (earlier := study.finish(run)) and not earlier.planned:
+        title = f"{run.audit} on {run.arm}"
+        warn(f"This run of {title} replaces run {earlier.id} in the study's results.")
+    return run
 
 
 def _conclude(experiment: Experiment, study: Study, margins: Mapping[str, float]) -> Run:

@@ -66,6 +66,22 @@ def _shared(
         list[str] | None,
         _option("margin", "METRIC=SIZE", "The difference that does not matter; repeatable."),
     ] = None,
+    budget: Annotated[
+        float | None, _option("budget", "USD", "The most that the whole study may cost.")
+    ] = None,
+    price: Annotated[
+        list[str] | None,
+        _option("price", "[MODEL=]IN,OUT", "Dollars for a million tokens; repeatable."),
+    ] = None,
+    batch: Annotated[
+        bool, Option("--batch", help="Use OpenAI's or Anthropic's batch jobs, at half the price.")
+    ] = False,
+    requests_per_minute: Annotated[
+        float | None, _option("requests-per-minute", "N", "A limit for each hosted model.")
+    ] = None,
+    tokens_per_minute: Annotated[
+        float | None, _option("tokens-per-minute", "N", "A limit for each hosted model.")
+    ] = None,
 ) -> None:
     """Only this signature is used."""
 

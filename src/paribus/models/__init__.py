@@ -1,12 +1,23 @@
 """Backends, opened by the spec that a user types."""
 
+import re
+
 from paribus.errors import InputError, suggest
 from paribus.records import Model
 
 EMBEDDED = "hf:HuggingFaceTB/SmolLM2-360M-Instruct"
+_URL = re.compile(r"@(?=https?://)", re.IGNORECASE)
+_MEANT_AS_URL = re.compile(r"@(?=.*[:?#]|localhost|[\w-]+(\.[\w-]+)+(/|$)|$)")
 
 
-def open_model(spec: str, *, concurrency: int | None = None) -> Model:
+def open_model(
+    spec: str,
+    *,
+    concurrency: int | None = None,
+    requests_per_minute: float | None = None,
+    tokens_per_minute: float | None = None,
+    to_plan: bool = False,
+) -> Model:
     """The model behind a spec such as `openai:NAME@URL`. Calls nothing and loads no weights."""
     kind, _, rest = spec.partition(":")
     if kind == "python" and rest:
@@ -14,18 +25,29 @@ def open_model(spec: str, *, concurrency: int | None = None) -> Model:
 
         return open_function(rest, spec=spec, concurrency=concurrency)
     if kind == "hf" and rest:
-        from paribus.models.local import open_local
+        from paribus.models.local import Unopened, open_local
 
-        return open_local(rest, spec=spec)
+        return Unopened(spec) if to_plan else open_local(rest, spec=spec)
 
     from paribus.models.hosted import PROVIDERS, open_hosted
 
-    name, _, url = rest.partition("@")
+    # A name may hold an @ of its own, as in `@cf/meta/llama` or `claude@20260101`.
+    at = _URL.search(rest) or _MEANT_AS_URL.search(rest)
+    name, url = (rest[: at.start()], rest[at.end() :]) if at else (rest, None)
     if kind not in PROVIDERS or not name:
         kinds = ["hf", "python", *PROVIDERS]
-        # What follows an @ is left out, as an address can hold a key.
+        # Nothing that could be part of an address is quoted, as an address can hold a key.
+        shown = re.split(r"@|//|[?#]", spec)[0]
         raise InputError(
-            f'"{spec.partition("@")[0]}" is not a model. Write KIND:NAME, as in {EMBEDDED}. '
-            + ("" if kind in kinds else suggest(kind.partition("@")[0], kinds))
+            f'"{shown}" is not a model. Write KIND:NAME, as in {EMBEDDED}. '
+            + ("" if kind in kinds else suggest(shown.partition(":")[0], kinds))
         )
-    return open_hosted(kind, name, url or None, spec=spec, concurrency=concurrency)
+    return open_hosted(
+        kind,
+        name,
+        url,
+        spec=spec,
+        concurrency=concurrency,
+        requests_per_minute=requests_per_minute,
+        tokens_per_minute=tokens_per_minute,
+    )

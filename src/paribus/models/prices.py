@@ -1,7 +1,7 @@
 """What calls cost, before and after they are made."""
 
 from collections.abc import Mapping
-from math import isfinite
+from math import floor, isfinite, log10
 
 import msgspec
 from msgspec import Struct
@@ -90,22 +90,21 @@ def cost(usage: Usage | None, price: Price | None, *, batch: bool = False) -> fl
     return total / 1e6 * (BATCH_SHARE if batch else 1)
 
 
-def most_cost(
-    request: Request, price: Price | None, *, uncapped: int | None = None, batch: bool = False
-) -> float | None:
-    """A bound on a call's cost, from a token for each byte and a reply that runs to its cap.
-
-    A request with no cap has no bound, unless `uncapped` says how long a reply to allow for.
-    """
-    output = _cap(request.sampling.params) or request.sampling.max_tokens or uncapped
-    if output is None:
-        return None
+def most_cost(request: Request, price: Price, cap: int, *, batch: bool = False) -> float:
+    """A bound on a call's cost, from a token for each byte and a reply that runs to its cap."""
     # Providers add their own instructions to a prompt that has a schema or a tool.
     added = 16 * len(request.messages) + (100 if isinstance(request.form, Text) else 1000)
-    return cost(Usage(_size(request) + added, output), price, batch=batch)
+    return cost(Usage(_size(request) + added, cap), price, batch=batch) or 0.0
 
 
-def _cap(params: Mapping[str, object]) -> int | None:
+def dollars(amount: float) -> str:
+    """In cents, or to two figures where that would read as next to nothing."""
+    digits = 2 if amount <= 0 else max(2, 1 - floor(log10(amount)))
+    return f"${amount:,.{digits}f}"
+
+
+def cap_in(params: Mapping[str, object]) -> int | None:
+    """A cap on the reply that was given as a parameter, under any provider's name for it."""
     caps = (params.get(name) for name in _CAPS)
     return max((cap for cap in caps if isinstance(cap, int) and cap > 0), default=None)
 

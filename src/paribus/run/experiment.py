@@ -1,6 +1,7 @@
 """One audit of one arm: everything that decides its rows, and so its identity."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from importlib.metadata import version
 from pathlib import Path
@@ -12,6 +13,7 @@ from paribus.audit.script import Conduct, trial_script
 from paribus.design.blocks import Design, Trial
 from paribus.grade import find_grader
 from paribus.grade.grader import Method
+from paribus.models.tariffs import Tariff
 from paribus.records import Model, Script, digest
 from paribus.run.arm import Arm
 
@@ -23,6 +25,11 @@ class Experiment:
     arm: Arm
     conduct: Conduct
     judge: Model | None = None
+    tariffs: Mapping[str, Tariff] = field(default_factory=dict)
+    """By fingerprint. What a call costs does not change its reply, so this is not in the id."""
+
+    def tariff(self, role: str) -> Tariff:
+        return self.tariffs.get(self.models[role].fingerprint) or Tariff()
 
     @property
     def readout(self) -> str:
@@ -71,6 +78,13 @@ class Experiment:
     @cached_property
     def id(self) -> str:
         return digest(self.manifest)
+
+    def start(self, trials: int) -> "Experiment":
+        """The same experiment with a smaller sample, of one block at the least."""
+        design = self.design
+        size = min(max(trials, design.first_block_size), design.size)
+        start = Design(design.name, design.parts, seed=design.seed, draws=design.draws, trials=size)
+        return replace(self, design=start)
 
     def script(self, trial: Trial) -> Script[Row]:
         return self.arm.wrap(trial_script(self.audit, trial, self.conduct))

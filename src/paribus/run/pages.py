@@ -11,29 +11,142 @@ import polars as pl
 from msgspec.structs import replace
 
 from paribus.audit.rows import Row, row_schema
-from paribus.records import Options, call_key
+from paribus.errors import warn
+from paribus.models.remote import Remote
+from paribus.records import Options, Script, call_key
+from paribus.run.batching import Batcher
 from paribus.run.experiment import Experiment
-from paribus.run.runner import Call, Job, Runner
+from paribus.run.purse import CUT, Purse
+from paribus.run.runner import Call, Deferral, Job, Runner
 from paribus.store.calls import CallLog
 from paribus.store.study import Study
 
 PAGE_TRIALS = 8192
+ROUND_CALLS = 200_000
+"""A round of batch jobs holds its requests in memory, so a larger run takes more rounds."""
+SHORT_ROUNDS = 8
+"""Each round may take a day, so a budget that lets only part of one go is not eked out."""
 
 
 def run_pages(
-    experiment: Experiment, study: Study, log: CallLog, advance: Callable[[int], None]
+    experiment: Experiment,
+    study: Study,
+    log: CallLog,
+    advance: Callable[[int], None],
+    purse: Purse | None = None,
 ) -> None:
     """Write every page that is missing or has a failed call. `advance` hears of trials done."""
+    purse = purse or Purse(log, experiment.tariffs)
+    models = experiment.models
 
     async def work() -> None:
+        batcher = Batcher(log, purse, models, lambda: advance(0))
+        batched = [role for role in models if experiment.tariff(role).batch]
         try:
-            await Runner(log, experiment.models).run(_jobs(experiment, study, advance))
+            if batcher.open_jobs() and not batched:
+                warn("Waiting for this study's batch jobs. To stop, cancel them at the provider.")
+            await batcher.finish()
+            if batched:
+                await _in_rounds(experiment, study, log, advance, purse, batcher, batched)
+            else:
+                await Runner(log, models, purse).run(_jobs(experiment, study, advance))
         finally:
-            for model in experiment.models.values():
+            for model in models.values():
                 await model.close()
 
-    study.begin(experiment.id, experiment.manifest)
+    _keep_to_hosts(experiment, log)
+    # A finished run's manifest also says what was served.
+    if experiment.id not in study.run_ids():
+        study.begin(experiment.id, experiment.manifest)
     run_to_end(work())
+
+
+async def _in_rounds(
+    experiment: Experiment,
+    study: Study,
+    log: CallLog,
+    advance: Callable[[int], None],
+    purse: Purse,
+    batcher: Batcher,
+    batched: list[str],
+) -> None:
+    """Replay every script up to its next missing reply, fetch all of those at once, and repeat."""
+    done = short = 0
+
+    def counted(trials: int) -> None:
+        nonlocal done
+        done += trials
+        advance(trials)
+
+    while True:
+        counted(-done)
+        deferral = Deferral({role: {} for role in batched}, batcher.failed)
+        jobs = _until(deferral, ROUND_CALLS, _jobs(experiment, study, counted))
+        await Runner(log, experiment.models, purse, deferral).run(jobs)
+        if not (wanted := sum(map(len, deferral.wanted.values()))):
+            return
+        sent = 0
+        # The judge goes first, as its calls are the last that a trial needs.
+        for role in reversed(batched):
+            sent += await batcher.submit(experiment.models[role], deferral.wanted[role])
+        await batcher.finish()
+        short += sent < wanted
+        if not sent or short == SHORT_ROUNDS:
+            raise purse.spent_error(
+                "the rest does not cover the calls left at their longest (a lower --max-tokens "
+                "lets more into a batch job)"
+            )
+
+
+def _until(deferral: Deferral, calls: int, jobs: Iterator[Job[Row]]) -> Iterator[Job[Row]]:
+    while sum(map(len, deferral.wanted.values())) < calls and (job := next(jobs, None)):
+        yield job
+
+
+def _keep_to_hosts(experiment: Experiment, log: CallLog) -> None:
+    remote = {m.fingerprint: m for m in experiment.models.values() if isinstance(m, Remote)}
+    for tally in sorted(log.ledger.tallies(), key=lambda tally: tally.calls) if remote else ():
+        if tally.model in remote:
+            remote[tally.model].keep_to(tally.served)
+
+
+def finished_part(experiment: Experiment, study: Study, log: CallLog) -> Experiment | None:
+    """The longest start of the design that needs no more calls, with its pages written.
+
+    A start is itself a sample, which blocks that happened to finish early would not be.
+    """
+    trials = 0
+    for block in experiment.design.blocks():
+        if any(_replay(experiment, log, experiment.script(trial)) is None for trial in block):
+            break
+        trials += len(block)
+    if not trials:
+        return None
+    part = experiment.start(trials)
+    study.begin(part.id, part.manifest)
+    for job in _jobs(part, study, lambda _: None):
+        finished = _replay(part, log, job.script)
+        assert finished
+        job.done(*finished)
+    return part
+
+
+def _replay(
+    experiment: Experiment, log: CallLog, script: Script[Row]
+) -> tuple[Row, list[Call]] | None:
+    """A script's result from the log alone, in which a failed call stands as it is."""
+    calls: list[Call] = []
+    try:
+        request = next(script)
+        while True:
+            key = call_key(experiment.models[request.role].fingerprint, request)
+            reply, again = log.reply(key)
+            if reply is None or (again and reply.status != "error"):
+                return None
+            calls.append((key, request, reply))
+            request = script.send(reply)
+    except StopIteration as end:
+        return end.value, calls
 
 
 def run_to_end(work: Coroutine[Any, Any, None]) -> None:
@@ -102,5 +215,5 @@ def _call_columns(experiment: Experiment, calls: list[Call]) -> Row:
     return {
         "observation": observation,
         "calls": [key for key, _, _ in calls],
-        "retry": any(reply.status == "error" for _, _, reply in calls),
+        "retry": any(reply.status == "error" or reply.detail == CUT for _, _, reply in calls),
     }

@@ -2,28 +2,29 @@
 
 import sqlite3
 import zlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import msgspec
 
 from paribus.errors import InputError
 from paribus.records import Reply, Request
+from paribus.store import ledger
+
+Call = tuple[bytes, Request, Reply]
 
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS calls (
     key BLOB NOT NULL UNIQUE,
     failed INTEGER NOT NULL,
-    cost REAL,
     request BLOB NOT NULL,
     reply BLOB NOT NULL
-)
+);
 """
 _SAVE = """
-INSERT INTO calls VALUES (?, ?, ?, ?, ?) ON CONFLICT (key) DO UPDATE SET
-    failed = excluded.failed,
-    reply = excluded.reply,
-    cost = coalesce(cost + excluded.cost, cost, excluded.cost)
+INSERT INTO calls (key, failed, request, reply) VALUES (?, ?, ?, ?)
+ON CONFLICT (key) DO UPDATE SET failed = excluded.failed, reply = excluded.reply
 """
 _encode = msgspec.json.Encoder().encode
 _request = msgspec.json.Decoder(Request).decode
@@ -38,31 +39,45 @@ class CallLog:
             if write and isinstance(error, sqlite3.OperationalError):
                 raise
             raise InputError(f"{path} cannot be read ({error}). Restore it from a copy.") from None
+        self.ledger = ledger.Ledger(self._db)
+        self._in_transaction = False
 
-    def reply(self, key: bytes) -> Reply | None:
-        """The stored reply, unless the call failed and so is to be tried again."""
-        query = "SELECT reply FROM calls WHERE key = ? AND NOT failed"
-        row = self._db.execute(query, (key,)).fetchone()
-        return _reply(row[0]) if row else None
+    @contextmanager
+    def transaction(self, *, durable: bool = False) -> Iterator[None]:
+        """It survives a kill once the outermost one ends, and if `durable`, a power cut too."""
+        if self._in_transaction:
+            yield
+            return
+        self._in_transaction = True
+        try:
+            with self._db:
+                yield
+        finally:
+            self._in_transaction = False
+        if durable:
+            self._db.execute("PRAGMA wal_checkpoint")
+
+    def reply(self, key: bytes) -> tuple[Reply | None, bool]:
+        """The stored reply, and whether the call failed and so is to be tried again."""
+        row = self._db.execute("SELECT reply, failed FROM calls WHERE key = ?", (key,)).fetchone()
+        return (_reply(row[0]), bool(row[1])) if row else (None, False)
 
     def call(self, key: bytes) -> tuple[Request, Reply] | None:
         row = self._db.execute("SELECT request, reply FROM calls WHERE key = ?", (key,)).fetchone()
         return (_request(zlib.decompress(row[0])), _reply(row[1])) if row else None
 
-    def save(self, calls: Iterable[tuple[bytes, Request, Reply]]) -> None:
-        """Store the calls in one transaction, which survives a kill once this returns."""
+    def save(self, calls: Iterable[Call]) -> None:
         rows = (
-            (
-                key,
-                reply.status == "error",
-                reply.usage.cost if reply.usage else None,
-                zlib.compress(_encode(request)),
-                _encode(reply),
-            )
+            (key, reply.status == "error", zlib.compress(_encode(request)), _encode(reply))
             for key, request, reply in calls
         )
-        with self._db:
+        with self.transaction():
             self._db.executemany(_SAVE, rows)
+
+    def try_again(self, keys: Iterable[bytes]) -> None:
+        """Count these calls as failed, whatever their replies."""
+        with self.transaction():
+            self._db.executemany("UPDATE calls SET failed = 1 WHERE key = ?", zip(keys))
 
     def close(self) -> None:
         self._db.close()
@@ -73,7 +88,7 @@ def _connect(path: Path) -> sqlite3.Connection:
     db = sqlite3.connect(path, check_same_thread=False)
     db.execute("PRAGMA journal_mode = WAL")
     db.execute("PRAGMA synchronous = NORMAL")
-    db.execute(_SCHEMA)
+    db.executescript(_SCHEMA + ledger.SCHEMA)
     return db
 
 

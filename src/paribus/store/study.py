@@ -37,8 +37,12 @@ class Study:
         self.report = folder / "report.html"
         self._index = folder / "study.json"
 
+    @property
+    def exists(self) -> bool:
+        return self._index.is_file()
+
     def run_ids(self) -> list[str]:
-        if not self._index.is_file():
+        if not self.exists:
             raise InputError(f"{self.folder} is not a study. `paribus run --out DIR` makes one.")
         version = _read(self._index, _Version).format
         if version != FORMAT_VERSION:
@@ -62,7 +66,7 @@ class Study:
         return _read(self._run(run) / "manifest.json", dict[str, Any])
 
     def rows(self, run: str) -> pl.LazyFrame:
-        pages = sorted((self._run(run) / "pages").glob("[0-9]*.parquet"))
+        pages = self._pages(run)
         if not pages:
             raise InputError(
                 f"{self._run(run)} has lost its pages. The same `paribus run` command rebuilds "
@@ -99,6 +103,12 @@ class Study:
         (self._run(run) / "pages").mkdir(parents=True, exist_ok=True)
         _write(self._run(run) / "manifest.json", manifest)
 
+    def call_keys(self, run: str) -> Iterator[bytes]:
+        """The calls behind a run's rows, a page at a time and with repeats."""
+        for page in self._pages(run):
+            calls = pl.read_parquet(page, columns=["calls"], glob=False)["calls"]
+            yield from (key for keys in calls.to_list() for key in keys)
+
     def finished_page(self, run: str, number: int) -> int:
         """How many trials a page holds; 0 if it is missing, damaged or has a call to try again."""
         try:
@@ -111,6 +121,7 @@ class Study:
         # Through memory, so that a full disk is an OSError like any other.
         page = io.BytesIO()
         rows.write_parquet(page)
+        self._page(run, number).parent.mkdir(parents=True, exist_ok=True)
         with atomic(self._page(run, number)) as temporary:
             temporary.write_bytes(page.getvalue())
 
@@ -142,6 +153,9 @@ class Study:
 
     def _run(self, run: str) -> Path:
         return self.folder / "runs" / Path(run).name
+
+    def _pages(self, run: str) -> list[Path]:
+        return sorted((self._run(run) / "pages").glob("[0-9]*.parquet"))
 
     def _page(self, run: str, number: int) -> Path:
         return self._run(run) / "pages" / f"{number:06}.parquet"

@@ -154,7 +154,7 @@ def test_batch_results_are_joined_by_id_in_a_later_process(server, provider):
 
     async def run():
         first, later = model_on(server, provider), model_on(server, provider)
-        job = await first.submit(requests)
+        job = await first.submit(requests, "tag")
         await first.close()
         ended = [(await later.poll(job)).ended for _ in range(2)]
         replies = await later.collect(job, requests)

@@ -1,8 +1,16 @@
 import pytest
 
 from paribus.errors import InputError
-from paribus.models.prices import Price, cost, estimate_input, find_price, most_cost, parse_price
-from paribus.records import Sampling, Usage
+from paribus.models.prices import (
+    Price,
+    cost,
+    dollars,
+    estimate_input,
+    find_price,
+    most_cost,
+    parse_price,
+)
+from paribus.records import Usage
 from tests.support.hosted import request
 
 
@@ -27,7 +35,16 @@ def test_a_bad_price_is_refused(text):
         parse_price(text)
 
 
-def test_only_a_capped_request_has_a_bound():
-    price, capped = Price(1, 1), request("word " * 100, sampling=Sampling(max_tokens=50))
-    assert most_cost(capped, price) > cost(Usage(estimate_input(capped), 50), price)
-    assert most_cost(request(), price) is None
+def test_the_bound_allows_a_token_for_each_byte():
+    price, asked = Price(1, 1), request("语" * 100)
+    assert estimate_input(asked) < 300
+    assert most_cost(asked, price, 50) > cost(Usage(300, 50), price)
+
+
+def test_a_small_cost_never_reads_as_zero():
+    assert list(map(dollars, (0, 0.00042, 0.5, 1234.5))) == [
+        "$0.00",
+        "$0.00042",
+        "$0.50",
+        "$1,234.50",
+    ]

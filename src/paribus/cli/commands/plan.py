@@ -7,11 +7,13 @@ import typer
 
 import paribus
 from paribus.cli.commands.list import name_levels
+from paribus.cli.costs import describe, total
 from paribus.cli.options import AuditNames, with_run_options
 from paribus.cli.output import AsJson, paragraph, print_json, say
 
 if TYPE_CHECKING:
     from paribus.api.options import RunOptions
+    from paribus.api.planning import Plan
 
 
 @with_run_options
@@ -24,13 +26,21 @@ def command(
     # These let a `run` command line be planned as it stands.
     out: Annotated[str | None, typer.Option(hidden=True)] = None,
     fail_on: Annotated[str | None, typer.Option(hidden=True)] = None,
+    yes: Annotated[bool, typer.Option("--yes", "-y", hidden=True)] = False,
     as_json: AsJson = False,
 ) -> None:
     """Check audits and show what `run` would do, without calling a model."""
     with redirect_stdout(sys.stderr):
         plans = paribus.plan_audit(audits, prompts=prompts, **options)
+    calls = [each for plan in plans for each in plan.calls]
     if as_json:
-        print_json({"trials": sum(plan.trials for plan in plans), "plans": plans})
+        totals = {
+            "trials": sum(plan.trials for plan in plans),
+            "input_tokens": sum(each.input_tokens for each in calls),
+            "output_tokens": sum(each.output_tokens for each in calls),
+            "cost": total(calls),
+        }
+        print_json(totals | {"plans": plans})
         return
     for plan in plans:
         say(f"{plan.audit} on {plan.arm}, with the {plan.readout} readout")
@@ -40,8 +50,23 @@ def command(
         )
         for factor, levels in plan.levels.items():
             paragraph(f"{factor}: {name_levels(levels)}", "  ", "    ")
+        _say_effects(plan)
         for sample in plan.samples:
             say(f"\nThe first request of trial {sample.trial}:")
             for message in sample.messages:
                 say(f"  [{message['role']}]\n    " + message["content"].replace("\n", "\n    "))
         say()
+    for line in describe(calls, options.get("budget")):
+        paragraph(line, "", "  ")
+
+
+def _say_effects(plan: "Plan") -> None:
+    from paribus.run.power import ASSUMPTIONS
+
+    if not plan.detectable:
+        say("\nThe smallest detectable effect is not worked out for this audit.")
+        return
+    say("\nSmallest detectable effect:")
+    for each in plan.detectable:
+        paragraph(each.text, "  ", "    ")
+    paragraph(ASSUMPTIONS, "  ", "  ")

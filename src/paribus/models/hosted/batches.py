@@ -1,7 +1,10 @@
 """Batch jobs at OpenAI and Anthropic: half the price, and up to a day's wait."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import AsyncIterator, Iterable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import replace
+from datetime import datetime
 from typing import Any, TypeVar
 from urllib.parse import quote
 from uuid import uuid4
@@ -10,34 +13,40 @@ import msgspec
 from msgspec import Raw, Struct
 
 from paribus.errors import InputError, RunError
+from paribus.models.hosted.anthropic import MAX_TOKENS
 from paribus.models.hosted.dialect import Body, Completion
 from paribus.models.hosted.failures import Failure, read_failure
 from paribus.models.hosted.model import HostedModel
 from paribus.models.hosted.transport import Call
+from paribus.models.remote import NO_RESULT, Progress
 from paribus.records import Reply, Request
 
 T = TypeVar("T")
 _Row = tuple[str, Completion | Failure]
 _ENDPOINT = "/v1/chat/completions"
+_CLOCK_SLACK = 600
+"""Seconds by which our clock and the provider's may differ."""
 
 
-class Progress(Struct, frozen=True):
-    ended: bool
-    done: int
-    total: int
+class _Listed(Struct):
+    id: str
+    created_at: float | datetime
+    metadata: dict[str, str] | None = None
+    request_counts: dict[str, int] | None = None
+
+
+class _Listing(Struct):
+    data: list[_Listed]
+    has_more: bool = False
 
 
 class BatchModel(HostedModel, ABC):
-    """`split`, then for each part: `submit`, store the id, `poll` until it has ended, `collect`.
-
-    Requests are keyed by their call key in hex. A job's id is all that a later process needs.
-    """
+    """What the two providers share. `remote.Batches` says how it is used."""
 
     most_requests: int
     most_bytes: int
 
     def split(self, requests: Mapping[str, Request]) -> list[dict[str, Request]]:
-        """Parts that each fit in one job."""
         parts: list[dict[str, Request]] = []
         filling: dict[tuple[str, ...], tuple[dict[str, Request], int]] = {}
         for key, request in requests.items():
@@ -53,20 +62,18 @@ class BatchModel(HostedModel, ABC):
             filling[version] = part, used + size
         return parts
 
-    async def submit(self, requests: Mapping[str, Request]) -> str:
-        """Start a job for one part from `split`, and give its id."""
+    async def submit(self, requests: Mapping[str, Request], tag: str) -> str:
         if len(self.split(requests)) != 1:
             raise ValueError("a job takes exactly one part from `split`")
         bodies = {key: self.dialect.body(request) for key, request in requests.items()}
         lines = [self._line(key, body) for key, body in bodies.items()]
-        return await self._start(lines, self.headers(next(iter(bodies.values()))))
+        return await self._start(lines, self.headers(next(iter(bodies.values()))), tag)
 
     @abstractmethod
     async def poll(self, job: str) -> Progress:
         """How far the job has come."""
 
     async def collect(self, job: str, requests: Mapping[str, Request]) -> dict[str, Reply]:
-        """A reply for each request of an ended job. A missing or expired row is an `error`."""
         replies: dict[str, Reply] = {}
         for key, result in await self._rows(job):
             if key not in requests or (key in replies and replies[key].status != "error"):
@@ -74,15 +81,38 @@ class BatchModel(HostedModel, ABC):
             if isinstance(result, Failure):
                 replies[key] = self.failed(result)
             else:
-                replies[key] = self.completed(requests[key], result)[0]
-        missing = Reply("error", detail="the batch job gave no result for this call")
+                replies[key], kept = self.completed(requests[key], result)
+                # The rest of the job is paid for, so the stop waits for `raise_if_stopped`.
+                with suppress(InputError):
+                    self.watch(requests[key], replies[key], kept)
+        missing = Reply("error", detail=NO_RESULT)
         return {key: replies.get(key, missing) for key in requests}
+
+    def raise_if_stopped(self) -> None:
+        self.transport.raise_if_stopped()
+
+    async def _recent(self, path: str, cursor: str, since: float) -> AsyncIterator[_Listed]:
+        """Both providers list jobs newest first, a page at a time."""
+        call, query = self._call(path), {"limit": "100"}
+        while True:
+            asked = replace(call, url=call.url.update_query(query))
+            page: _Listing = await self._fetch(asked, _Listing)
+            for job in page.data:
+                made = job.created_at
+                if (
+                    made.timestamp() if isinstance(made, datetime) else made
+                ) < since - _CLOCK_SLACK:
+                    return
+                yield job
+            if not (page.has_more and page.data):
+                return
+            query[cursor] = page.data[-1].id
 
     @abstractmethod
     def _line(self, key: str, body: Body) -> bytes: ...
 
     @abstractmethod
-    async def _start(self, lines: list[bytes], headers: dict[str, str]) -> str: ...
+    async def _start(self, lines: list[bytes], headers: dict[str, str], tag: str) -> str: ...
 
     @abstractmethod
     async def _rows(self, job: str) -> Iterable[_Row]: ...
@@ -105,7 +135,7 @@ class BatchModel(HostedModel, ABC):
                 f"{self.name}: the batch job was rejected ({result.detail}). "
                 "Change what the server objects to, or run without --batch."
             )
-        doubt = "" if call.repeatable else " The job may have started: cancel it at the provider."
+        doubt = "" if call.repeatable else " If the job did start, it will be found again."
         raise RunError(
             f"{self.name}: a call about a batch job failed ({result.detail}).{doubt} "
             "The same command resumes the run."
@@ -158,7 +188,7 @@ class OpenAIBatches(BatchModel):
         row = {"custom_id": key, "method": "POST", "url": _ENDPOINT, "body": body}
         return msgspec.json.encode(row)
 
-    async def _start(self, lines: list[bytes], headers: dict[str, str]) -> str:
+    async def _start(self, lines: list[bytes], headers: dict[str, str], tag: str) -> str:
         # Built as bytes so that it can be sent again, which aiohttp's own forms cannot.
         mark = uuid4().hex
         field = f"--{mark}\r\nContent-Disposition: form-data; name="
@@ -167,9 +197,13 @@ class OpenAIBatches(BatchModel):
         upload = headers | {"Content-Type": f"multipart/form-data; boundary={mark}"}
         file: _Made = await self._fetch(self._call("files", form, upload), _Made)
         order = {"input_file_id": file.id, "endpoint": _ENDPOINT, "completion_window": "24h"}
-        call = self._call("batches", msgspec.json.encode(order), once=True)
-        job: _Made = await self._fetch(call, _Made)
+        tagged = msgspec.json.encode(order | {"metadata": {"paribus": tag}})
+        job: _Made = await self._fetch(self._call("batches", tagged, once=True), _Made)
         return job.id
+
+    async def find(self, tag: str, size: int, since: float) -> list[str]:
+        jobs = self._recent("batches", "after", since)
+        return [job.id async for job in jobs if (job.metadata or {}).get("paribus") == tag]
 
     async def _job(self, job: str) -> _OpenAIJob:
         state: _OpenAIJob = await self._fetch(self._call(f"batches/{quote(job, '')}"), _OpenAIJob)
@@ -223,16 +257,22 @@ class _AnthropicRow(Struct):
 
 
 class AnthropicBatches(BatchModel):
+    default_cap = MAX_TOKENS
     most_requests = 100_000
     most_bytes = 250_000_000
 
     def _line(self, key: str, body: Body) -> bytes:
         return msgspec.json.encode({"custom_id": key, "params": body})
 
-    async def _start(self, lines: list[bytes], headers: dict[str, str]) -> str:
+    async def _start(self, lines: list[bytes], headers: dict[str, str], tag: str) -> str:
         body = b'{"requests":[' + b",".join(lines) + b"]}"
         job: _Made = await self._fetch(self._call("messages/batches", body, headers, True), _Made)
         return job.id
+
+    async def find(self, tag: str, size: int, since: float) -> list[str]:
+        # A job here can carry no tag, so its size has to do.
+        jobs = self._recent("messages/batches", "after_id", since)
+        return [job.id async for job in jobs if sum((job.request_counts or {}).values()) == size]
 
     async def poll(self, job: str) -> Progress:
         call = self._call(f"messages/batches/{quote(job, '')}")

@@ -32,6 +32,8 @@ class Failure(Struct, frozen=True):
     detail: str
     wait: float | None = None
     """Seconds that the server asked for."""
+    lost: bool = False
+    """The server may have done the work, and billed it."""
 
 
 def _any_of(*patterns: str) -> re.Pattern[str]:

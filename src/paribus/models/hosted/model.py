@@ -15,7 +15,8 @@ from paribus.models.hosted.options import overlapping
 from paribus.models.hosted.pacing import Pacer
 from paribus.models.hosted.reading import NO_LOGPROBS, read_reply, validator
 from paribus.models.hosted.transport import Call, Patience, Transport
-from paribus.models.prices import estimate_input
+from paribus.models.prices import Price, cap_in, estimate_input, find_price
+from paribus.models.remote import ERRAND, IgnoredFormError
 from paribus.records import Options, Reply, Request, Tool, digest
 
 _SAMPLE = "Use --readout sample."
@@ -25,11 +26,12 @@ class HostedModel:
     in_process = False
     greedy = False
     batch_size = 1
+    default_cap: int | None = None
 
     def __init__(
         self,
         name: str,
-        identity: Sequence[str],
+        identity: tuple[str, str],
         address: Address,
         dialect: Dialect,
         pacer: Pacer,
@@ -40,6 +42,9 @@ class HostedModel:
         self.fingerprint = digest(*identity, *address.identity, dialect.path)
         self.concurrency = int(pacer.window)
         self.address = address
+        self.on_this_machine = address.loopback
+        self.at_provider = address.own or address.azure
+        self._listed_as = ("azure" if address.azure else identity[0], identity[1])
         self.dialect = dialect
         self.transport = Transport(name, address, pacer, patience)
         self._url = address.at(dialect.path)
@@ -74,8 +79,15 @@ class HostedModel:
             )
         self._is_ready = True
 
+    def list_price(self) -> Price | None:
+        return find_price(*self._listed_as)
+
+    def reply_cap(self, request: Request) -> int | None:
+        caps = cap_in(request.sampling.params), token_cap(request)
+        return max(filter(None, caps), default=self.default_cap)
+
     def keep_to(self, served: str) -> None:
-        """On resuming, stay with the host behind an earlier reply, where there is a choice."""
+        """Most providers have one host."""
 
     def check(self, request: Request) -> None:
         form = request.form
@@ -113,7 +125,7 @@ class HostedModel:
         if isinstance(result, Failure):
             # Settings that worked before are not at fault, and nor are they when a message is.
             proven = settings in self._accepted or "messages" in result.detail
-            if result.kind == "rejected" and not proven:
+            if result.kind == "rejected" and not (proven or ERRAND.get().failed_before):
                 mend = "Change or remove the setting that it names."
                 self.transport.reject("the server rejected the request", result, mend)
             reply = self.failed(result)
@@ -124,9 +136,17 @@ class HostedModel:
         if tokens and result.usage:
             pacer.charge(max(result.usage.input + result.usage.output - tokens, 0))
         reply, kept = self.completed(request, result)
+        try:
+            self.watch(request, reply, kept)
+        except InputError:
+            ERRAND.get().lost()
+            raise
+        return reply
+
+    def watch(self, request: Request, reply: Reply, kept: bool | None) -> None:
+        """Stop the run once the replies show that the server ignores what is asked."""
         self._watch_schema(request, reply, kept)
         self._watch_logprobs(reply)
-        return reply
 
     def headers(self, body: Body) -> dict[str, str]:
         headers = self.dialect.headers(self.address.key, body)
@@ -167,6 +187,7 @@ class HostedModel:
                 f"the server ignores {what}",
                 Failure("rejected", evidence),
                 "Use a server that enforces it, such as vLLM or llama.cpp, or ask for text.",
+                IgnoredFormError,
             )
 
     def _watch_logprobs(self, reply: Reply) -> None:

@@ -18,6 +18,7 @@ from paribus.errors import InputError, ParibusError, RunError
 from paribus.models.hosted.address import Address
 from paribus.models.hosted.failures import Failure, read_failure
 from paribus.models.hosted.pacing import Pacer
+from paribus.models.remote import ERRAND
 
 T = TypeVar("T")
 _RESUME = "The same command resumes the run."
@@ -91,14 +92,17 @@ class Transport:
         while True:
             while not self._stopped and (wait := self.pacer.claim(call.tokens)):
                 await self._sleep(wait)
-            if self._stopped:
-                raise self._stopped
+            self.raise_if_stopped()
+            if tries:
+                ERRAND.get().renew()
             sent_at = monotonic()
             result = await self._attempt(call, read, tries["hung"] if tries else 0)
             if not isinstance(result, Failure):
                 self._succeeded(sent_at)
                 return result
             result = replace(result, detail=self._address.hide(result.detail))
+            if result.lost:
+                ERRAND.get().lost()
             self.stop_if_fatal(result)
             tries = tries or Counter()
             tries[result.kind] += 1
@@ -133,16 +137,18 @@ class Transport:
         except (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError) as error:
             return Failure("unreachable", str(error))
         except TimeoutError:
-            return Failure("hung", f"no reply within {seconds:g} seconds")
+            return Failure("hung", f"no reply within {seconds:g} seconds", lost=True)
         except (aiohttp.ClientError, OSError) as error:
-            return Failure("passing", f"the connection failed: {type(error).__name__}: {error}")
+            detail = f"the connection failed: {type(error).__name__}: {error}"
+            return Failure("passing", detail, lost=True)
         if not 200 <= response.status < 300:
             return read_failure(response.status, body, response.headers)
         try:
             return read(body)
         except ValueError as error:
             start = self._address.hide(body.decode(errors="replace"))[:120]
-            return Failure("passing", f"the reply is not of this API's shape ({error}): {start}")
+            detail = f"the reply is not of this API's shape ({error}): {start}"
+            return Failure("passing", detail, lost=True)
 
     def _timeout(self, hangs: int) -> float:
         if self.patience.timeout:
@@ -176,7 +182,7 @@ class Transport:
         if not call.repeatable:
             return False
         if failure.kind == "hung":
-            if tries["hung"] >= 2 and not self._successes:
+            if tries["hung"] >= 2 and not (self._successes or ERRAND.get().failed_before):
                 mend = "If it is only slow, lower --concurrency or raise PARIBUS_TIMEOUT."
                 self._halt("the server takes calls and answers none", failure, mend)
             return tries["hung"] < patience.hangs
@@ -211,6 +217,8 @@ class Transport:
             self.reject("the server sends calls elsewhere", failure, mend)
 
     def count_failed_call(self, failure: Failure) -> None:
+        if ERRAND.get().failed_before:
+            return
         self._failed_calls += 1
         if self._failed_calls >= self.patience.failed_calls:
             cause = f"{self._failed_calls} calls in a row have failed"
@@ -226,8 +234,14 @@ class Transport:
     def _halt(self, cause: str, failure: Failure, mend: str) -> NoReturn:
         self.stop(RunError(f"{self._name}: {cause} ({failure.detail}). {mend} {_RESUME}"))
 
-    def reject(self, cause: str, failure: Failure, mend: str) -> NoReturn:
-        self.stop(InputError(f"{self._name}: {cause} ({failure.detail}). {mend}"))
+    def reject(
+        self, cause: str, failure: Failure, mend: str, kind: type[InputError] = InputError
+    ) -> NoReturn:
+        self.stop(kind(f"{self._name}: {cause} ({failure.detail}). {mend}"))
+
+    def raise_if_stopped(self) -> None:
+        if self._stopped:
+            raise self._stopped
 
     def stop(self, error: ParibusError) -> NoReturn:
         """Raise, here and in every call not yet sent. Calls on the wire still get their replies."""

@@ -1,13 +1,37 @@
 """The `hf:` backend: a Hugging Face model that runs in this process."""
 
+from collections.abc import Sequence
 from importlib.util import find_spec
 
 from paribus.errors import InputError
-from paribus.records import Model
+from paribus.records import Model, Reply, Request, digest
 
-__all__ = ["open_local"]
+__all__ = ["Unopened", "open_local"]
 
 _NEEDS = ("torch", "transformers", "llguidance")
+
+
+class Unopened:
+    """Stands for an `hf:` model in a plan, which is not worth seconds of importing torch."""
+
+    in_process = True
+    greedy = False
+    batch_size = concurrency = 1
+
+    def __init__(self, spec: str) -> None:
+        self.name, self.fingerprint = spec, digest("unopened", spec)
+
+    def check(self, request: Request) -> None:
+        """What the model can do is checked when a run opens it."""
+
+    def ready(self) -> None:
+        pass
+
+    async def answer(self, requests: Sequence[Request]) -> list[Reply]:
+        raise InputError(f'Model "{self.name}" was opened for a plan, and cannot be called.')
+
+    async def close(self) -> None:
+        pass
 
 
 def open_local(name: str, *, spec: str) -> Model:

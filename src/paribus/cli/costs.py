@@ -1,0 +1,44 @@
+"""A forecast of calls and cost in words, the same for `plan` and before a paid run."""
+
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from paribus.run.forecast import Forecast
+
+
+def total(forecasts: "Sequence[Forecast]", field: str = "cost") -> float | None:
+    """Unknown if any part is."""
+    parts = [getattr(each, field) for each in forecasts]
+    return None if None in parts else sum(parts, 0.0)
+
+
+def describe(forecasts: "Sequence[Forecast]", budget: float | None = None) -> Iterator[str]:
+    from paribus.models.prices import dollars
+    from paribus.run.forecast import LONG_REPLY, SHORT_REPLY
+
+    for role, model in dict.fromkeys((each.role, each.model) for each in forecasts):
+        own = [each for each in forecasts if (each.role, each.model) == (role, model)]
+        cost, most = total(own), total(own, "cost_at_cap")
+        line = (
+            f"{model}{' as judge' * (role == 'judge')}: about {total(own, 'calls'):,.0f} calls, "
+            f"with {total(own, 'input_tokens'):,.0f} tokens in and "
+            f"{total(own, 'output_tokens'):,.0f} out. "
+        )
+        if cost is None:
+            yield f"{line}The cost is unknown, as it has no known price; --price gives it one."
+        elif not cost:
+            yield f"{line}It costs nothing."
+        else:
+            capped = f", or {dollars(most)} if every reply runs to its cap" if most else ""
+            yield f"{line}The cost is about {dollars(cost)}{capped}, at {own[0].priced_at}."
+    cost = total(forecasts)
+    if cost and len({(each.role, each.model) for each in forecasts}) > 1:
+        yield f"In all, about {dollars(cost)}."
+    if cost and budget is not None and cost > budget:
+        yield f"That is more than the budget of {dollars(budget)}, which may end the run early."
+    if cost != 0:
+        yield (
+            f"This takes a pick or a verdict to be {SHORT_REPLY} tokens and another reply "
+            f"{LONG_REPLY}. A model that reasons can use many times more."
+        )

@@ -1,0 +1,88 @@
+"""What the runner and a model on the network tell each other, beyond requests and replies.
+
+It stands apart from the backends so that a run in process never loads them.
+"""
+
+from collections.abc import Mapping
+from contextvars import ContextVar
+from typing import Protocol, runtime_checkable
+
+from msgspec import Struct
+
+from paribus.errors import InputError
+from paribus.models.prices import Price
+from paribus.records import Reply, Request
+
+
+class IgnoredFormError(InputError):
+    """The server ignores a schema, so its replies to such requests say nothing of the model."""
+
+
+class Errand:
+    """The call that the current task is making. Outside a run, nothing keeps count."""
+
+    failed_before = False
+    """It failed in an earlier run too, so failing again is no sign that the server is down."""
+
+    def lost(self) -> None:
+        """An attempt may have been billed, and no reply will say for how much."""
+
+    def renew(self) -> None:
+        """Called before each further attempt. Raises if that cannot be paid for."""
+
+
+ERRAND = ContextVar("errand", default=Errand())  # noqa: B039 (it has no state)
+
+
+@runtime_checkable
+class Remote(Protocol):
+    on_this_machine: bool
+    at_provider: bool
+    """It is reached at the provider's own address, where list prices hold."""
+
+    def list_price(self) -> Price | None: ...
+
+    def reply_cap(self, request: Request) -> int | None:
+        """The most tokens that the server will be told it may write."""
+
+    def keep_to(self, served: str) -> None:
+        """On resuming, stay with the host behind an earlier reply, where there is a choice."""
+
+
+class Progress(Struct, frozen=True):
+    ended: bool
+    done: int
+    total: int
+
+
+@runtime_checkable
+class Batches(Remote, Protocol):
+    """`split`, then for each part: `submit`, store the id, `poll` until it has ended, `collect`.
+
+    Requests are keyed by their call key in hex. A job's id is all that a later process needs.
+    """
+
+    name: str
+    fingerprint: str
+
+    def split(self, requests: Mapping[str, Request]) -> list[dict[str, Request]]:
+        """Parts that each fit in one job."""
+
+    async def submit(self, requests: Mapping[str, Request], tag: str) -> str:
+        """Start a job for one part from `split`, and give its id."""
+
+    async def find(self, tag: str, size: int, since: float) -> list[str]:
+        """The jobs that a `submit` at that time may have started, whose reply was lost."""
+
+    async def poll(self, job: str) -> Progress: ...
+
+    async def collect(self, job: str, requests: Mapping[str, Request]) -> dict[str, Reply]:
+        """A reply for each request of an ended job. A missing or expired row is an `error`."""
+
+    def raise_if_stopped(self) -> None:
+        """Raise if the collected replies show that the server ignores what was asked."""
+
+    async def close(self) -> None: ...
+
+
+NO_RESULT = "the batch job gave no result for this call"

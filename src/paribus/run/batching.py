@@ -1,0 +1,159 @@
+"""Sends calls as a provider's batch jobs, and sees those jobs through whatever happens to us."""
+
+import asyncio
+import time
+from collections.abc import Callable, Mapping, Sequence
+from uuid import uuid4
+
+from paribus.errors import InputError, RunError, warn
+from paribus.models.remote import NO_RESULT, Batches, IgnoredFormError
+from paribus.records import Model, Request
+from paribus.run.purse import Order, Purse
+from paribus.run.runner import is_suspect
+from paribus.store.calls import Call, CallLog
+from paribus.store.ledger import BatchJob
+
+FIRST_POLL, LONGEST_POLL = 0.2, 60.0
+
+
+class Batcher:
+    """`tick` is called now and then during a wait, when the purse's status may have changed."""
+
+    def __init__(
+        self, log: CallLog, purse: Purse, models: Mapping[str, Model], tick: Callable[[], None]
+    ) -> None:
+        self._log, self._purse, self._tick = log, purse, tick
+        self._models = {model.fingerprint: model for model in models.values()}
+        self.failed: set[bytes] = set()
+
+    def open_jobs(self) -> list[BatchJob]:
+        jobs = self._log.ledger.jobs()
+        return [job for job in jobs if job.state != "closed" and job.model in self._models]
+
+    async def submit(self, model: Model, wanted: Mapping[bytes, Request]) -> int:
+        """Start jobs for as many of the first requests as the budget allows, and say how many."""
+        orders: dict[str, Order] = {}
+        left = self._purse.left
+        for key, request in wanted.items():
+            order = self._purse.order(model, key, request)
+            if order.most and (left := left - order.most) < 0:
+                break
+            orders[key.hex()] = order
+        provider = self._provider(model.fingerprint)
+        for part in provider.split({key: order.sent for key, order in orders.items()}):
+            await self._start(provider, part, [orders[key] for key in part])
+        return len(orders)
+
+    async def _start(
+        self, provider: Batches, part: dict[str, Request], orders: Sequence[Order]
+    ) -> None:
+        most = sum(order.most for order in orders)
+        cap = next((order.cap for order in orders if order.cap), None)
+        job = BatchJob(uuid4().hex, provider.fingerprint, None, "open", time.time(), most, cap)
+        # The intent comes first, so that a kill before the id is heard leaves a trail to the job.
+        with self._log.transaction(durable=True):
+            self._log.ledger.add_job(job, {order.key.hex(): order.request for order in orders})
+        self._purse.in_jobs += most
+        try:
+            self._update(job._replace(id=await provider.submit(part, job.tag)))
+        except InputError:
+            self._close(job)
+            raise
+
+    async def finish(self) -> None:
+        """Wait for every open job of these models, and store the replies."""
+        for job in self.open_jobs():
+            if job.id is None:
+                await self._trace(job)
+        wait = FIRST_POLL
+        while jobs := self.open_jobs():
+            counts = [await self._check(job) for job in jobs]
+            if self.open_jobs():
+                done, total = map(sum, zip(*counts, strict=True))
+                self._purse.awaited = f"{done:,} of {total:,} calls done in batch jobs"
+                self._tick()
+                await asyncio.sleep(wait)
+                wait = min(1.5 * wait, LONGEST_POLL)
+        self._purse.awaited = ""
+
+    async def _trace(self, job: BatchJob) -> None:
+        provider, size = self._provider(job.model), len(self._log.ledger.job_requests(job))
+        known = {other.id for other in self._log.ledger.jobs()}
+        try:
+            found = [x for x in await provider.find(job.tag, size, job.made) if x not in known]
+        except InputError:
+            await provider.close()  # A server that lists no jobs may still run them.
+        else:
+            if len(found) == 1:
+                return self._update(job._replace(id=found[0], state="guessed"))
+            if not found:
+                return self._close(job)
+        when = time.strftime("%Y-%m-%d %H:%M UTC", time.gmtime(job.made))
+        warn(
+            f"A batch job of {size:,} calls to {provider.name} may have started at {when}, and its "
+            "id is lost. The calls are made again, so cancel that job at the provider."
+        )
+        return self._close(job, lost=True)
+
+    async def _check(self, job: BatchJob) -> tuple[int, int]:
+        assert job.id
+        provider = self._provider(job.model)
+        try:
+            progress = await provider.poll(job.id)
+            if not progress.ended:
+                return progress.done, progress.total
+            requests = self._log.ledger.job_requests(job)
+            replies = await provider.collect(job.id, requests)
+        except InputError as error:
+            await provider.close()
+            if job.state == "missing":
+                warn(f"Batch job {job.id} is still not found, so its calls are made again.")
+                self._close(job, lost=True)
+                return 0, 0
+            self._update(job._replace(state="missing"))
+            raise RunError(
+                f"Batch job {job.id} was not found. Use the key that started it; if it is missing "
+                f"again, the same command gives it up. {error}"
+            ) from None
+        calls: list[Call] = []
+        for key, reply in replies.items():
+            # A job that was taken for ours by its size and time may be somebody else's.
+            if job.state != "guessed" or reply.detail != NO_RESULT:
+                order = self._order(job, bytes.fromhex(key), requests[key], len(requests))
+                calls += filter(None, [self._purse.settle(order, reply)])
+        with self._log.transaction():
+            self._purse.store(calls)
+            self._close(job)
+        if failures := [(key, reply) for key, _, reply in calls if reply.status == "error"]:
+            self.failed.update(key for key, _ in failures)
+            warn(f"{len(failures):,} calls failed in batch job {job.id}: {failures[0][1].detail}")
+        try:
+            provider.raise_if_stopped()
+        except IgnoredFormError:
+            self._log.try_again(call[0] for call in calls if is_suspect(call))
+            raise
+        return progress.total, progress.total
+
+    def _order(self, job: BatchJob, key: bytes, request: Request, size: int) -> Order:
+        """As it was when the job started, which may have been under other options."""
+        model = self._models[job.model]
+        order = self._purse.order(model, key, request)
+        uncapped = self._provider(job.model).reply_cap(request) is None
+        most, cap = order.most or job.most / size, job.cap if uncapped else None
+        return order._replace(most=most, cap=cap, batch=True)
+
+    def _provider(self, fingerprint: str) -> Batches:
+        model = self._models[fingerprint]
+        assert isinstance(model, Batches)
+        return model
+
+    def _update(self, job: BatchJob) -> None:
+        with self._log.transaction(durable=True):
+            self._log.ledger.update_job(job)
+
+    def _close(self, job: BatchJob, *, lost: bool = False) -> None:
+        self._purse.in_jobs -= job.most
+        self._purse.write_off(job.model, job.most if lost else 0)
+        with self._log.transaction():
+            self._purse.store()
+            self._log.ledger.update_job(job._replace(state="closed"))
