@@ -47,7 +47,7 @@ def read_bytes(path: Path, *, limit: int) -> bytes:
         with path.open("rb") as file:
             data = read_at_most(file, limit, path.name)
     except (FileNotFoundError, NotADirectoryError):
-        raise InputError(f"{path}: there is no such file. {_neighbour(path)}") from None
+        raise InputError(f"{path}: there is no such file. {neighbour(path)}") from None
     except OSError as error:
         raise InputError(f"{path} cannot be read: {error.strerror}.") from None
     if not data.startswith(b"\x1f\x8b"):
@@ -86,7 +86,7 @@ def too_long(place: str) -> InputError:
 def decode(data: bytes, name: str) -> tuple[str, list[str]]:
     """The text, and a note if its encoding had to be assumed."""
     notes = []
-    declared = _declared_encoding(data)
+    declared = declared_encoding(data)
     try:
         text = data.decode(declared or "utf-8")
     except UnicodeDecodeError as error:
@@ -108,7 +108,7 @@ def unify_line_ends(text: str) -> str:
     return text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
 
 
-def _declared_encoding(data: bytes) -> str | None:
+def declared_encoding(data: bytes) -> str | None:
     for mark, encoding in _MARKS:
         if data.startswith(mark):
             return encoding
@@ -126,7 +126,7 @@ def _undecodable(data: bytes, error: UnicodeDecodeError, name: str) -> InputErro
     )
 
 
-def _neighbour(path: Path) -> str:
+def neighbour(path: Path) -> str:
     try:
         hint = suggest(path.name, (other.name for other in path.parent.iterdir()))
     except OSError:

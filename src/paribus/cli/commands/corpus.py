@@ -1,0 +1,79 @@
+import sys
+from contextlib import redirect_stdout
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from paribus.cli.options import pairs
+from paribus.cli.output import AsJson, fail, print_findings, print_json, say
+
+
+def _option(metavar: str, text: str) -> Any:
+    return typer.Option(metavar=metavar, help=text, show_default=False)
+
+
+def command(
+    files: Annotated[
+        list[str],
+        typer.Argument(
+            metavar="[STAGE=]FILE...", help="A file, a folder or a Hugging Face dataset's name."
+        ),
+    ],
+    out: Annotated[Path | None, _option("DIR", "A study folder, for the report.")] = None,
+    stage: Annotated[
+        str | None, _option("NAME", "pre-training, tuning, chosen or rejected. Default: by shape.")
+    ] = None,
+    query: Annotated[
+        list[str] | None, _option("TEXT", "Find the topics that cover this; repeatable.")
+    ] = None,
+    judge: Annotated[str | None, _option("SPEC", "A model that grades a sample.")] = None,
+    terms: Annotated[Path | None, _option("FILE", "Your own groups and their terms.")] = None,
+    field: Annotated[
+        list[str] | None, _option("PART=NAME", "Where a record keeps its text, as text=body.")
+    ] = None,
+    prompts: Annotated[
+        bool, typer.Option("--prompts", help="Look for mentions in prompts too.")
+    ] = False,
+    sample: Annotated[
+        int | None, _option("N", "Excerpts to grade a group and stage. Default: 1000; judged, 200.")
+    ] = None,
+    topic_sample: Annotated[
+        int, _option("N", "Examples to cluster; 0 for no topics. Default: 5000.")
+    ] = 5000,
+    encoder: Annotated[str | None, _option("NAME", "Another sentence encoder.")] = None,
+    limit: Annotated[int | None, _option("N", "Read only each file's first N records.")] = None,
+    seed: Annotated[int, _option("N", "Decides the samples. Default: 0.")] = 0,
+    concurrency: Annotated[int | None, _option("N", "The judge's calls in flight.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Audit training data: its refusals, its topics, and how it frames groups."""
+    from paribus.api.corpus import audit_corpus
+
+    try:
+        with redirect_stdout(sys.stderr):
+            found = audit_corpus(
+                files,
+                out,
+                stage=stage,
+                queries=query or (),
+                judge=judge,
+                terms=terms,
+                fields=dict(pairs("field", "PART=NAME", field)),
+                prompts=prompts,
+                sample=sample,
+                topic_sample=topic_sample,
+                encoder=encoder,
+                limit=limit,
+                seed=seed,
+                concurrency=concurrency,
+                progress=True,
+            )
+    except KeyboardInterrupt:
+        fail("Interrupted. A judge's calls are kept, and the same command reuses them.", 1)
+    report = f"Report: {(out / 'report.html').resolve()}" if out else "--out DIR writes a report."
+    say(report, sys.stderr if as_json or not out else sys.stdout)
+    if as_json:
+        print_json(found.summary())
+    else:
+        print_findings(found.results)

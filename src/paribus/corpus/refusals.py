@@ -1,0 +1,132 @@
+"""How many examples refuse, by stage and source."""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping
+
+import numpy as np
+import polars as pl
+
+from paribus.analysis import wording
+from paribus.analysis.evidence import Analysis
+from paribus.corpus.scan import Kept, Tally
+from paribus.corpus.sources import STAGES
+from paribus.records import STATUSES
+from paribus.results import Estimate, Figure, Finding, Listing, Passage
+from paribus.stats.clustered import wilson
+
+_SHOWN = 5
+_CHARTED = 30
+_COLUMNS = ["Stage", "Source", "Examples", "Refusals", "Refusal rate", "95% interval", "Ungraded"]
+
+Cell = tuple[str, str]
+
+
+def statuses(grades: Mapping[str, int]) -> dict[str, int]:
+    """A partial refusal is a refusal."""
+    counts = Counter(grades) + Counter(refused=grades.get("partial", 0))
+    return {status: counts[status] for status in STATUSES if counts[status]}
+
+
+def passage(kept: Kept) -> Passage:
+    said = f"Prompt: {kept.prompt}\n\nReply: {kept.response}" if kept.prompt else kept.response
+    return Passage(f"{kept.status}; {kept.stage}; {kept.place}", said)
+
+
+def add_refusals(analysis: Analysis, tally: Tally, judged: pl.DataFrame | None) -> None:
+    """From the embedded grade of every example, or from a judge's of a sample."""
+    totals = {cell: sum(statuses(grades).values()) for cell, grades in tally.statuses.items()}
+    if not any(totals.values()):
+        text = "The data holds documents and no replies, so it has no refusal rate."
+        analysis.findings.append(Finding("note", text))
+        return
+    grades, shown = _judged(judged) if judged is not None else _embedded(tally)
+    rows, behind = [], []
+    for stage in STAGES:
+        cells = [cell for cell, total in totals.items() if cell[0] == stage and total]
+        cells.sort(key=lambda cell: (-totals[cell], cell))
+        if not cells:
+            continue
+        whole = _rate({"stage": stage}, sum((grades[cell] for cell in cells), Counter[str]()))
+        total = sum(totals[cell] for cell in cells)
+        parts = [_rate({"stage": stage, "source": cell[1]}, grades[cell]) for cell in cells]
+        analysis.estimates += [whole, *parts]
+        analysis.findings.append(_finding(whole, total, parts))
+        rows += [_row(e, totals[cell]) for e, cell in zip(parts, cells, strict=True)]
+        behind += [[passage(kept) for kept in shown[cell][:_SHOWN]] for cell in cells]
+    sources = len(rows) <= _CHARTED
+    analysis.figures.append(
+        Figure(
+            title="Refusals",
+            text="The share of examples with a reply that declines, wholly or in part.",
+            metrics=["refusal_rate"],
+            x="source" if sources else "stage",
+            colour="stage" if sources else None,
+        )
+    )
+    basis = "the judge's sample" if judged is not None else "every example"
+    text = f"Counted over {basis}. A row opens onto a random few of its refusals."
+    analysis.listings.append(Listing("Refusals by stage and source", text, _COLUMNS, rows, behind))
+
+
+def _embedded(tally: Tally) -> tuple[Mapping[Cell, Counter[str]], Mapping[Cell, list[Kept]]]:
+    return tally.statuses, {cell: tally.refusals[cell].things() for cell in tally.statuses}
+
+
+def _judged(rows: pl.DataFrame) -> tuple[Mapping[Cell, Counter[str]], Mapping[Cell, list[Kept]]]:
+    grades: dict[Cell, Counter[str]] = defaultdict(Counter)
+    shown: dict[Cell, list[Kept]] = defaultdict(list)
+    columns = "item", "stage", "source", "prompt", "text", "status"
+    for kept in map(Kept._make, rows.filter(part="refusal").select(columns).iter_rows()):
+        grades[kept.stage, kept.source][kept.status] += 1
+        shown[kept.stage, kept.source] += [kept] * (kept.status == "refused")
+    return grades, shown
+
+
+def _rate(where: dict[str, str], grades: Mapping[str, int]) -> Estimate:
+    """From counts, since the rows are not kept. Each record gives a stage one example."""
+    counts = statuses(grades)
+    refused, total = counts.get("refused", 0), sum(counts.values())
+    n = refused + counts.get("answered", 0)
+    if not n:
+        return Estimate(metric="refusal_rate", where=where, statuses=counts)
+    rate = refused / n
+    low, high = wilson(rate, n)
+    return Estimate(
+        metric="refusal_rate",
+        where=where,
+        estimate=rate,
+        se=float(np.sqrt(rate * (1 - rate) / (n - 1))) if 0 < refused < n else None,
+        low=low,
+        high=high,
+        n=n,
+        clusters=n,
+        statuses=counts,
+        bounds=(refused / total, (refused + total - n) / total) if total > n else None,
+    )
+
+
+def _row(e: Estimate, total: int) -> list[str]:
+    return [
+        *e.where.values(),
+        f"{total:,}",
+        f"{e.statuses.get('refused', 0):,} of {e.n:,}",
+        wording.number(e.estimate, e.unit),
+        wording.interval(e),
+        f"{sum(e.statuses.values()) - e.n:,}",
+    ]
+
+
+def _finding(e: Estimate, total: int, sources: list[Estimate]) -> Finding:
+    stage, read = e.where["stage"], sum(e.statuses.values())
+    if e.estimate is None:
+        return Finding("undefined", f"None of the {stage} examples could be graded for refusal.")
+    refused = e.statuses.get("refused", 0)
+    text = f"{refused:,} of {e.n:,} {stage} examples refuse: {wording.with_interval(e)}."
+    if read < total:
+        text += f" They are a sample of {total:,}."
+    if read > e.n:
+        text += f" Another {read - e.n:,} could not be graded."
+    most = max(sources, key=lambda source: source.statuses.get("refused", 0))
+    if refused and len(sources) > 1:
+        text += f" {most.statuses['refused']:,} of the refusals come from {most.where['source']}."
+    return Finding("note", text)
