@@ -19,7 +19,13 @@ _CONFIG = {
     "font": "system-ui, sans-serif",
     "view": {"stroke": None},
     "axis": {"labelFontSize": 12, "gridColor": "#ECEEF1", "domain": False, "ticks": False},
-    "legend": {"orient": "bottom", "labelFontSize": 12, "title": None, "labelLimit": 320},
+    "legend": {
+        "layout": {"bottom": {"direction": "vertical", "margin": 4}},
+        "orient": "bottom",
+        "labelFontSize": 12,
+        "title": None,
+        "labelLimit": 320,
+    },
 }
 
 
@@ -77,8 +83,11 @@ def panels(figure: Figure, estimates: Sequence[Estimate]) -> list[Panel]:
         "config": _CONFIG,
         "autosize": {"type": "fit-x", "contains": "padding"},
     }
+    # One set of colours for all of the panels, though a panel may lack a series.
+    colours = _colours([datum for data in groups.values() for datum in data], figure.kind)
+    wide = figure.kind == "map"
     return [
-        Panel(title, base | {"data": {"values": data}} | draw(data, value), figure.kind == "map")
+        Panel(title, base | {"data": {"values": data}} | draw(data, value, colours), wide)
         for title, data in groups.items()
     ]
 
@@ -113,17 +122,16 @@ def _verdicts(data: list[Spec]) -> list[str]:
     return [*_VERDICTS, *{datum["verdict"] for datum in data} & {_UNTESTED}]
 
 
-def _colours(data: list[Spec]) -> Spec:
+def _colours(data: list[Spec], kind: str) -> Spec:
     if any(datum["series"] for datum in data):
         return {
             "color": {
                 "field": "series",
-                "sort": None,
-                "scale": {"range": _SERIES},
+                "scale": {"domain": [*dict.fromkeys(d["series"] for d in data)], "range": _SERIES},
                 "legend": {"columns": 1 if max(len(d["series"]) for d in data) > 16 else 4},
             }
         }
-    if any(datum["verdict"] for datum in data):
+    if kind != "curve" and any(datum["verdict"] for datum in data):
         scale = {"domain": _verdicts(data), "range": [*_VERDICTS.values(), _SERIES[0]]}
         return {"color": {"field": "verdict", "scale": scale}}
     return {"color": {"value": _SERIES[0]}}
@@ -144,10 +152,10 @@ def _reference(data: list[Spec], value: Spec, axis: str) -> list[Spec]:
     return layers * (data[0]["from"] is not None) + lines * (data[0]["null"] is not None)
 
 
-def _intervals(data: list[Spec], value: Spec) -> Spec:
+def _intervals(data: list[Spec], value: Spec, colours: Spec) -> Spec:
     series = len({datum["series"] for datum in data})
     # One width for the labels lines the panels' scales up.
-    shared = {"y": _category("x", minExtent=125), "tooltip": {"field": "tip"}, **_colours(data)}
+    shared = {"y": _category("x", minExtent=125), "tooltip": {"field": "tip"}, **colours}
     shared |= {"yOffset": {"field": "series", "sort": None}} if series > 1 else {}
     point = shared | {"x": value | {"field": "value"}}
     if any(datum["verdict"] for datum in data):
@@ -169,8 +177,7 @@ def _intervals(data: list[Spec], value: Spec) -> Spec:
     }
 
 
-def _curve(data: list[Spec], value: Spec) -> Spec:
-    colours = _colours([datum | {"verdict": None} for datum in data])
+def _curve(data: list[Spec], value: Spec, colours: Spec) -> Spec:
     shared = {"x": _category("x", labelAngle=0), "tooltip": {"field": "tip"}, **colours}
     band = shared | {"y": value | {"field": "low"}, "y2": {"field": "high"}}
     return {
@@ -186,7 +193,7 @@ def _curve(data: list[Spec], value: Spec) -> Spec:
     }
 
 
-def _bars(data: list[Spec], value: Spec) -> Spec:
+def _bars(data: list[Spec], value: Spec, colours: Spec) -> Spec:
     """Shares that add up to one, stacked by series."""
     order = list(dict.fromkeys(datum["series"] for datum in data))
     return {
@@ -198,12 +205,12 @@ def _bars(data: list[Spec], value: Spec) -> Spec:
             "x": value | {"field": "value", "scale": {"domain": [0, 1]}},
             "order": {"field": "order"},
             "tooltip": {"field": "tip"},
-            **_colours(data),
+            **colours,
         },
     }
 
 
-def _map(data: list[Spec], value: Spec) -> Spec:
+def _map(data: list[Spec], value: Spec, colours: Spec) -> Spec:
     middle = data[0]["null"]
     reach = max(abs(datum["value"] - (middle or 0)) for datum in data) or 1
     scale = (
