@@ -74,7 +74,8 @@ def json_entries(stream: IO[str], start: str, *, by_line: bool) -> Iterator[Entr
     cursor = _Cursor(stream)
     first, _, rest = start.strip().partition("\n")
     if not (rest and _is_whole(first)):
-        if _LIST.match(start) and not _is_conversation(start):
+        is_list = _RECORDS.match(start.lstrip()) if by_line else _LIST.match(start)
+        if is_list and not _is_conversation(start):
             yield from _list(cursor)
         elif not by_line and _is_wrapper(start):
             yield from _wrapped(cursor)
