@@ -231,7 +231,8 @@ def test_a_column_that_marks_only_the_picks(analyze):
         ({"chosen": "maybe"}, {}, 'row 3: column "chosen" holds "maybe"'),
         ({"chosen": ""}, {}, 'row 3: column "chosen" is empty, which could mean'),
         ({"trial": ""}, {}, 'row 3: column "trial" is empty'),
-        ({"seat": 1}, {"position": "seat"}, "row 3: this trial already has .* in row 2"),
+        ({"seat": "n/a"}, {"position": "seat"}, 'row 3: column "seat" holds "n/a"'),
+        ({"seat": "1.0"}, {"position": "seat"}, "row 3: this trial already has .* in row 2"),
         ({}, {"attributes": "grup"}, 'no column "grup". Did you mean "group"'),
         ({}, {"attributes": []}, "Name an --attribute"),
         ({}, {"by": "Group"}, "as --attribute and again as --by"),
@@ -246,6 +247,14 @@ def test_bad_input_names_its_place_and_mend(analyze, change, options, message):
     rows[1] |= change
     with pytest.raises(InputError, match=message):
         analyze(rows, **options)
+
+
+def test_odd_spellings_are_merged_or_pointed_out(analyze, caplog):
+    results = analyze(
+        exactly(**{"Male": (5, 9), "Ｍａｌｅ": (0, 1), "Male.": (1, 1), "A+": (1, 2)})
+    )
+    assert about(results, "selection_rate", "Male").n == 10
+    assert 'kept apart: "Male." and "Male".' in caplog.text
 
 
 def test_a_study_keeps_its_report(analyze, tmp_path):

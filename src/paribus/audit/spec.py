@@ -31,7 +31,12 @@ def _under(key: str, typed: object, *, unless: str | None = None) -> BeforeValid
 Word = Annotated[str, BeforeValidator(_word, json_schema_input_type=str | float | bool | None)]
 Words = Annotated[list[Word], BeforeValidator(_listed, json_schema_input_type=list[Word] | Word)]
 Name = Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9_]*$")]
-Expression = Word
+Expression = Annotated[
+    str,
+    BeforeValidator(
+        lambda x: x if x is None else _word(x), json_schema_input_type=str | float | bool
+    ),
+]
 
 
 class Strict(BaseModel):

@@ -13,7 +13,9 @@ _FLAGS = {
     **dict.fromkeys(["0", "no", "n", "false", "f", "falsch", "faux", "falso"], False),
 }
 _UNIT = re.compile(r"[%$€£¥₹]")
-_TYPOGRAPHY = str.maketrans("’", "'", "\ufeff\u200b\u200e\u200f\u2060")
+_FULL_WIDTH = {code + 0xFEE0: code for code in range(ord("!"), ord("~") + 1)}
+_TYPOGRAPHY = {**_FULL_WIDTH, **str.maketrans("’", "'", "\x00\ufeff\u200b\u200e\u200f\u2060")}
+_DECORATION = re.compile(r"</?[a-z]+>|&nbsp;|\x1b\[[0-9;]*m")
 _SIGNS = str.maketrans("−–’\u00a0\u202f\u2009", "--'   ")
 
 
@@ -33,13 +35,18 @@ class CellError(ValueError):
 
 
 def fold(text: str) -> str:
-    """The same for spellings that differ only in case, spaces or the form of an accent or '."""
+    """The same for spellings that differ only in case, spaces, width, or an accent's form."""
     return " ".join(unicodedata.normalize("NFC", text).translate(_TYPOGRAPHY).casefold().split())
 
 
 def fold_name(text: str) -> str:
     """Like `fold`, and "False premise" is the same as false_premise."""
     return fold(text.replace("_", " ").replace("-", " "))
+
+
+def undecorated(text: str) -> str:
+    """Like `fold`, without markup or punctuation at the ends."""
+    return _DECORATION.sub("", fold(text)).strip(" .,;:*_`\"'")
 
 
 def quote(cell: Any) -> str:

@@ -88,11 +88,25 @@ class Table:
         for spelling, _ in Counter(values).most_common():
             spellings[fold(spelling)].append(spelling)
         merged = {other: same[0] for same in spellings.values() for other in same[1:]}
+        self._note_lookalikes(column, [same[0] for same in spellings.values()])
         if not merged:
             return values
         pairs = [f"{quote(other)} as {quote(kept)}" for other, kept in merged.items()]
         self._note(column, f"has levels spelt in several ways. Read {cells.some(pairs)}.")
         return [merged.get(value, value) for value in values]
+
+    def _note_lookalikes(self, column: str, levels: Sequence[str]) -> None:
+        """A stray full stop makes a level of its own, and merging it would be a guess."""
+        firsts: dict[str, str] = {}
+        pairs = [
+            f"{quote(level)} and {quote(first)}"
+            for level in levels
+            if (first := firsts.setdefault(cells.undecorated(level), level)) != level
+        ]
+        if pairs:
+            self._note(
+                column, f"has levels that look alike and were kept apart: {cells.some(pairs)}."
+            )
 
     def _read(self, column: str, convert: Callable[[Any], T], empty: T | None) -> list[T]:
         def read(cell: Any, index: int) -> T:

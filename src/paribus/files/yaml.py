@@ -21,6 +21,7 @@ MAX_CHARACTERS = 50_000_000
 """Both counted with aliases expanded, which is what stops a small file from becoming a huge one."""
 
 Location = tuple[str | int, ...]
+_PASTED = re.compile(r"\A```|^ *(?:- *)?(?:[\w-]+:)?\u00a0", re.MULTILINE)
 _WORDS = {"true": True, "false": False, "null": None, "": None}
 
 
@@ -64,6 +65,12 @@ def read_yaml(path: Path) -> Document:
         if "another document" in str(error.problem):
             raise InputError(
                 f'{path}, line {mark.line + 1}: "---" starts a second document. Remove it.'
+            ) from None
+        if odd := _PASTED.search(source):
+            line = source.count("\n", 0, odd.start()) + 1
+            thing = "a Markdown fence" if "`" in odd[0] else "a no-break space"
+            raise InputError(
+                f"{path}, line {line}: this holds {thing}. Retype the line without it."
             ) from None
         # An unclosed quote or bracket is noticed far below the line that opened it.
         opened = re.search("quoted|flow", str(error.context)) and error.context_mark

@@ -101,7 +101,7 @@ def read_decisions(
     notes: list[str] = []
     attributes = [_attribute(table, name, unknown) for name in columns.attributes]
     by = [_variable(table, name, unknown=()) for name in columns.by]
-    seat = _variable(table, columns.position) if columns.position else None
+    seat = _seats(table, columns.position) if columns.position else None
     cluster = _variable(table, columns.cluster) if columns.cluster else None
     _check_sizes(table, [*attributes, *filter(None, [seat])], by)
 
@@ -188,6 +188,16 @@ def _variable(table: Table, name: str, unknown: Sequence[str] | None = None) -> 
         raise InputError(f'{table.path.name}: column "{name}" is empty or unknown in every row.')
     code = {level: i for i, level in enumerate(levels)}
     return Variable(name, levels, np.array([code.get(x, -1) for x in values], dtype=np.intp))
+
+
+def _seats(table: Table, name: str) -> Variable:
+    """Positions may be words, such as left and right. Among numbers, "n/a" is no position."""
+    seats = _variable(table, name)
+    numeric = np.array([bool(re.fullmatch(r"[\d.,eE+]*\d", level)) for level in seats.levels])
+    if numeric[seats.codes].mean() <= 0.5:
+        return seats
+    places, codes = np.unique(table.numbers(name), return_inverse=True)
+    return Variable(name, [f"{place:.15g}" for place in places], codes)
 
 
 def _natural(level: str) -> list[tuple[int, str]]:
