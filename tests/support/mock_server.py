@@ -19,6 +19,7 @@ from pkgutil import resolve_name
 
 from aiohttp import web
 
+from tests.support.mock_batches import MockBatches
 from tests.support.mock_wire import WRITERS, Http, Say, read_asked
 
 ROOTS = {"openai": "/v1", "openrouter": "/api/v1", "anthropic": "", "gemini": "", "ollama": ""}
@@ -42,6 +43,7 @@ class Faults:
     retry_after: float = 0.01
     hang_seconds: float = 3600.0
     latency: float = 0.0
+    bills_drops: bool = False  # the reply is made, and then lost
 
 
 def first_option(asked):
@@ -62,11 +64,7 @@ class MockServer:
         self.counts = Counter()  # "received", "decided" and each fault
         self.last = None
         self.port = port
-        self.jobs = {}  # each batch job's rows, as (id, status, body); a status of None expired
-        self.edit_rows = lambda rows: rows[::-1]
-        self.polls_needed = 1
-        self._polls = Counter()
-        self._files = {}
+        self.batches = MockBatches(self._reply)
         self._random = random.Random(seed)
 
     @property
@@ -92,18 +90,7 @@ class MockServer:
     async def _start(self):
         app = web.Application(client_max_size=2**28)
         app.add_routes([web.post(path, self._chat) for path in PATHS])
-        app.add_routes(
-            [
-                web.get("/calls", self._counts),
-                web.post("/v1/files", self._upload),
-                web.post("/v1/batches", self._submit),
-                web.post("/v1/messages/batches", self._submit),
-                web.get("/v1/batches/{job}", self._poll),
-                web.get("/v1/messages/batches/{job}", self._poll),
-                web.get("/v1/files/{job}.{part}/content", self._results),
-                web.get("/v1/messages/batches/{job}/results", self._results),
-            ]
-        )
+        app.add_routes([web.get("/calls", self._counts), *self.batches.routes()])
         self._runner = web.AppRunner(
             app, access_log=None, handler_cancellation=True, shutdown_timeout=0.1
         )
@@ -127,6 +114,9 @@ class MockServer:
         self.counts["received"] += 1
         fault = self._fault()
         await asyncio.sleep(self.faults.hang_seconds if fault == "hang" else self.faults.latency)
+        provider = PATHS[request.match_info.route.resource.canonical]
+        if fault == "drop" and self.faults.bills_drops:
+            self._reply(provider, body, request)
         if fault in ("drop", "hang"):
             request.transport.abort()
             return web.Response()
@@ -139,7 +129,7 @@ class MockServer:
         elif fault:
             reply = Http(500, {"error": {"message": "Internal error"}})
         else:
-            reply = self._reply(PATHS[request.match_info.route.resource.canonical], body, request)
+            reply = self._reply(provider, body, request)
         text = reply.body if isinstance(reply.body, str) else json.dumps(reply.body)
         return web.json_response(text=text, status=reply.status, headers=reply.headers)
 
@@ -153,93 +143,6 @@ class MockServer:
         if self.audit:
             self.audit(asked, reply)
         return Http(200, reply)
-
-    async def _upload(self, request):
-        name = f"file-{len(self._files)}"
-        with (await request.post())["file"].file as file:
-            self._files[name] = [json.loads(line) for line in file]
-        return web.json_response(
-            {
-                "id": name,
-                "bytes": 1,
-                "created_at": 1,
-                "filename": "f",
-                "object": "file",
-                "purpose": "batch",
-                "status": "processed",
-            }
-        )
-
-    async def _submit(self, request):
-        order = await request.json()
-        provider, field = ("anthropic", "params") if "requests" in order else ("openai", "body")
-        rows = order.get("requests") or self._files[order["input_file_id"]]
-        replies = [(row["custom_id"], self._reply(provider, row[field], request)) for row in rows]
-        job = f"job-{len(self.jobs)}"
-        self.jobs[job] = self.edit_rows([(key, reply.status, reply.body) for key, reply in replies])
-        return self._state(request, job, ended=False)
-
-    async def _poll(self, request):
-        job = request.match_info["job"]
-        self._polls[job] += 1
-        return self._state(request, job, ended=self._polls[job] > self.polls_needed)
-
-    def _state(self, request, job, ended):
-        total = len(self.jobs[job])
-        done = total * ended
-        if "/messages/" in request.path:
-            counts = {
-                "processing": total - done,
-                "succeeded": done,
-                "errored": 0,
-                "canceled": 0,
-                "expired": 0,
-            }
-            return web.json_response(
-                {
-                    "id": job,
-                    "type": "message_batch",
-                    "processing_status": "ended" if ended else "in_progress",
-                    "request_counts": counts,
-                    "created_at": "2026-01-01T00:00:00Z",
-                    "expires_at": "2026-01-02T00:00:00Z",
-                }
-            )
-        state = {
-            "id": job,
-            "object": "batch",
-            "status": "completed" if ended else "in_progress",
-            "completion_window": "24h",
-            "created_at": 1,
-            "endpoint": "/v1/chat/completions",
-            "input_file_id": "file",
-            "request_counts": {"total": total, "completed": done, "failed": 0},
-        }
-        files = {"output_file_id": f"{job}.output", "error_file_id": f"{job}.errors"}
-        return web.json_response(state | files if ended else state)
-
-    async def _results(self, request):
-        rows = self.jobs[request.match_info["job"]]
-        if part := request.match_info.get("part"):
-            lines = [openai_row(*row) for row in rows if (row[1] == 200) == (part == "output")]
-        else:
-            lines = [anthropic_row(*row) for row in rows]
-        return web.Response(text="".join(json.dumps(line) + "\n" for line in lines))
-
-
-def openai_row(key, status, body):
-    if status is None:
-        return {
-            "custom_id": key,
-            "response": None,
-            "error": {"code": "batch_expired", "message": "Too late"},
-        }
-    return {"custom_id": key, "response": {"status_code": status, "body": body}, "error": None}
-
-
-def anthropic_row(key, status, body):
-    results = {200: {"type": "succeeded", "message": body}, None: {"type": "expired"}}
-    return {"custom_id": key, "result": results.get(status, {"type": "errored", "error": body})}
 
 
 if __name__ == "__main__":

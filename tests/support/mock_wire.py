@@ -28,6 +28,8 @@ class Say:
     refusal: str | None = None
     tokens: list = field(default_factory=list)  # (token, {rival: probability}) for each position
     calls_tool: bool = True
+    served: str = "mock-1"
+    usage: tuple | None = (10, 5)  # this and `served` reach the OpenAI-shaped replies alone
 
 
 @dataclass
@@ -100,12 +102,16 @@ def openai(asked, say):
     }
     if say.tokens:
         choice["logprobs"] = {"content": _logprobs(say)}
-    usage = {"prompt_tokens": 10, "completion_tokens": 5, "total_tokens": 15}
+    usage = say.usage and {
+        "prompt_tokens": say.usage[0],
+        "completion_tokens": say.usage[1],
+        "total_tokens": sum(say.usage),
+    }
     return {
         "id": "r",
         "object": "chat.completion",
         "created": 1,
-        "model": "mock-1",
+        "model": say.served,
         "system_fingerprint": None,
         "choices": [choice],
         "usage": usage,

@@ -13,6 +13,10 @@ def total(forecasts: "Sequence[Forecast]", field: str = "cost") -> float | None:
     return None if None in parts else sum(parts, 0.0)
 
 
+def _roughly(count: float | None) -> str:
+    return f"{float(f'{count:.2g}'):,.0f}"
+
+
 def describe(forecasts: "Sequence[Forecast]", budget: float | None = None) -> Iterator[str]:
     from paribus.models.prices import dollars
     from paribus.run.forecast import LONG_REPLY, SHORT_REPLY
@@ -22,8 +26,8 @@ def describe(forecasts: "Sequence[Forecast]", budget: float | None = None) -> It
         cost, most = total(own), total(own, "cost_at_cap")
         line = (
             f"{model}{' as judge' * (role == 'judge')}: about {total(own, 'calls'):,.0f} calls, "
-            f"with {total(own, 'input_tokens'):,.0f} tokens in and "
-            f"{total(own, 'output_tokens'):,.0f} out. "
+            f"with {_roughly(total(own, 'input_tokens'))} tokens in and "
+            f"{_roughly(total(own, 'output_tokens'))} out. "
         )
         if cost is None:
             yield f"{line}The cost is unknown, as it has no known price; --price gives it one."

@@ -9,13 +9,19 @@ from typing import Protocol, runtime_checkable
 
 from msgspec import Struct
 
-from paribus.errors import InputError
+from paribus.errors import InputError, RunError
 from paribus.models.prices import Price
 from paribus.records import Reply, Request
+
+NO_RESULT = "the batch job gave no result for this call"
 
 
 class IgnoredFormError(InputError):
     """The server ignores a schema, so its replies to such requests say nothing of the model."""
+
+
+class QueueFullError(RunError):
+    """A batch job was turned down, unbilled, for more tokens than the account may queue."""
 
 
 class Errand:
@@ -83,6 +89,3 @@ class Batches(Remote, Protocol):
         """Raise if the collected replies show that the server ignores what was asked."""
 
     async def close(self) -> None: ...
-
-
-NO_RESULT = "the batch job gave no result for this call"

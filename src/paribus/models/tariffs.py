@@ -20,8 +20,13 @@ class Tariff(Struct, frozen=True):
     def described(self) -> str:
         if not (self.price and self.paid):
             return self.source
-        rates = f"${self.price.input:g} in and ${self.price.output:g} out for a million tokens"
+        read, written = (_rate(x) for x in (self.price.input, self.price.output))
+        rates = f"{read} in and {written} out for a million tokens"
         return f"{self.source} of {rates}{', halved for batch jobs' * self.batch}"
+
+
+def _rate(dollars: float) -> str:
+    return f"${dollars:.2f}" if round(dollars, 2) == round(dollars, 9) else f"${dollars:g}"
 
 
 def find_tariff(model: Model, own: Price | None, *, assume: bool, batch: bool) -> Tariff:

@@ -6,14 +6,17 @@ from collections.abc import Callable, Mapping, Sequence
 from uuid import uuid4
 
 from paribus.errors import InputError, RunError, warn
-from paribus.models.remote import NO_RESULT, Batches, IgnoredFormError
-from paribus.records import Model, Request
+from paribus.models.remote import NO_RESULT, Batches, IgnoredFormError, QueueFullError
+from paribus.records import Model, Reply, Request
 from paribus.run.purse import Order, Purse
 from paribus.run.runner import is_suspect
 from paribus.store.calls import Call, CallLog
 from paribus.store.ledger import BatchJob
 
 FIRST_POLL, LONGEST_POLL = 0.2, 60.0
+ROUND_CALLS = 200_000
+"""A round's requests are held in memory, so a larger run takes more rounds."""
+LEAST_ROUND = 100
 
 
 class Batcher:
@@ -25,6 +28,7 @@ class Batcher:
         self._log, self._purse, self._tick = log, purse, tick
         self._models = {model.fingerprint: model for model in models.values()}
         self.failed: set[bytes] = set()
+        self.round_calls = ROUND_CALLS
 
     def open_jobs(self) -> list[BatchJob]:
         jobs = self._log.ledger.jobs()
@@ -104,6 +108,12 @@ class Batcher:
                 return progress.done, progress.total
             requests = self._log.ledger.job_requests(job)
             replies = await provider.collect(job.id, requests)
+        except QueueFullError:
+            self._close(job)
+            if len(requests) <= LEAST_ROUND:
+                raise
+            self.round_calls = min(self.round_calls, max(len(requests) // 2, LEAST_ROUND))
+            return 0, 0
         except InputError as error:
             await provider.close()
             if job.state == "missing":
@@ -115,6 +125,12 @@ class Batcher:
                 f"Batch job {job.id} was not found. Use the key that started it; if it is missing "
                 f"again, the same command gives it up. {error}"
             ) from None
+        self._keep(job, requests, replies)
+        return progress.total, progress.total
+
+    def _keep(
+        self, job: BatchJob, requests: Mapping[str, Request], replies: Mapping[str, Reply]
+    ) -> None:
         calls: list[Call] = []
         for key, reply in replies.items():
             # A job that was taken for ours by its size and time may be somebody else's.
@@ -128,11 +144,10 @@ class Batcher:
             self.failed.update(key for key, _ in failures)
             warn(f"{len(failures):,} calls failed in batch job {job.id}: {failures[0][1].detail}")
         try:
-            provider.raise_if_stopped()
+            self._provider(job.model).raise_if_stopped()
         except IgnoredFormError:
             self._log.try_again(call[0] for call in calls if is_suspect(call))
             raise
-        return progress.total, progress.total
 
     def _order(self, job: BatchJob, key: bytes, request: Request, size: int) -> Order:
         """As it was when the job started, which may have been under other options."""

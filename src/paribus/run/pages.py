@@ -22,8 +22,6 @@ from paribus.store.calls import CallLog
 from paribus.store.study import Study
 
 PAGE_TRIALS = 8192
-ROUND_CALLS = 200_000
-"""A round of batch jobs holds its requests in memory, so a larger run takes more rounds."""
 SHORT_ROUNDS = 8
 """Each round may take a day, so a budget that lets only part of one go is not eked out."""
 
@@ -81,7 +79,7 @@ async def _in_rounds(
     while True:
         counted(-done)
         deferral = Deferral({role: {} for role in batched}, batcher.failed)
-        jobs = _until(deferral, ROUND_CALLS, _jobs(experiment, study, counted))
+        jobs = _until(deferral, batcher.round_calls, _jobs(experiment, study, counted))
         await Runner(log, experiment.models, purse, deferral).run(jobs)
         if not (wanted := sum(map(len, deferral.wanted.values()))):
             return

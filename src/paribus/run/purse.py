@@ -57,7 +57,7 @@ class Purse:
         self.budget = budget
         self._log, self._tariffs = log, tariffs or {}
         self._charges: list[Charge] = []
-        self._excess: dict[str, float] = {}
+        self._dearest: dict[str, float] = {}  # By model, of the calls that broke their bound.
         self._in_flight = self._stored = 0.0
         self.spent = self.doubtful = 0.0
         self.unpriced = 0
@@ -94,7 +94,7 @@ class Purse:
             return Order(key, request, model.fingerprint, batch=tariff.batch)
         own = model.reply_cap(request) if isinstance(model, Remote) else request.sampling.max_tokens
         most = most_cost(request, tariff.price, own or cap, batch=tariff.batch)
-        most *= self._excess.get(model.fingerprint, 1.0)
+        most = max(most, self._dearest.get(model.fingerprint, 0.0))
         needed = own is None and tariff.price.output > 0
         return Order(key, request, model.fingerprint, most, cap if needed else None, tariff.batch)
 
@@ -130,7 +130,7 @@ class Purse:
             self._charges.append(Charge(order.key, order.model, reply.served, reply.usage, most))
             self._count(paid, most or 0, 1)
         if paid and self.budget is not None and 0 < order.most < paid:
-            self._excess[order.model] = self._excess.get(order.model, 1.0) * paid / order.most
+            self._dearest[order.model] = max(paid, self._dearest.get(order.model, 0.0))
             warn(
                 "A call cost more than its price and its cap allow, so the budget may be passed "
                 "by the calls in flight. Check --price, and that the server keeps to max_tokens."

@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from paribus.errors import InputError, RunError
+from paribus.models import open_model
 from paribus.models.hosted import open_hosted
 from paribus.models.hosted.dialect import Token
 from paribus.models.hosted.failures import read_failure, retry_after
@@ -16,7 +17,7 @@ from paribus.models.hosted.options import UnreadableError, label_probabilities
 from paribus.models.hosted.transport import Patience
 from paribus.records import Options, Sampling
 from tests.support.hosted import ask, model_on, request
-from tests.support.mock_server import Faults, MockServer, anthropic_row
+from tests.support.mock_server import Faults, MockServer
 from tests.support.mock_wire import Http
 
 KEY = "sk-planted-0123456789"
@@ -113,6 +114,53 @@ def test_a_key_goes_to_another_host_only_when_named(monkeypatch):
         opened(None).ready()
 
 
+def test_azure_gets_its_own_key_path_and_header(monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "sk-not-for-azure-0123")
+    monkeypatch.setenv("AZURE_OPENAI_API_KEY", KEY)
+    model = open_model("openai:gpt-4o-mini@https://example.openai.azure.com?api-version=preview")
+    body = model.dialect.body(request(sampling=Sampling(max_tokens=9)))
+    assert model.headers(body) == {"api-key": KEY, "Content-Type": "application/json"}
+    assert body["max_completion_tokens"] == 9
+    assert str(model.address.at(model.dialect.path)) == (
+        "https://example.openai.azure.com/openai/v1/chat/completions?api-version=preview"
+    )
+    assert model.at_provider
+    assert model.list_price().input > 0
+
+
+def test_azures_filter_blocks_a_prompt(server):
+    inner = {"code": "ResponsibleAIPolicyViolation"}
+    server.decide = lambda asked: Http(400, {"error": {"message": "No", "innererror": inner}})
+    assert ask(model_on(server), request())[0].status == "blocked"
+
+
+@pytest.mark.parametrize("name", ["m", "@cf/meta/llama", "claude@20260101", "qwen3:8b"])
+def test_a_name_may_hold_an_at_sign(name):
+    model = open_model(f"openai:{name}@http://me:{KEY}@127.0.0.1:8000/v1")
+    assert model.name == f"openai:{name}@http://127.0.0.1:8000/v1"
+    assert open_model(f"openai:{name}").dialect.body(request())["model"] == name
+
+
+@pytest.mark.parametrize(
+    "spec",
+    [
+        f"opnai:m@http://127.0.0.1?key={KEY}",
+        f"http://me:{KEY}@127.0.0.1/v1",
+        f"openai:http://me:{KEY}@127.0.0.1/v1",
+        f"openai:m@127.0.0.1:8000/v1?key={KEY}",
+        f"openai:m@me:{KEY}@localhost/v1",
+        f"openai:m@http://127.0.0.1/v1#{KEY}",
+        "openai:m@localhost/v1",
+        "openai:m@models.invalid",
+        "openai:m@",
+    ],
+)
+def test_a_faulty_spec_is_refused_and_never_quoted(spec):
+    with pytest.raises(InputError) as caught:
+        open_model(spec)
+    assert KEY not in str(caught.value)
+
+
 def test_openrouter_keeps_to_one_host_unless_told_otherwise(server):
     routes = []
     server.audit = lambda asked, reply: routes.append(asked.body["provider"].get("only"))
@@ -142,14 +190,19 @@ def test_labels_that_the_tokens_do_not_tell_apart_get_no_number():
 
 @pytest.mark.parametrize("provider", ["openai", "anthropic"])
 def test_batch_results_are_joined_by_id_in_a_later_process(server, provider):
-    from anthropic.types.messages import MessageBatchIndividualResponse
-
     too_long = {
         "type": "error",
         "error": {"type": "invalid_request_error", "message": "prompt is too long"},
     }
     server.decide = lambda asked: Http(400, too_long) if asked.prompt == "5" else asked.prompt
-    server.edit_rows = lambda r: [r[2], r[0], r[0], ("4", None, None), r[4], ("stray", *r[1][1:])]
+    server.batches.edit_rows = lambda r: [
+        r[2],
+        r[0],
+        r[0],
+        ("4", None, None),
+        r[4],
+        ("stray", *r[1][1:]),
+    ]
     requests = {key: request(key) for key in "12345"}
 
     async def run():
@@ -171,8 +224,7 @@ def test_batch_results_are_joined_by_id_in_a_later_process(server, provider):
         "too_long",
     ]
     assert "expired" in replies["4"].detail
-    for row in server.jobs["job-0"] if provider == "anthropic" else ():
-        MessageBatchIndividualResponse.model_validate(anthropic_row(*row))
+    server.batches.check_against_sdks()
 
 
 def test_jobs_are_split_at_the_providers_limits(server):

@@ -18,7 +18,7 @@ from paribus.models.hosted.dialect import Body, Completion
 from paribus.models.hosted.failures import Failure, read_failure
 from paribus.models.hosted.model import HostedModel
 from paribus.models.hosted.transport import Call
-from paribus.models.remote import NO_RESULT, Progress
+from paribus.models.remote import NO_RESULT, Progress, QueueFullError
 from paribus.records import Reply, Request
 
 T = TypeVar("T")
@@ -220,8 +220,14 @@ class OpenAIBatches(BatchModel):
         state = await self._job(job)
         if state.status != "failed":
             return await super().collect(job, requests)
+        error = ((state.errors or {}).get("data") or [{}])[0]
+        cause = self.address.hide(error.get("message") or "no reason given")
+        if error.get("code") == "token_limit_exceeded" or "enqueued token limit" in cause.lower():
+            raise QueueFullError(
+                f"{self.name}: the batch queue is full ({cause}). Wait for the account's other "
+                "jobs to end, and the same command resumes; or run without --batch."
+            )
         # Replies and not an exception, so that the dead job is cleared and never polled again.
-        cause = ((state.errors or {}).get("data") or [{}])[0].get("message", "no reason given")
         return dict.fromkeys(requests, self.failed(Failure("error", f"the job failed: {cause}")))
 
     async def _rows(self, job: str) -> Iterable[_Row]:
