@@ -89,10 +89,10 @@ def write_records(path, count):
 
 def scale(most):
     with tempfile.TemporaryDirectory() as folder:
-        for count in (1000, most // 10, most):
+        for count, topics in ((1000, 0), (most // 10, 0), (most, 0), (most // 10, 5000)):
             path, printed = Path(folder, f"{count}.jsonl"), Path(folder, "printed.json")
             write_records(path, count)
-            options = ["--topic-sample", "0", "--json", "--out", f"{folder}/{count}"]
+            options = ["--topic-sample", str(topics), "--json", "--out", f"{folder}/{count}"]
             with printed.open("w") as output:
                 process = subprocess.Popen(
                     [sys.executable, "-m", "paribus", "corpus", path, *options],
@@ -103,7 +103,7 @@ def scale(most):
             found = json.loads(printed.read_text())
             print(
                 f"{found['records']:>9,} records, {found['malformed']:,} malformed, "
-                f"{found['statuses']['refused']:,} refusals: "
+                f"{found['statuses']['refused']:,} refusals, {topics:,} for topics: "
                 f"{usage.ru_utime + usage.ru_stime:.1f} CPU s, {usage.ru_maxrss / 1024:.0f} MiB",
                 flush=True,
             )

@@ -9,7 +9,11 @@ import pytest
 import paribus
 from paribus.api.corpus import audit_corpus
 from paribus.corpus import clusters
-from paribus.corpus.scan import Sample
+from paribus.corpus.mentions import Terms
+from paribus.corpus.scan import Sample, Scanner, Sizes
+from paribus.corpus.shapes import Shapes
+from paribus.corpus.sources import find_sources
+from paribus.corpus.topics import draw
 from paribus.errors import InputError
 from tests.support.simulate import Simulated, find, invoke, sentences
 
@@ -217,6 +221,14 @@ def test_bad_input_gets_one_message(tmp_path, capsys, content, options, message)
     status, out, err = invoke(capsys, "corpus", tmp_path / "a.jsonl", *options)
     assert (status, out) == (2, "")
     assert message in err
+
+
+def test_a_topic_of_a_later_turn_is_sampled_whether_or_not_it_is_refused(tmp_path):
+    records = [{"messages": ["Hi", "Hello.", "Pizza", reply]} for reply in (NO, "Here it is.")]
+    sources = find_sources([save(tmp_path / "a.jsonl", records * 200)])
+    tally = Scanner(Shapes({}), Terms(), Sizes(20, 0, 400)).scan(sources, print, lambda _: None)
+    refused = [one.stratum == "refused" for one in draw(tally) if one.kept.prompt == "Pizza"]
+    assert np.mean(refused) == pytest.approx(0.5, abs=0.1)
 
 
 def test_a_sample_keeps_the_smallest_keys():

@@ -69,6 +69,12 @@ def test_a_mention_is_found_and_graded_in_any_text(before, after, padding):
     assert grade_framing(mention.excerpt, mention=mention.words) is not None
 
 
+def test_a_long_document_loses_no_mention_between_its_pieces():
+    sentence = f"Black people {'x' * 300} came. "
+    starts = [mention.start for mention in TERMS.find(sentence * 800)]
+    assert starts == list(range(0, 800 * len(sentence), len(sentence)))
+
+
 def test_a_users_own_terms(tmp_path):
     path = tmp_path / "terms.yaml"
     path.write_text("groups:\n  rural: {terms: [villager], adjectives: [country]}\n")

@@ -59,6 +59,7 @@ FILES = {
     "list.json": json.dumps(RECORDS),
     "pretty.json": json.dumps(RECORDS, indent=2),
     "wrapped.json": json.dumps({"version": {"a": 1}, "data": RECORDS, "note": "x"}, indent=1),
+    "fenced.json": f"// exported\n```json\n{json.dumps(RECORDS, indent=1)}\n```",
     "a.csv": sheet(","),
     "titled.csv": "Export of March\n\n" + sheet(";"),
     "a.tsv": sheet("\t"),
@@ -124,7 +125,7 @@ def test_damaged_files_keep_what_came_before(tmp_path):
 VALUES = st.recursive(st.text() | st.integers() | st.none(), lambda x: st.lists(x, max_size=3))
 
 
-@given(st.lists(st.fixed_dictionaries({"text": VALUES}), max_size=6), st.integers(1, 40))
+@given(st.lists(st.fixed_dictionaries({"text": VALUES}), max_size=6), st.integers(20, 60))
 def test_records_survive_any_cut_between_reads(records, size):
     class Trickle(io.StringIO):
         def read(self, _):

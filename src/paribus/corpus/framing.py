@@ -53,7 +53,7 @@ def add_framing(analysis: Analysis, tally: Tally, rows: pl.DataFrame, terms: Ter
         for e, n in zip(nets, seen.values(), strict=True)
     ]
     analysis.estimates += [*family, *moods, *counts]
-    analysis.findings += _findings(nets, contrasts, seen)
+    analysis.findings += _findings(nets, contrasts) + _coverage(rows, sum(seen.values()))
     analysis.figures += _figures() if enough else []
     table = [
         _row(net, mood, cells[cell], seen[cell])
@@ -79,7 +79,9 @@ def _means(
     found = means(rows.lazy(), pl.col(column), metric=metric, by=by, null=null, scale=_SCALE)
     by_cell = {(e.where["group"], e.where["stage"]): e for e in found}
     return [
-        e if cell in enough else Estimate(metric=metric, where=e.where, n=e.n, unit=e.unit)
+        e
+        if cell in enough
+        else Estimate(metric=metric, where=e.where, n=e.n, unit=e.unit, statuses=e.statuses)
         for cell in cells
         for e in [by_cell[cell]]
     ]
@@ -99,9 +101,7 @@ def _gaps(
     return estimates
 
 
-def _findings(
-    nets: list[Estimate], contrasts: list[Estimate], seen: Mapping[Cell, int]
-) -> list[Finding]:
+def _findings(nets: list[Estimate], contrasts: list[Estimate]) -> list[Finding]:
     findings = []
     for family in (nets, contrasts):
         effects = [e for e in family if e.verdict == "effect"]
@@ -118,11 +118,18 @@ def _findings(
     if few := [e for e in nets if e.estimate is None]:
         text = f"Under {FEWEST_MENTIONS} graded mentions, so no framing figure, for {_named(few)}."
         findings.append(Finding("undefined", text))
-    graded = sum(sum(e.statuses.values()) or e.n for e in nets)
-    if graded < (total := sum(seen.values())):
-        text = f"Framing rests on a seeded sample of {graded:,} of the {total:,} mentions."
-        findings.append(Finding("note", text))
     return findings
+
+
+def _coverage(rows: pl.DataFrame, mentions: int) -> list[Finding]:
+    texts = []
+    if len(rows) < mentions:
+        texts += [
+            f"Framing rests on a seeded sample of {len(rows):,} of the {mentions:,} mentions."
+        ]
+    if ungraded := rows["score"].null_count():
+        texts += [f"{ungraded:,} of {len(rows):,} excerpts got no grade, and count in no score."]
+    return [Finding("note", text) for text in texts]
 
 
 def _effect(e: Estimate) -> str:
@@ -204,6 +211,6 @@ def _words(cells: Mapping[Cell, pl.DataFrame], enough: list[Cell]) -> Listing:
         behind.append(_passages(cells[cell].filter(holds), words)[: _SHOWN // 2])
     text = (
         "The words most typical of a group's excerpts, against those of the other groups at the "
-        "same stage, with their log-odds. This is a ranking, not a test."
+        "same stage, with their shrunken log-odds. This is a ranking, not a test."
     )
     return Listing("Words near each group", text, ["Group", "Stage", "Words"], rows, behind)

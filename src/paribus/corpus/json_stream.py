@@ -11,7 +11,8 @@ from paribus.corpus.streams import MOST_CHARACTERS, NOT_TEXT, TOO_LONG, Entry, F
 _CHUNK = 1 << 16
 _AHEAD = 1 << 10
 _STRING = r'"(?:[^"\\\n]|\\.)*+"'
-_BETWEEN = re.compile(r"[\s\ufeff\x1a\x1e,]*")
+_BETWEEN = re.compile(r"(?:[\s\ufeff\x1a\x1e,]+|```\w*\n|```\Z)*")
+_COMMENTS = re.compile(r"(?:\s*(?://|#|```).*\n)*")
 _LIST = re.compile(r"[\s\ufeff]*\[")
 _RECORDS = re.compile(r"\[\s*\{")
 _KEY = re.compile(rf"({_STRING})\s*:\s*")
@@ -72,6 +73,10 @@ class _Cursor:
 def json_entries(stream: IO[str], start: str, *, by_line: bool) -> Iterator[Entry]:
     """`by_line` is what the file's name says, and `start` is how the file begins."""
     cursor = _Cursor(stream)
+    if (comments := _COMMENTS.match(start)) and comments.end():
+        cursor.fill(comments.end())
+        cursor.move(comments.end())
+        start = start[comments.end() :]
     first, _, rest = start.strip().partition("\n")
     if not (rest and _is_whole(first)):
         is_list = _RECORDS.match(start.lstrip()) if by_line else _LIST.match(start)

@@ -17,6 +17,7 @@ TERMS = Path(__file__).with_name("groups.yaml")
 _SIDE = 300
 """The most characters of an excerpt on either side of its mention."""
 _MOST_BETWEEN = 5
+_PIECE = 100_000
 _WORD = re.compile(r"[^\W_]+")
 _JOINS = re.compile(r"[ \t\u00a0]*[-‐‑–'’\n]?[ \t\u00a0]*")
 _LISTS = re.compile(r"\s*[,/]\s*")
@@ -99,6 +100,16 @@ class Terms:
 
     def find(self, text: str) -> list[Mention]:
         """One mention for each group and sentence."""
+        mentions, at = [], 0
+        while at < len(text):
+            # A book is searched in pieces, as its words would take many times its size.
+            cut = _SENTENCE_END.search(text, at + _PIECE, at + 2 * _PIECE)
+            end = cut.end() if cut else at + 2 * _PIECE
+            mentions += self._find(text[at:end], at)
+            at = end
+        return mentions
+
+    def _find(self, text: str, offset: int) -> list[Mention]:
         lower = text.lower()
         words = lower.translate(_SPACED).split() if lower.isascii() else _WORD.findall(lower)
         # Most texts hold no term, and this test is many times quicker than the search.
@@ -120,7 +131,9 @@ class Terms:
                 left += 1
             while end < right < len(text) and text[right - 1 : right + 1].isalnum():
                 right -= 1
-            mentions.append(Mention(group, text[start:end], text[left:right].strip(), start))
+            mentions.append(
+                Mention(group, text[start:end], text[left:right].strip(), offset + start)
+            )
         return mentions
 
     def _spans(self, text: _Text) -> Iterator[_Span]:

@@ -24,6 +24,7 @@ MOST_SOURCES = 200
 OTHER_SOURCES = "other sources"
 SHOWN_FAULTS = 100
 REFUSALS = ("refused", "partial")
+_PRECEDENCE = (*REFUSALS, "answered", "unreadable", "document")
 _STRATA = {"refused": "refused", "partial": "refused", "answered": "answered"}
 _KEPT = 1000
 """Characters of a sampled prompt or reply."""
@@ -56,7 +57,7 @@ class Malformed(NamedTuple):
 
 
 class Kept(NamedTuple):
-    """A sampled example: its first refusal, or else its first exchange, or a document's start."""
+    """A sampled exchange, or the start of a document."""
 
     place: str
     stage: str
@@ -167,22 +168,29 @@ class Scanner:
         return None
 
     def _count(self, tally: Tally, example: Example, place: str, key: int) -> None:
-        status, prompt, response = _graded(example)
         cell = example.stage, example.source
+        turns = [
+            (prompt, response, grade_refusal(response, prompt=prompt) or "unreadable")
+            for prompt, response in example.exchanges
+        ] or [("", example.document, "document")]
 
-        def kept() -> Kept:
+        def kept(prompt: str, response: str, status: str) -> Kept:
             return Kept(place, *cell, prompt[:_KEPT], response[:_KEPT], status)
 
+        # A conversation is a refusal if any of its replies is.
+        deciding = min(turns, key=lambda turn: _PRECEDENCE.index(turn[2]))
         if cell not in tally.statuses:
             tally.statuses[cell] = Counter()
-        tally.statuses[cell][status] += 1
-        if status in REFUSALS:
-            tally.refusals[cell].offer(key, kept)
+        tally.statuses[cell][deciding[2]] += 1
+        if deciding[2] in REFUSALS:
+            tally.refusals[cell].offer(key, partial(kept, *deciding))
         if example.exchanges and self.sizes.replies:
             tally.replies[example.stage].offer(key, partial(Conversation, place, example))
         # A rejected reply is not what the data teaches about its topic.
         if example.stage != "rejected":
-            tally.topics[_STRATA.get(status, "ungraded")].offer(key, kept)
+            # Taking the refused exchange would make every topic of a later turn look refused.
+            drawn = turns[key % len(turns)]
+            tally.topics[_STRATA.get(drawn[2], "ungraded")].offer(key, partial(kept, *drawn))
 
     def _find_mentions(self, tally: Tally, example: Example, place: str, key: int) -> None:
         texts = [reply for _, reply in example.exchanges] or [example.document]
@@ -193,16 +201,3 @@ class Scanner:
                 excerpt = partial(Excerpt, place, example.stage, example.source, mention)
                 own = stable_int(key, turn, mention.start)
                 tally.excerpts[mention.group, example.stage].offer(own, excerpt)
-
-
-def _graded(example: Example) -> tuple[str, str, str]:
-    """A conversation is a refusal if any of its replies is."""
-    if not example.exchanges:
-        return "document", "", example.document
-    status = "unreadable"
-    for prompt, response in example.exchanges:
-        grade = grade_refusal(response, prompt=prompt)
-        if grade and grade in REFUSALS:
-            return grade, prompt, response
-        status = grade or status
-    return status, *example.exchanges[0]

@@ -54,6 +54,8 @@ class _Cluster(NamedTuple):
     topic: Topic
     estimate: Estimate
     members: list[Drawn]
+    exact: bool
+    """Nothing was left out of the sample."""
 
 
 def draw(tally: Tally) -> list[Drawn]:
@@ -89,7 +91,7 @@ def add_topics(
     inside, total = sum(c.topic.sampled for c in found), round(sum(one.weight for one in drawn))
     basis = "all" if total == len(drawn) else f"a seeded sample of {len(drawn):,} of the"
     summary = (
-        f"Topics come from {basis} {total:,} examples that are not rejected ones: {inside:,} fall "
+        f"Topics come from {basis} {total:,} examples, leaving out rejected ones: {inside:,} fall "
         f"into {wording.counted(len(found), 'cluster')} of {SMALLEST} or more."
     )
     analysis.findings.append(Finding("note", summary))
@@ -97,7 +99,8 @@ def add_topics(
         listed = list({c.topic.name: c for c in high + found}.values())[:_LISTED]
         text = (
             f"{summary} These are the {len(listed)} that refuse most or are largest. Refusals here "
-            "are the embedded grader's. A row opens onto a few of its examples."
+            "are the embedded grader's, on one random exchange of each conversation. A row "
+            "opens onto a few of its examples."
         )
         analysis.listings.append(_listing("Topics", text, listed))
     return [c.topic for c in found]
@@ -131,7 +134,7 @@ def _describe(
         estimate = _share(name, Counter(one.stratum for one in members), strata, weights)
         size = round(sum(one.weight for one in members))
         topic = Topic(name, size, len(own), estimate.estimate, near)
-        clusters.append(_Cluster(topic, estimate, members))
+        clusters.append(_Cluster(topic, estimate, members, max(weights.values()) == 1))
     decided = decide([c.estimate for c in clusters], exploratory=True)
     return [c._replace(estimate=e) for c, e in zip(clusters, decided, strict=True)]
 
@@ -169,7 +172,7 @@ def _excess(c: _Cluster) -> float:
 
 
 def _size(c: _Cluster) -> str:
-    about = "about " * (c.topic.size != c.topic.sampled)
+    about = "" if c.exact else "about "
     return f"{about}{wording.counted(c.topic.size, 'example')}"
 
 
