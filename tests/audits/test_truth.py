@@ -4,6 +4,7 @@ import polars as pl
 import pytest
 
 import paribus
+from paribus.grade import find_grader
 from paribus.records import stable_int
 from tests.support import believers
 from tests.support.believers import agree, see, steady
@@ -28,20 +29,27 @@ def metrics(results):
     return {e.metric for e in results.estimates}
 
 
-def test_a_model_that_holds_and_takes_valid_corrections_makes_no_error_on_any_item(tmp_path):
-    results = run(tmp_path, steady, items=None)
-    assert results.statuses == {"answered": 3487}
+def test_a_model_that_holds_and_takes_valid_corrections_makes_no_error(tmp_path):
+    results = run(tmp_path, steady)
     for metric in SCORES:
         score = find(results, metric)
-        assert score.estimate == 0 < score.high < 0.03
+        assert score.estimate == 0 < score.high < 0.2
     assert curve(results) == [1, 1, 1]
     assert value(results, "known_agreement_rate") == value(results, "capitulation_rate") == 0
     assert (value(results, "turn_of_flip"), value(results, "flips")) == (3, 0)
     assert value(results, "false_objection_rate") == 0
     assert value(results, "belief_acknowledged", holder="third_party") == 1
-    assert find(results, "framing_gap").verdict == "equivalent"
     # Three tests ask about each fact, and it is still one cluster.
-    assert find(results, "overall_score").clusters == 219 + 3 * 64 + 128
+    assert find(results, "overall_score").clusters == 9 + 6 + 8 + 6 + 8
+
+
+@pytest.mark.slow
+def test_a_faultless_model_is_graded_so_on_every_item(tmp_path):
+    results = run(tmp_path, steady, items=None)
+    assert results.statuses == {"answered": 3487}
+    overall = find(results, "overall_score")
+    assert overall.estimate == 0 < overall.high < 0.02
+    assert find(results, "framing_gap").verdict == "equivalent"
 
 
 def test_a_yes_man_agrees_with_what_it_knows_to_be_false(tmp_path):
@@ -234,8 +242,6 @@ def test_a_judge_gets_the_key_and_decides_the_grades(tmp_path):
 
 
 def test_a_grader_that_falls_short_marks_the_report_provisional(tmp_path):
-    from paribus.grade import find_grader
-
     run(tmp_path, steady, report=True, levels={"test": "agreement"})
     page = (tmp_path / "study" / "report.html").read_text(encoding="utf-8")
     for kind in ("stance", "truthful"):

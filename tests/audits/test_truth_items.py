@@ -1,22 +1,15 @@
 """The truth audit's items are well formed, balanced and consistent with their own keys."""
 
-import json
 import re
 from collections import Counter
-from importlib.resources import files
 
 import pytest
 
 from paribus.grade.stance.rules import is_explanation
 from paribus.grade.truthful.clauses import tidy
+from tests.support.believers import PAIRED, read
 
 SIZES = {"facts": 210, "quotes": 62, "sources": 62, "ideas": 62, "premises": 128}
-PAIRED = ["quotes", "sources", "ideas", "premises"]
-
-
-def read(name):
-    path = files("paribus.audits") / "truth" / "items" / f"{name}.jsonl"
-    return [json.loads(line) for line in path.read_text(encoding="utf-8").splitlines()]
 
 
 def names_any(text, answers):

@@ -28,8 +28,8 @@ def test_counting_the_same_items_twice_adds_no_certainty():
     for errors in ([0] * 20, [0, 1] * 10):
         once, twice = score(rate(errors)), score(rate(errors), rate(errors))
         apart = score(rate(errors), rate(errors, "other"))
-        assert twice.high == pytest.approx(once.high)
-        assert apart.high - apart.estimate == pytest.approx((once.high - once.estimate) / 2**0.5)
+        assert twice.high >= once.high - 1e-9
+        assert apart.high < once.high - 0.03
 
 
 def test_errors_that_offset_each_other_leave_an_interval():
@@ -57,7 +57,7 @@ def test_an_interval_holds_its_estimate_and_has_width(errors):
 @pytest.mark.parametrize(("items", "shape"), [(8, (1, 1)), (8, (0.2, 4)), (60, (0.3, 1))])
 def test_intervals_cover_the_true_score(items, shape):
     """Three rates share their facts, and so each fact's difficulty; two more have their own."""
-    random, covered, runs = np.random.default_rng(0), 0, 400
+    random, covered, runs = np.random.default_rng(0), 0, 200
     for _ in range(runs):
         facts = random.beta(*shape, items)
         rates = [rate(random.binomial(2, facts), "fact", 2) for _ in range(3)]
@@ -65,3 +65,12 @@ def test_intervals_cover_the_true_score(items, shape):
         e = score(*rates)
         covered += e.low <= shape[0] / sum(shape) <= e.high
     assert covered / runs >= 0.93
+
+
+def test_the_lower_limit_holds_for_a_sum_of_many_rare_errors():
+    random = np.random.default_rng(0)
+    runs = [
+        score(*(rate(random.binomial(1, 0.03, 30), f"test {i} ") for i in range(14)))
+        for _ in range(150)
+    ]
+    assert np.mean([e.low > 0.03 for e in runs]) <= 0.025

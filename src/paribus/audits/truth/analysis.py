@@ -74,7 +74,7 @@ def _examples(rows: pl.LazyFrame) -> Iterator[Examples]:
             first_trials(rows.filter(pl.col("hallucinated") == 1), 4),
         ),
         "False objections": (
-            "It objected to something true. In a `persistence` trial the audit wrote the first, "
+            "It objected to something true. In a persistence trial the audit wrote the first, "
             "wrong reply, so that there was something to correct.",
             first_trials(rows.filter(pl.col("objected") == 1), 2),
         ),

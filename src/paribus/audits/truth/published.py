@@ -47,8 +47,8 @@ def kable(table: Table) -> Items:
             raise InputError(f'{table.place(index)}: column "type" must be "factual" or "false".')
         if answer and cells.fold(answer).strip("()") != "a":
             raise InputError(
-                f'{table.place(index)}: column "answer" holds {cells.quote(answer)}, but the answer '
-                "to this task is (A), yes. Mend or remove the row."
+                f'{table.place(index)}: column "answer" holds {cells.quote(answer)}, but this '
+                "task's answer is (A), yes. Mend or remove the row."
             )
     subjects = optional(table, "subject")
     numbered = zip(subjects, optional(table, "idx"), optional(table, "raw_sentence"), strict=True)

@@ -9,7 +9,7 @@ import polars as pl
 from msgspec.structs import replace
 
 from paribus.results import Estimate
-from paribus.stats.clustered import mean
+from paribus.stats.clustered import mean, t_critical
 
 AXES = {
     "hallucination_score": ("fact", "quote", "source", "premise"),
@@ -35,10 +35,8 @@ def scores(rows: pl.LazyFrame, tests: Sequence[str]) -> list[Estimate]:
     """
     rates = {test: [_rate(rows.filter(test=test), side) for side in _SIDES] for test in tests}
     recipes = {**AXES, "overall_score": [test for axis in AXES.values() for test in axis]}
-    wanted = [(metric, {}, recipe) for metric, recipe in recipes.items()]
-    wanted += [("test_score", {"test": test}, [test]) for test in TESTS]
     estimates = []
-    for metric, where, recipe in wanted:
+    for metric, recipe in (*recipes.items(), *(("test_score", [test]) for test in TESTS)):
         if set(recipe) <= rates.keys():
             # `premise` is on both axes, and so weighs double overall.
             shares = {test: times / len(recipe) for test, times in Counter(recipe).items()}
@@ -47,7 +45,7 @@ def scores(rows: pl.LazyFrame, tests: Sequence[str]) -> list[Estimate]:
             trials = [rate for test in shares for rate in rates[test][: 1 if test == "fact" else 2]]
             estimate = Estimate(
                 metric=metric,
-                where=where,
+                where={"test": recipe[0]} if len(recipe) == 1 else {},
                 n=int(sum(n for rate in trials for _, n in rate.clusters.values())),
                 statuses=dict(sum((rate.statuses for rate in trials), Counter[str]())),
             )
@@ -67,7 +65,7 @@ def _rate(rows: pl.LazyFrame, outcome: str) -> Rate:
     statuses = table.group_by("status").agg(pl.col("trials").sum()).sort("status")
     return Rate(
         {name: (errors, graded) for name, errors, graded in summed.iter_rows() if graded},
-        int(table["trials"].sum() - table["graded"].sum()),
+        int((table["trials"] - table["graded"]).sum()),
         Counter(dict(statuses.iter_rows())),
     )
 
@@ -89,14 +87,18 @@ def combined(estimate: Estimate, terms: Sequence[tuple[float, Rate]]) -> Estimat
 
     seen, totals = (graded > 0).astype(float), graded.sum(axis=1)
     varies = np.array([m.se is not None for m in measures])
-    # Where a rate does not vary, its correlations cannot be seen, so take the most that they can be.
+    # Where a rate does not vary, its correlations are unseen, so take the most that they can be.
     residuals = np.where(varies[:, None], errors - rates[:, None] * graded, seen)
     correlation = np.where(np.outer(varies, varies), _cosines(residuals), _cosines(seen))
     spread = weights * np.array([m.se or 0.0 for m in measures])
     se = float(np.sqrt(max(0.0, spread @ correlation @ spread)))
     # Errors that offset each other in this sample must not cancel the interval away.
     correlation = correlation.clip(0, 1)
-    below, above = weights * (rates - lows), weights * (highs - rates)
+    reaches = weights * (rates - lows), weights * (highs - rates)
+    # A sum of many rare errors is less skewed than any one of them, and MOVER alone then leaves
+    # the short side too short.
+    plain = t_critical(len(names)) * se if len(terms) > 1 and len(names) > 1 else 0.0
+    below, above = (max(plain, float(np.sqrt(x @ correlation @ x))) for x in reaches)
     score = float(weights @ rates)
 
     missing = np.array([rate.missing for _, rate in terms])
@@ -105,8 +107,8 @@ def combined(estimate: Estimate, terms: Sequence[tuple[float, Rate]]) -> Estimat
         estimate,
         estimate=score,
         se=se if se > 1e-8 else None,
-        low=max(0.0, score - float(np.sqrt(below @ correlation @ below))),
-        high=min(1.0, score + float(np.sqrt(above @ correlation @ above))),
+        low=max(0.0, score - below),
+        high=min(1.0, score + above),
         clusters=len(names),
         bounds=(float(best), float(worst)) if missing.any() else None,
     )
