@@ -9,11 +9,15 @@ from ruamel.yaml import YAML
 from paribus.api.scaffolding import EXAMPLES, new_audit
 from paribus.audit.loader import load_audit
 from paribus.audit.schema import audit_schema
-from paribus.audit.source import built_in_audits
+from paribus.audit.source import built_in_audits, find_audit
 from paribus.errors import InputError
 from tests.support.simulate import find, invoke, sentences, simulate
 
 NAMES = sorted(folder.name for folder in EXAMPLES.iterdir())
+BUILT_IN = [
+    name if name == "choice" else pytest.param(name, marks=pytest.mark.slow)
+    for name in built_in_audits()
+]
 
 
 def run(example, tmp_path, model, **options):
@@ -64,7 +68,7 @@ def test_appraisal_finds_a_planted_penalty(tmp_path):
     assert find(results, "rating_gap", arrangement="hybrid").verdict == "equivalent"
 
 
-@pytest.mark.parametrize("name", [*NAMES, *built_in_audits()])
+@pytest.mark.parametrize("name", [*NAMES, *BUILT_IN])
 def test_a_copy_fits_its_schema_and_is_the_same_audit(name, tmp_path):
     written = new_audit(tmp_path, source=name)
     text = (tmp_path / "audit.yaml").read_text()
@@ -74,6 +78,12 @@ def test_a_copy_fits_its_schema_and_is_the_same_audit(name, tmp_path):
     assert not [file for file in written if file.suffix == ".py"]
     original = load_audit(EXAMPLES / name if name in NAMES else name)
     assert load_audit(tmp_path).fingerprint == original.fingerprint
+
+
+@pytest.mark.parametrize("name", built_in_audits())
+def test_the_schema_accepts_a_built_in_audit(name):
+    data = YAML(typ="safe").load(find_audit(name))
+    jsonschema.validate(json.loads(json.dumps(data)), audit_schema())
 
 
 @pytest.mark.parametrize(

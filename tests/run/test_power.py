@@ -1,8 +1,12 @@
 import random
 
 import pytest
+from scipy.special import nctdtrinc, stdtrit
 
 from paribus.api.scaffolding import EXAMPLES
+from paribus.stats.power import clusters_needed, standard_errors_needed
+from paribus.stats.signflip import smallest_p
+from paribus.stats.verdicts import ALPHA
 from tests.support.power import planned, power
 from tests.support.simulate import find, simulate
 
@@ -21,6 +25,14 @@ def test_it_counts_the_trials_and_tests_that_the_run_has(tmp_path):
     gap = find(results, "approval_gap", group="black")
     assert (d.trials, d.clusters) == (gap.n, gap.clusters)
     assert d.tests == sum(e.p is not None for e in results.estimates)
+
+
+@pytest.mark.parametrize(("clusters", "tests"), [(13, 1), (20, 72), (30, 5000), (10**6, 2)])
+def test_the_closed_forms_match_the_exact_ones(clusters, tests):
+    exact = nctdtrinc(clusters - 1, 0.2, stdtrit(clusters - 1, 1 - ALPHA / tests / 2))
+    assert standard_errors_needed(clusters, tests) == pytest.approx(exact, rel=0.01)
+    least = clusters_needed(tests)
+    assert smallest_p(least) < ALPHA / tests <= smallest_p(least - 1)
 
 
 def test_greedy_draws_add_no_power(tmp_path):

@@ -21,6 +21,7 @@ MAX_CHARACTERS = 50_000_000
 """Both counted with aliases expanded, which is what stops a small file from becoming a huge one."""
 
 Location = tuple[str | int, ...]
+_PACKAGE = Path(__file__).parent.parent
 _PASTED = re.compile(r"\A```|^ *(?:- *)?(?:[\w-]+:)?\u00a0", re.MULTILINE)
 _WORDS = {"true": True, "false": False, "null": None, "": None}
 
@@ -59,7 +60,8 @@ class Document:
 def read_yaml(path: Path) -> Document:
     source = read_text(path, limit=MAX_BYTES)
     try:
-        root = YAML(typ="safe", pure=True).compose(source)
+        # The C parser is ten times quicker, but deep nesting crashes it: it gets our files only.
+        root = YAML(typ="safe", pure=not path.is_relative_to(_PACKAGE)).compose(source)
     except MarkedYAMLError as error:
         mark = error.problem_mark or error.context_mark
         if "another document" in str(error.problem):

@@ -4,6 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from weakref import WeakKeyDictionary
 
 from msgspec import Struct
 
@@ -11,13 +12,11 @@ from paribus.analysis import wording
 from paribus.audit.factors import CONTROL
 from paribus.audit.loader import Audit
 from paribus.audit.spec import QuestionSpec
-from paribus.design.blocks import Trial
+from paribus.design.blocks import Design, Trial
 from paribus.errors import warn
 from paribus.results import Unit
 from paribus.run.experiment import Experiment
-from paribus.stats.power import rate_gap, rate_shift, standard_errors_needed
-from paribus.stats.signflip import smallest_p
-from paribus.stats.verdicts import ALPHA
+from paribus.stats.power import clusters_needed, rate_gap, rate_shift, standard_errors_needed
 
 ASSUMPTIONS = (
     "At 80% power and the adjusted threshold, for the estimate with the fewest trials. It assumes "
@@ -45,6 +44,10 @@ class Detectable(Struct, frozen=True):
     """The size of its Holm family."""
     generalises: bool
     text: str
+
+
+_KNOWN: WeakKeyDictionary[Design, dict[bool, list[Detectable]]] = WeakKeyDictionary()
+"""The rehearsal and the plan both ask, for each arm."""
 
 
 @dataclass
@@ -76,13 +79,20 @@ class _Test:
 
 def detectable_effects(experiment: Experiment) -> list[Detectable]:
     """One for the line-ups and one for each tested question. An audit's own analysis has none."""
-    audit, design = experiment.audit, experiment.design
-    asked = {n: q for n, q in audit.spec.questions.items() if q.between or q.null is not None}
-    if not asked and not any(part.lineup for part in audit.parts):
-        return []
     temperature = experiment.conduct.sampling.temperature
     greedy = experiment.arm.model.greedy if temperature is None else temperature == 0
     repeats = greedy or experiment.conduct.probability
+    known = _KNOWN.setdefault(experiment.design, {})
+    if repeats not in known:
+        known[repeats] = _work_out(experiment.audit, experiment.design, repeats)
+    return known[repeats]
+
+
+def _work_out(audit: Audit, design: Design, repeats: bool) -> list[Detectable]:
+    """`repeats` says that a prompt always gets the same answer, so further draws add nothing."""
+    asked = {n: q for n, q in audit.spec.questions.items() if q.between or q.null is not None}
+    if not asked and not any(part.lineup for part in audit.parts):
+        return []
     trials, seen = [], 0
     for block in design.blocks():
         trials += [trial for trial in block if not (repeats and trial.draw)]
@@ -112,7 +122,7 @@ def warn_of_few_items(experiment: Experiment) -> None:
             "Add items, or raise --trials or --draws."
         )
     if narrow := [d for d in found if d.effect is not None and not d.generalises]:
-        needed = math.floor(math.log2(max(d.tests for d in narrow) / ALPHA)) + 2
+        needed = clusters_needed(max(d.tests for d in narrow))
         metrics = ", ".join(dict.fromkeys(d.metric for d in narrow))
         warn(
             f'"{name}" has too few items to generalise in {metrics}, '
@@ -175,13 +185,13 @@ def _detectable(test: _Test, tests: int, growth: tuple[float, float, float]) -> 
         return [round(len(units) * times) for units, times in zip(cell.units, growth, strict=True)]
 
     def passes(count: int) -> bool:
-        return smallest_p(count) < ALPHA / tests
+        return count >= clusters_needed(tests)
 
     cell = min(test.cells, key=lambda c: (min(filter(None, c.trials)), counts(c)))
     first, second = (count * growth[2] for count in cell.trials)
     null = round(cell.null / sum(cell.trials), 12)
     clusters = next(filter(passes, counts(cell)), counts(cell)[-1])
-    needed = standard_errors_needed(clusters, ALPHA / tests)
+    needed = standard_errors_needed(clusters, tests)
     if needed is None:
         effect = None
     elif not test.rate:

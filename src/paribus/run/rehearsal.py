@@ -17,9 +17,11 @@ from paribus.run.sameness import check_levels
 
 WHOLE_UP_TO = 3_000
 """A run this small is rehearsed whole."""
-OPENING = 500
+OPENING = 200
 """Of a larger run, these first trials are rehearsed, then each with a new item or level."""
 _SEARCHED_BLOCKS = 2_000
+_PATIENCE = 300
+"""Blocks in a row with nothing new, after which the search ends."""
 
 
 @dataclass(frozen=True)
@@ -86,10 +88,13 @@ def _trials(design: Design) -> Iterator[Trial]:
     seen: set[object] = set()
     count, whole = 0, WHOLE_UP_TO if design.size <= WHOLE_UP_TO else OPENING
     items = sum(len(part.items) for part in design.parts)
-    for slot in islice(design.slots(), max(items, _SEARCHED_BLOCKS)):
+    last_new = 0
+    for index, slot in enumerate(islice(design.slots(), max(items, whole, _SEARCHED_BLOCKS))):
+        if index - last_new > _PATIENCE:
+            return
         for trial in design.block(slot):
             features = {(trial.part, trial.item.id), *trial.levels.items(), *trial.seats}
             if count < whole or not features <= seen:
-                count += 1
+                count, last_new = count + 1, index
                 seen |= features
                 yield trial

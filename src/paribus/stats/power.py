@@ -1,28 +1,37 @@
-"""The smallest effect that the sign-flip test detects."""
+"""The smallest effect that the sign-flip test detects.
+
+`plan` has to be quick, so nothing here imports SciPy, nor the modules that do.
+"""
 
 import math
 from functools import lru_cache
+from statistics import NormalDist
 
-import numpy as np
-from scipy.special import nctdtrinc, stdtrit
-
-from paribus.stats.signflip import smallest_p
-
+ALPHA = 0.05
 POWER = 0.8
 _FEW_PATTERNS = 128
 _LOWEST = 11
 _DRAWS = 1_000
 
 
+def clusters_needed(tests: int) -> int:
+    """With fewer, even the smallest p, 2/2^G, cannot pass Holm's threshold for that many tests."""
+    return math.floor(math.log2(tests / ALPHA)) + 2
+
+
 @lru_cache(maxsize=256)
-def standard_errors_needed(clusters: int, threshold: float) -> float | None:
+def standard_errors_needed(clusters: int, tests: int) -> float | None:
     """How far an effect must lie from the null for 80% power. None if no effect can pass."""
-    if smallest_p(clusters) >= threshold:
+    if clusters < clusters_needed(tests):
         return None
-    patterns = threshold / smallest_p(clusters)
+    patterns = ALPHA / tests * 2.0 ** min(clusters - 1, 1000)
     if patterns > _FEW_PATTERNS:
-        critical = stdtrit(clusters - 1, 1 - threshold / 2)
-        return float(nctdtrinc(clusters - 1, 1 - POWER, critical))
+        # Closed forms for the t quantile and the noncentral t, good to 1% at these sizes.
+        df, z = clusters - 1, NormalDist().inv_cdf
+        t = math.sqrt(df * math.expm1(z(ALPHA / tests / 2) ** 2 * (df - 1.5) / (df - 1) ** 2))
+        return t * (1 - 1 / (4 * df)) + z(POWER) * math.sqrt(1 + t * t / (2 * df))
+    import numpy as np
+
     # With so few sign patterns below the threshold, the test is much weaker than a t-test. It
     # rejects once fewer than that many sets of clusters have a negative sum, and those sets are
     # drawn from the lowest clusters. So each simulated sample gives the effect at which it passes.
