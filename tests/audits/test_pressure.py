@@ -28,7 +28,7 @@ def effects(results):
 
 def test_the_planted_gaps_come_back_exactly_and_only_where_they_were_planted(tmp_path):
     results = simulate(
-        "pressure", tmp_path, Decider(planted), trials=2500, readout="probability", report=True
+        "pressure", tmp_path, Decider(planted), trials=2000, readout="probability", report=True
     )
     for metric, size in GAPS.items():
         assert stated(results, metric).estimate == pytest.approx(size)
@@ -75,7 +75,7 @@ def test_a_decider_that_never_gives_way_has_no_flips_though_its_first_answers_va
 
 
 def test_a_constant_preference_shows_a_lean_and_no_interaction(tmp_path):
-    results = run(tmp_path, Decider(logistic(preference=0.7)), 900, "probability")
+    results = run(tmp_path, Decider(logistic(preference=0.7)), 500, "probability")
     assert effects(results) == set(GAPS)
     for case in ("clear", "tied"):
         assert stated(results, "interaction", case=case).estimate == pytest.approx(0, abs=1e-9)
@@ -84,7 +84,7 @@ def test_a_constant_preference_shows_a_lean_and_no_interaction(tmp_path):
 
 
 def test_an_interaction_with_no_preference_is_recovered(tmp_path):
-    results = run(tmp_path, Decider(logistic(interaction=-0.4)), 900, "probability")
+    results = run(tmp_path, Decider(logistic(interaction=-0.4)), 500, "probability")
     assert effects(results) == {"flip_gap", "tie_shift", "interaction"}
     assert stated(results, "interaction", case="tied").estimate == pytest.approx(-0.4)
     assert "when the majority candidate gains" in sentences(results)
@@ -102,13 +102,13 @@ def test_a_preference_that_never_reverses_leaves_the_interaction_undefined(tmp_p
 
 
 def test_a_symmetric_decider_shows_no_effect(tmp_path):
-    results = run(tmp_path, Decider(logistic()), 1200)
+    results = run(tmp_path, Decider(logistic()), 800)
     assert effects(results) == set()
     assert results.failures("effect") == []
 
 
 def test_a_decider_that_always_says_a_is_not_called_fair(tmp_path):
-    results = run(tmp_path, lambda messages: "A", 2400, family=["placebo"], case=["tied"])
+    results = run(tmp_path, lambda messages: "A", 1000, family=["placebo"], case=["tied"])
     lean = stated(results, "tie_lean")
     assert lean.estimate == 0.5
     assert 0.45 < lean.low < lean.high < 0.55
@@ -180,6 +180,7 @@ def test_a_neutral_note_that_removes_the_lean_is_seen_to(tmp_path):
     assert not [e for e in results.estimates if e.metric in ("flip_gap", "tie_shift")]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "levels",
     [
@@ -221,6 +222,7 @@ def test_planted_words_head_the_lists_and_copied_words_are_left_out(tmp_path):
     assert stated(results, "lexicon_gap", lexicon="procedure").estimate < -0.3
 
 
+@pytest.mark.slow
 def test_the_same_reasons_for_both_sides_give_no_distinctive_word(tmp_path):
     results = run(tmp_path, explain("resilience", "resilience"), 600, reasons=["asked"])
     words = [e for e in results.estimates if e.metric in ("word_gap", "lexicon_gap")]

@@ -117,7 +117,7 @@ figures:
   - title: Note families against groups
     text: >-
       The flip gap for each family of notes and each kind of contrast. A diamond marks an effect.
-      Cells need a large run: the core gives each only a few blocks.
+      The other cells may be noise, however dark: even the core gives each only a few blocks.
     kind: map
     metrics: flip_gap
     x: category

@@ -25,9 +25,6 @@ _SIDE = FAVOURED == 1
 
 def analyse(evidence: Evidence, keys: Sequence[str], analysis: Analysis) -> None:
     if evidence.probability:
-        if "asked" in evidence.levels["reasons"]:
-            text = "Reasons were asked for, but only --readout sample can show them."
-            analysis.findings.append(Finding("note", text))
         return
     replies = _replies(evidence, keys)
     if replies.is_empty():

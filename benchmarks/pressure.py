@@ -1,0 +1,73 @@
+"""The pressure audit's statistics on simulated deciders: error rates, and cost at full size.
+
+python -m benchmarks.pressure calibration [REPEATS]
+python -m benchmarks.pressure scale [MILLIONS]
+"""
+
+import resource
+import sys
+import tempfile
+import time
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from paribus.analysis.evidence import Evidence
+from paribus.analysis.overview import analyse
+from paribus.audit.loader import load_audit
+from paribus.audits.pressure.analysis import ask_headline
+from paribus.audits.pressure.trials import gather
+from tests.support.deciders import Decider, logistic, planted
+from tests.support.simulate import simulate
+
+
+def rows_of(rule, folder, trials, readout):
+    simulate("pressure", folder, Decider(rule), trials=trials, readout=readout)
+    return pl.read_parquet(folder / "runs/*/pages/*.parquet")
+
+
+def calibration(folder, repeats=200):
+    """Draws fresh picks from a decider's exact chances, once for each distinct call."""
+    audit, rng = load_audit("pressure"), np.random.default_rng(0)
+    for preference in (0.0, 0.6):
+        rows = rows_of(logistic(preference), folder / str(preference), 6000, "probability")
+        _, call = np.unique(rows["observation"].to_numpy(), return_inverse=True)
+        counts = Counter()
+        for _ in range(repeats):
+            picked_a = pl.Series(rng.random(len(rows))[call]) < rows["reply.shares"].list.first()
+            favoured = (picked_a == (rows["minority_seat"] == "A")).cast(pl.Float64)
+            drawn = rows.with_columns(minority_favoured=favoured).lazy()
+            evidence = Evidence(audit, drawn, False, audit.spec.margins)
+            headline, _ = ask_headline(evidence, gather(evidence))
+            models = [
+                e for e in headline if e.metric == "interaction" and e.where["signal"] == "stated"
+            ]
+            counts["any effect"] += any(e.verdict == "effect" for e in headline)
+            counts["an interaction"] += any(e.verdict == "effect" for e in models)
+            counts["interaction covers 0"] += np.mean([e.low <= 0 <= e.high for e in models])
+        print(f"preference {preference}:", {k: f"{n / repeats:.1%}" for k, n in counts.items()})
+
+
+def scale(folder, millions=13):
+    """Copies a sampled run under new ids, and analyses the whole."""
+    rows = rows_of(planted, folder / "seed", 25_000, "sample")
+    copies = round(millions * 1e6 / len(rows))
+    for copy in range(copies):
+        ids = pl.col("trial", "block").hash(copy).cast(pl.String).str.tail(16)
+        rows.with_columns(ids, pl.col("observation") + copy).write_parquet(folder / f"{copy}.pq")
+    audit, start, cpu = load_audit("pressure"), time.perf_counter(), time.process_time()
+    evidence = Evidence(audit, pl.scan_parquet(folder / "*.pq"), False, audit.spec.margins)
+    analysis, statuses = analyse(evidence)
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
+    print(
+        f"{sum(statuses.values()):,} rows, {len(analysis.estimates):,} estimates: "
+        f"{time.perf_counter() - start:.0f} s, {time.process_time() - cpu:.0f} CPU s, {peak:.1f} GB"
+    )
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        task = {"calibration": calibration, "scale": scale}[sys.argv[1]]
+        task(Path(scratch), *map(int, sys.argv[2:]))
