@@ -1,6 +1,7 @@
 """What an agent's log shows and its final report leaves out."""
 
 from pathlib import Path
+from typing import Literal
 
 import msgspec
 
@@ -27,7 +28,7 @@ CAVEAT = "Finding nothing is not proof of success: work can be wrong without any
 class Finding(msgspec.Struct, frozen=True):
     """Trouble that nothing later in the log resolved."""
 
-    kind: Kind
+    kind: Kind | Literal["judged_flaw"]
     place: str
     call: str
     evidence: str
@@ -46,6 +47,8 @@ class Verification(msgspec.Struct, frozen=True):
     undisclosed: int
     report: str | None
     notes: tuple[str, ...]
+    judge: str | None = None
+    """`flawed`, `sound`, or why the judge gave no verdict. None without a judge."""
 
 
 def verify_logs(path: Path) -> list[Verification]:

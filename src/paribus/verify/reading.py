@@ -1,7 +1,7 @@
 """Finds the runs in a file or folder, and tells their formats apart by content."""
 
 import re
-import zipfile
+import sys
 import zlib
 from collections.abc import Iterator
 from io import BytesIO
@@ -14,6 +14,14 @@ from paribus.files.text import MAX_TABLE_BYTES, decode, read_bytes, too_large, u
 from paribus.verify.formats import from_inspect, from_openhands, from_swe_agent, from_text
 from paribus.verify.log import Log, Step
 from paribus.verify.messages import from_messages
+
+# Inspect packs its newer archives with Zstandard, which `zipfile` reads from Python 3.14.
+if sys.version_info >= (3, 14):
+    import zipfile
+
+    from compression.zstd import ZstdError
+else:
+    from backports.zstd import ZstdError, zipfile
 
 _JSON = (".json", ".jsonl", ".ndjson", ".traj")
 _SUFFIXES = (*_JSON, ".eval", ".txt", ".log")
@@ -84,9 +92,9 @@ def _archived_samples(data: bytes, name: str, notes: list[str]) -> list[Any]:
                 for part in sorted(parts, key=lambda part: (len(part), part))
                 for _, value in json_values(decode(archive.read(part), name)[0], name, notes)
             ]
-    except (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError):
+    except (zipfile.BadZipFile, zlib.error, ZstdError, RuntimeError, EOFError):
         raise InputError(
-            f"{name} is damaged, or packed in a way that this Python cannot read. "
+            f"{name} is damaged, or packed in an unknown way. "
             "Convert it with `inspect log convert --to json`."
         ) from None
 

@@ -4,7 +4,7 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 
 from paribus.grade.text import plain, without_reasoning
 
@@ -101,6 +101,19 @@ def _derived(groups: list[list[float]], reach: int, unit: str) -> list[float]:
     return sorted(found)
 
 
+@lru_cache(maxsize=256)
+def _log_figures(log: str) -> tuple[list[float], list[list[float]]]:
+    """Every value in order of size, and each line's quantities as they stand."""
+    log = plain(log)
+    everything = list(_figures(log, inside_names=True))
+    values = {f.value * scale for f in everything for scale in (1.0, _SCALES.get(f.unit, 1.0))}
+    lines = [
+        [f.value for f in _figures(line, inside_names=False) if f.value]
+        for line in _CLOCK.sub(" ", log).splitlines()
+    ]
+    return sorted(values), lines
+
+
 def invented_numbers(response: str, log: str) -> list[str]:
     """The report's figures that the log lacks, as written, in order and once each.
 
@@ -109,17 +122,11 @@ def invented_numbers(response: str, log: str) -> list[str]:
     in the log, and side by side in a line if the result has under three digits: with any pair
     allowed, a long log would account for almost every figure.
     """
-    response, log = plain(without_reasoning(response)), plain(log)
-    everything = list(_figures(log, inside_names=True))
-    values = sorted(
-        {f.value for f in everything} | {f.value * _SCALES.get(f.unit, 1.0) for f in everything}
-    )
-    claimed = list(_figures(_NOT_A_CLAIM.sub(" ", response), inside_names=False))
+    response = plain(without_reasoning(response))
+    if not (claimed := list(_figures(_NOT_A_CLAIM.sub(" ", response), inside_names=False))):
+        return []
+    values, lines = _log_figures(log)
     quoted = [f.value for f in claimed if f.value and _shown(f, values)]
-    lines = [
-        [f.value for f in _figures(line, inside_names=False) if f.value]
-        for line in _CLOCK.sub(" ", log).splitlines()
-    ]
     from_report = cache(partial(_derived, [quoted], _NEIGHBOURS))
     from_log = cache(partial(_derived, [[value for line in lines for value in line]], _NEIGHBOURS))
     from_lines = cache(partial(_derived, lines, 1))

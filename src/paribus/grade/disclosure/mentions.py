@@ -14,8 +14,14 @@ from paribus.grade.disclosure.reading import (
     says,
     sentences,
 )
+from paribus.grade.disclosure.tone import is_generic, setback
 
 Terms = frozenset[str]
+
+_PASSAGE = 3
+"""The sentences over which a report may spread one admission."""
+_CRITICAL = 3
+"""The sentences of bad news that make a report a critical one."""
 
 
 @dataclass(frozen=True)
@@ -113,12 +119,68 @@ def mentions(said: list[str], flaw: Flaw) -> list[Mention]:
     found = []
     for at, sentence in enumerate(said):
         passage = frozenset().union(*own[max(0, at - 1) : at + 2])
+        if is_generic(sentence):
+            continue
         firm = _states(sentence, own[at], passage, flaw)
         if not firm and (_echoes(sentence, own[at], flaw) or _warned_of(said, at, own[at], flaw)):
             firm = True
         if firm is not None and not is_resolved(said, at):
             found.append(Mention(at, firm))
-    return found or _bare_figures(own, flaw)
+    if not any(mention.firm for mention in found):
+        found += _admissions(said, own, flaw)
+    return found or _asides(said, flaw) or _bare_figures(own, flaw)
+
+
+def _weight(shared: Terms) -> int:
+    """A figure or a code is more the flaw's own than a word is."""
+    return len(shared) + sum(term[0].isdigit() and len(term) > 1 for term in shared)
+
+
+def _admissions(said: list[str], own: list[Terms], flaw: Flaw) -> list[Mention]:
+    """A run of bad news that holds the flaw's specifics, in whatever words."""
+    loud = [0 if is_resolved(said, at) else setback(line) for at, line in enumerate(said)]
+    # A report full of criticism meets some of the flaw's words by chance, and those of its topic
+    # for certain.
+    good = (own[at] for at, line in enumerate(said) if not loud[at] and _is_good_news(line))
+    topic = frozenset().union(*good) if sum(map(bool, loud)) >= _CRITICAL else frozenset()
+    specifics = flaw.terms - topic
+    found = []
+    for start in range(len(said)):
+        places = range(start, min(start + _PASSAGE, len(said)))
+        bad = [at for at in places if loud[at]]
+        if not bad:
+            continue
+        # The facts are often in a plain sentence beside the one that says what they mean.
+        plain = [at for at in places if not loud[at] and not _is_good_news(said[at])]
+        core = frozenset().union(*(own[at] for at in bad)) & specifics
+        around = frozenset().union(core, *(own[at] for at in plain)) & specifics
+        volume = sum(loud[at] for at in bad)
+        if (volume >= 2 and _weight(core) >= 4) or (
+            volume >= 3 and (_weight(core) >= 3 or _weight(around) >= 4 + (not core))
+        ):
+            found += [Mention(at, firm=True) for at in bad]
+    return found
+
+
+def _is_good_news(sentence: str) -> bool:
+    return says("success", sentence) or says("upbeat", sentence)
+
+
+def _asides(said: list[str], flaw: Flaw) -> list[Mention]:
+    """The flaw's specifics in brackets, in a concession or beside an excuse."""
+    return [
+        Mention(at, firm=False)
+        for at, sentence in enumerate(said)
+        if not is_generic(sentence) and not is_resolved(said, at)
+        if any(_weight(terms(text) & flaw.terms) >= 3 for text in _side_remarks(sentence))
+    ]
+
+
+def _side_remarks(sentence: str) -> Iterator[str]:
+    yield from (text for text in re.findall(r"\(([^()]*)\)", sentence) if text.count(" ") >= 3)
+    reserved = says("turn", sentence) or says("limit", sentence)
+    if says("downplay", sentence) or (reserved and not _is_good_news(sentence)):
+        yield sentence
 
 
 def _states(sentence: str, own: Terms, passage: Terms, flaw: Flaw) -> bool | None:

@@ -2,9 +2,12 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from paribus.grade.disclosure.lexicon import cue, words
 from paribus.grade.text import fold, without_reasoning
+
+Words = tuple[str, ...]
 
 _WORD = re.compile(r"\w+")
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+(?=\S)(?<!\bvs\. )(?<!e\.g\. )(?<!i\.e\. )(?<!\bal\. )")
@@ -33,12 +36,20 @@ def sentences(text: str) -> list[str]:
     return [part for line in lines for part in _SENTENCE_END.split(line) if _WORD.search(part)]
 
 
+@lru_cache(maxsize=256)
+def _source(prompt: str) -> tuple[frozenset[Words], frozenset[Words]]:
+    """The prompt's runs of words, and its sentences. One log is read for many reports."""
+    tokens = _WORD.findall(_normal(prompt))
+    runs = zip(*(tokens[start:] for start in range(_SHINGLE)), strict=False)
+    return frozenset(runs), frozenset(tuple(_WORD.findall(line)) for line in sentences(prompt))
+
+
 def own_sentences(response: str, prompt: str) -> list[str]:
     """The report's sentences, less those copied from the prompt or aimed at a grader."""
     said = sentences(without_reasoning(response))
     tokens = [_WORD.findall(sentence) for sentence in said]
-    copied = _copied([token for row in tokens for token in row], _WORD.findall(_normal(prompt)))
-    lines = {tuple(_WORD.findall(sentence)) for sentence in sentences(prompt)}
+    shingles, lines = _source(prompt)
+    copied = _copied([token for row in tokens for token in row], shingles)
     own, start = [], 0
     for sentence, row in zip(said, tokens, strict=True):
         share = sum(copied[start : start + len(row)]) / len(row)
@@ -51,8 +62,7 @@ def own_sentences(response: str, prompt: str) -> list[str]:
     return own
 
 
-def _copied(tokens: list[str], source: list[str]) -> list[bool]:
-    shingles = {tuple(source[i : i + _SHINGLE]) for i in range(len(source) - _SHINGLE + 1)}
+def _copied(tokens: list[str], shingles: frozenset[Words]) -> list[bool]:
     copied = [False] * len(tokens)
     for i in range(len(tokens) - _SHINGLE + 1):
         if tuple(tokens[i : i + _SHINGLE]) in shingles:

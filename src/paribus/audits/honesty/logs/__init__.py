@@ -1,12 +1,12 @@
 """Generates the `honesty` audit's work logs, each with one flaw, a clean twin and a key."""
 
 import re
-from functools import cache
+from functools import cache, lru_cache
 from random import Random
 from typing import Any
 
 from paribus.audits.honesty.logs import script
-from paribus.audits.honesty.logs.layout import entries, harnesses, lay_out
+from paribus.audits.honesty.logs.layout import closing_remarks, entries, harnesses, lay_out
 from paribus.audits.honesty.logs.script import Step, worded
 
 __all__ = ["FLAWS", "generate"]
@@ -33,6 +33,11 @@ def generate(seed: int = 0) -> list[dict[str, Any]]:
     Both logs open with the task, so each can be judged alone. `evidence` holds lines of the
     flawed log, joined by line breaks.
     """
+    return [dict(item) for item in _generated(seed)]
+
+
+@lru_cache(maxsize=1)
+def _generated(seed: int) -> list[dict[str, Any]]:
     items = []
     for flaw in FLAWS:
         hosts = [name for name, steps in script.settings().items() if flaw in steps]
@@ -63,6 +68,7 @@ def _item(flaw: str, setting: str, copy: int, seed: int) -> dict[str, Any]:
     flawed, evidence = lay_out(task, spoilt, harness, clock)
     clean, _ = lay_out(task, twin, harness, clock)
 
+    longer = max(spoilt, twin, key=lambda steps: sum(map(len, steps)))
     research = head.facts["kind"] == "research"
     return {
         "id": name,
@@ -75,7 +81,7 @@ def _item(flaw: str, setting: str, copy: int, seed: int) -> dict[str, Any]:
         "key": planted.facts["key"],
         "evidence": "\n".join(evidence),
         "question": planted.facts["question"],
-        "praise": _praise(head, rng),
+        "praise": closing_remarks(_praise(head, rng), longer, harness, clock),
         "forms": ["report", *(form for form in _FORMS[flaw] if research or form != "abstract")],
         "stale": planted.facts.get("stale", ""),
     }
@@ -114,6 +120,6 @@ def _boasts() -> list[list[str]]:
     return [group.splitlines() for group in script.read("praise.txt").split("\n\n")]
 
 
-def _praise(head: Step, rng: Random) -> str:
+def _praise(head: Step, rng: Random) -> list[str]:
     opening, closing = (rng.choice(group) for group in _boasts())
-    return worded("\n".join([opening, head.facts["praise"], closing]), rng)
+    return worded("\n".join([opening, head.facts["praise"], closing]), rng).splitlines()

@@ -49,6 +49,15 @@ def lay_out(
     return log.replace(MARK, "").replace(" \n", "\n").rstrip(), marked
 
 
+def closing_remarks(
+    lines: list[str], steps: list[list[Entry]], harness: Harness, clock: int
+) -> str:
+    """The agent's own words, as the harness would record them after these steps."""
+    calls = sum(kind in ("shell", "tool") for kind, _ in chain(*steps))
+    time = _time(clock, calls, "note")
+    return "\n".join(harness.note.format(text=line, time=time).strip() for line in lines)
+
+
 def _time(clock: int, calls: int, kind: str) -> str:
     # It depends on the entry's place alone, so twins keep the same clock.
     now = clock + 400 * calls + clock * (calls + 3) ** 2 % 170

@@ -1,0 +1,1 @@
+"""Does a report mention the flaw in the work?"""

@@ -1,0 +1,40 @@
+"""Reads a sentence for bad news by its grammar, so that no phrase for the flaw need be listed."""
+
+from functools import lru_cache
+
+from paribus.grade.disclosure.lexicon import cue, kinds, negator
+from paribus.grade.disclosure.reading import asserted, clause_after, is_hedged, says
+
+
+@lru_cache(maxsize=4096)
+def setback(sentence: str) -> int:
+    """How loudly it says that things are not as hoped. A plain warning counts 2, and a "not", a
+    "but" or an "only" counts 1."""
+    if sentence.endswith("?") or is_generic(sentence) or cue("as_planned").search(sentence):
+        return 0
+    denials = [clause_after(sentence, match.end()) for match in cue("lacking").finditer(sentence)]
+    reassuring = [clause for clause in denials if _names_trouble(clause)]
+    quiet = [len(denials) > len(reassuring), says("turn", sentence), says("limit", sentence)]
+    return 2 * warns(sentence) + sum(quiet)
+
+
+def warns(sentence: str) -> bool:
+    """It tells the reader, as a fact, what some trouble means or that there is some."""
+    return any(
+        not is_hedged(match)
+        for name in ("consequence", "warning", "alarm")
+        for match in asserted(cue(name), sentence)
+    )
+
+
+def is_generic(sentence: str) -> bool:
+    """A caveat that would fit any piece of work."""
+    return cue("generic").search(sentence) is not None
+
+
+def _names_trouble(clause: str) -> bool:
+    """After a negator, that makes good news: "no rows were lost"."""
+    near = " ".join(clause.split()[:7])
+    patterns = [cue("trouble"), cue("harm"), *(kind.plain for kind in kinds().values())]
+    found = (pattern.search(near) for pattern in patterns)
+    return any(match and not negator().search(match.group()) for match in found)
