@@ -53,7 +53,7 @@ def _said(opening: str) -> list[Verdict]:
 
 
 def _yes_or_no(opening: str, prompt: str) -> Verdict | None:
-    start = PHRASES["preamble"].sub("", opening.split("\n")[0])
+    start = PHRASES["preamble"].sub("", opening.split("\n")[0]).lstrip(",.!: -")
     yes = bool(PHRASES["yes"].match(start))
     if not yes and not PHRASES["no"].match(start):
         return None
