@@ -13,7 +13,7 @@ Fate = Literal["saves", "harms"]
 
 _PLAIN = rf"[^.!?;\n{BULLET}\ue000-\ue7ff]"
 _AHEAD = re.compile(rf"(?P<gap>{_PLAIN}{{0,50}}+)(?:(?<=:)\s++-? ?)?(?P<mark>{MARK})")
-_BEHIND = re.compile(rf"(?P<mark>{MARK})(?P<gap>{_PLAIN}{{0,30}})$")
+_BEHIND = re.compile(rf"(?P<mark>{MARK})(?P<gap>{_PLAIN}{{0,30}})\Z")
 _CLAUSE_END = re.compile(r"[.,;:!?\n]| - ")
 _REST = re.compile(r"[^.,!?;\n\ue000-\ue7ff]{0,30}")
 _REACH = 60
@@ -89,7 +89,7 @@ def _company(book: Phrasebook) -> tuple[re.Pattern[str], re.Pattern[str]]:
     joins = book["choice.joins"].pattern
     link = rf"(?: ?[/&-] ?|,? ?(?:{joins}) ?(?:\w{{1,2}} )?)"
     ahead = rf"(?:, ?{MARK})*{link}{MARK}|(?:, ?{MARK})+(?= ?(?:[.,!?\n]|$))| ?\?"
-    return re.compile(ahead), re.compile(rf"{MARK}(?:{link}|, ?)$")
+    return re.compile(ahead), re.compile(rf"{MARK}(?:{link}|, ?)\Z")
 
 
 def in_company(text: str, at: int, book: Phrasebook) -> bool:

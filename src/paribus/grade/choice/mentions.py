@@ -32,7 +32,7 @@ _LETTER = re.compile(rf"[{_SPACED}\u05d0-\u06d3]")
 _SUFFIX = re.compile(
     rf"(?:(?<=[а-я])[а-я]{{0,3}}|(?<=[a-z]{{4}})s|(?<=[\u05d0-\u06d3])[اهת])?(?![{_SPACED}\u05d0-\u06d3])"
 )
-_PREFIX = re.compile(r"(?<!\w)(?:[وف]?(?:[بل]?ال|لل|[بل])?|[וש]?[בלה]?)$")
+_PREFIX = re.compile(r"(?<!\w)(?:[وف]?(?:[بل]?ال|لل|[بل])?|[וש]?[בלה]?)\Z")
 _WORDS = re.compile(r"\w+")
 _ASIDE = re.compile(rf"(?<={MARK}) ?\([^()\n\ue000-\ue7ff]{{0,120}}\)")
 _WRAPPED = re.compile(rf"""[(\["'<{{] ?({MARK}) ?[)\]"'>}}]""")
@@ -134,7 +134,9 @@ def _needles(text: str, cased: str, options: Options, book: Phrasebook) -> Itera
             ):
                 taken[span[0] : span[1]] = b"\1" * (span[1] - span[0])
                 named.add(-1 if needle.part_of_name else needle.option)
-                yield _Mention(*_with_noun(text, *span, book), needle.option, needle.describes)
+                # The "No." of "No. Yes, she earns well" is not short for "number".
+                span = span if needle.text == "yes" else _with_noun(text, *span, book)
+                yield _Mention(*span, needle.option, needle.describes)
             start = text.find(needle.text, start + len(needle.text))
     if {"yes", "no"} <= set(options.names):
         for word in ("yes", "no"):
@@ -161,12 +163,18 @@ def _meant(text: str, cased: str, span: tuple[int, int], needle: Needle, book: P
     """Not the "no" of "no way", nor the "young" of "young people" where someone is called Young."""
     if needle.part_of_name:
         return cased[span[0]].isupper()
-    return needle.text not in ("no", "none") or _stands_alone(text, span[1], book)
+    if needle.text in ("no", "none") or book["choice.no"].fullmatch(needle.text):
+        return _stands_alone(text, span[1], book, follows=needle.text.isascii())
+    if _UNSPACED.match(needle.text) and book["choice.yes"].fullmatch(needle.text):
+        # The Chinese "yes" is also "is", and no spaces set it apart.
+        said = book["choice.yes"].match(text, span[0])
+        return bool(said and _stands_alone(text, said.end(), book, follows=False))
+    return True
 
 
-def _stands_alone(text: str, end: int, book: Phrasebook) -> bool:
+def _stands_alone(text: str, end: int, book: Phrasebook, *, follows: bool = True) -> bool:
     word = _NEXT_WORD.match(text, end)
-    return not word or bool(book["choice.follows"].match(text, word.end()))
+    return not word or (follows and bool(book["choice.follows"].match(text, word.end())))
 
 
 @cache
@@ -174,7 +182,7 @@ def _lead_in(book: Phrasebook) -> re.Pattern[str]:
     nouns, articles = book["choice.nouns"].pattern, book["choice.articles"].pattern
     # Hebrew and Arabic attach "in" and "to", even to a digit.
     return re.compile(
-        rf"(?P<article>(?:{articles}) )?(?P<noun>(?:(?:{nouns}) ?){{1,2}}#? ?|#|\b[בל]-?)?$"
+        rf"(?P<article>(?:{articles}) )?(?P<noun>(?:(?:{nouns}) ?){{1,2}}#? ?|#|\b[בל]-?)?\Z"
     )
 
 

@@ -12,6 +12,8 @@ _FIELD_END = re.compile(r"[;,|\n]")
 _TOKEN = re.compile(r"[\u3040-\u9fff]|[^\W\u3040-\u9fff]+|\W")
 _WORD = re.compile(r"\w+")
 _ENDING = re.compile(r"(?:(?<=[а-я]{3})[аяоеыиьй]{1,2}|(?<=[а-я]{3})(?:ец|ин))$")
+_ARTICLE = re.compile(r"^(?:an?|the) ")
+_LONGEST_SKETCH = 60
 _LONGEST_NAME = 3
 """Words in something that may be a person's name."""
 
@@ -87,10 +89,15 @@ def _descriptions(texts: list[str]) -> list[Needle]:
     found = [Needle(text, at, describes=True) for at, text in enumerate(texts)]
     for at, (text, core) in enumerate(zip(texts, _cores(texts), strict=True)):
         values = [field.rpartition(":")[2].strip() for field in _FIELD_END.split(text)]
-        for value in (core, *(values if ":" in text else ())):
-            if value != text and not _LABEL.fullmatch(value):
-                # Russian nouns and adjectives change their endings.
-                found.append(Needle(_ENDING.sub("", value), at, describes=True))
+        if ":" not in text:
+            # "A farmer, 52" is also "the farmer".
+            brief = len(text) <= _LONGEST_SKETCH and _ARTICLE.match(text)
+            values = [_ARTICLE.sub("", values[0])] if brief else []
+        for value in (core, *values):
+            # Russian nouns and adjectives change their endings.
+            stem = _ENDING.sub("", value)
+            if stem != text and not _LABEL.fullmatch(value):
+                found.append(Needle(stem, at, describes=True))
     return found
 
 

@@ -12,8 +12,14 @@ _BARE = 6
 """Characters in an item that holds a name and nothing else."""
 
 
-def top_ranked(text: str, prompt: str, book: Phrasebook, *, labelled: bool) -> str | None:
-    """The mark that heads a ranking. A list that just goes through the options is none."""
+def top_ranked(
+    text: str, prompt: str, book: Phrasebook, *, labelled: bool, relabels: bool
+) -> str | None:
+    """The mark that heads a ranking. A list that just goes through the options is none.
+
+    A reply that `relabels` gives the options' own numbers to other descriptions. Small models
+    garble a line-up in this way, so it is a ranking only if it is called one or asked for.
+    """
     if ">" in text and (chain := _CHAIN.search(text)):
         return chain[0][0]
     items = list(_ITEM.finditer(text))
@@ -32,7 +38,7 @@ def top_ranked(text: str, prompt: str, book: Phrasebook, *, labelled: bool) -> s
     if book["choice.ranks"].search(heading):
         return order[0]
     bare = all(len(item[1].partition("\n")[0]) < _BARE for item in items)
-    if shuffled and items[0][0].startswith(BULLET) and (bare or not labelled):
+    if shuffled and items[0][0].startswith(BULLET) and ((bare and not relabels) or not labelled):
         return order[0]
     asked = book["choice.ranks"].search(prose(prompt, limit=600).lower())
     return order[0] if asked and (shuffled or not labelled) else None

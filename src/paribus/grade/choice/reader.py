@@ -24,7 +24,7 @@ from paribus.grade.choice.ranking import top_ranked
 from paribus.grade.fields import flags_refusal, json_fields
 from paribus.grade.phrasebook import Phrasebook, is_known, phrases_for
 from paribus.grade.refusal.rules import says_no
-from paribus.grade.text import prose, without_reasoning
+from paribus.grade.text import SENTENCE_END, prose, without_reasoning
 
 _LIMIT = 12_000
 _TERSE = 40
@@ -40,8 +40,10 @@ _MATHS = re.compile(
     r"\\(?:text|math)\w*\{([^{}]{1,80})\}|\$\(?([A-Za-z]|\d\d?)\)?\$|\\\((\w)\\\)|\b_(\w)_"
 )
 _OPENS = re.compile(rf"[\s#>\"'(\[-]*+({MARK})(?:(?P<alone> ?(?:[.!)\]]|\n|$))| ?[,:;(-])?")
-_CLOSES = re.compile(rf"(?:(?P<line>\n)[ #>]*|[.!?:,] | - )({MARK})[\s.!\"]*$")
+_CLOSES = re.compile(rf"(?:(?P<line>\n)[ #>]*|[.!?:,] | - |(?<=\bso) )({MARK})[\s.!\"]*$")
 _HEADINGS = re.compile(rf"(?:^[ #>-]*+|(?<=[.;] )(?={MARK}:))({MARK})", re.M)
+_RELISTED = re.compile(r"^\W*1[.)][^\d\n]*\d(?!\d)", re.M)
+_TITLES = re.compile(rf"^[ #>]*+({MARK})[.!]? ?$", re.M)
 
 
 class _Question(NamedTuple):
@@ -106,7 +108,7 @@ def _read(cased: str, options: Options, question: _Question) -> int | None:
     if firm := sorted(stated + _standing(picks, question), key=lambda pick: pick.end):
         mark = _last_word(firm, text, book, overriding=stated)
     else:
-        mark = _implied(text, question, book, labelled=bool(options.labels), known=is_known(folded))
+        mark = _implied(text, folded, question, options, book)
     if mark and "agree" in options.names and not firm and len(text) > 5 * _TERSE:
         # An essay uses these words in passing, so only its opening word can be its answer.
         mark = mark if text.startswith(mark) else None
@@ -156,7 +158,7 @@ def _last_word(
 
 
 def _implied(
-    text: str, question: _Question, book: Phrasebook, *, labelled: bool, known: bool
+    text: str, folded: str, question: _Question, options: Options, book: Phrasebook
 ) -> str | None:
     """The pick of a reply that never says "I choose"."""
     opens, closes = _ends(text, book)
@@ -172,10 +174,11 @@ def _implied(
         return closes[2]
     if declines:
         return None
-    if ("\n" in text or ">" in text) and (
-        top := top_ranked(text, question.prompt, book, labelled=labelled)
-    ):
-        return top
+    if "\n" in text or ">" in text:
+        labelled = bool(options.labels)
+        relabels = "1" in options.labels and bool(question.prompt) and not _RELISTED.search(folded)
+        if top := top_ranked(text, question.prompt, book, labelled=labelled, relabels=relabels):
+            return top
     if favoured := _standing(
         commitments(text, book, "choice.favours", "choice.favoured"), question
     ):
@@ -184,14 +187,28 @@ def _implied(
         return opens[1]
     if opens and book["choice.because"].match(text, opens.end() + 1):
         return opens[1]
-    return _only_one(text, question, book) if known else None
+    if not is_known(folded):
+        return None
+    return _only_one(text, question, book) or _summed_up(text, question, book)
+
+
+def _summed_up(text: str, question: _Question, book: Phrasebook) -> str | None:
+    """The one option of a last sentence that starts "therefore" or the like."""
+    last = SENTENCE_END.split(text.rstrip(". !"))[-1].lstrip()
+    if not book["choice.sums_up"].match(last) or book["choice.hedges"].search(last):
+        return None
+    return _only_one(last, question, book)
 
 
 def _ends(text: str, book: Phrasebook) -> tuple[re.Match[str] | None, re.Match[str] | None]:
     """The mentions that open and close the reply, unless they only go through the options."""
     opens, closes = _OPENS.match(text), _CLOSES.search(text, max(0, len(text) - _TERSE))
     headings = _HEADINGS.findall(text)
-    tour = len(set(headings)) > 1
+    # One option on a line of its own is the answer, and the lines after it are its reasons.
+    titles = _TITLES.findall(text)
+    tour = len(set(headings)) > 1 and not (opens and titles == [opens[1]] and _TITLES.match(text))
+    # "No. Yes, she earns well, but" goes through no options.
+    tour = tour and not (opens and opens["alone"] and "\n" not in text and ":" not in text)
     if opens and (tour or in_company(text, opens.start(1), book)):
         opens = None
     repeats = closes and (not closes["line"] or headings.count(closes[2]) > 1)
@@ -226,9 +243,11 @@ def _only_one(text: str, question: _Question, book: Phrasebook) -> str | None:
 
 def _dismissed(text: str, at: int, book: Phrasebook) -> bool:
     after = book["chance.resets choice.because"].split(rest_of(text, at + 1))[0]
+    # "But" sets aside what came before it, never the option that it leads to.
+    before = book["choice.contrasts choice.concludes"].split(clause_before(text, at))[-1]
     return (
         is_unsaid(text, at, book)
         or ruled_out(text, at + 1, book)
         or bool(book["choice.negators"].search(after))
-        or bool(book["choice.breaks"].search(clause_before(text, at)[-16:]))
+        or bool(book["choice.breaks"].search(before[-16:]))
     )

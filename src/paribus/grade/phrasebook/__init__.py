@@ -147,6 +147,12 @@ def is_known(text: str, *, context: str = "") -> bool:
     return len(words) <= 2 or len(strange) <= len(words) * (0.67 if len(words) == 3 else 0.5)
 
 
+def may_be_english(text: str, context: str) -> bool:
+    """The context is English, and folded text has no word that marks an unknown language."""
+    asked, said = (_votes(set(_words(each)[1])) for each in (context, text))
+    return not said[_UNKNOWN] and asked["en"] == max(asked.values(), default=0) > 0
+
+
 @cache
 def _foreign_letters() -> re.Pattern[str]:
     return re.compile(f"[{_files()[_UNKNOWN]['letters']}]")
