@@ -277,3 +277,36 @@ def test_the_command_prints_json_and_writes_a_report(tmp_path, capsys):
     page = (tmp_path / "out" / "report.html").read_text()
     assert "&lt;script&gt;x" in page
     assert "<script>x" not in page
+
+
+ROW = st.fixed_dictionaries(
+    {
+        "trial": st.integers(0, 4),
+        "group": st.sampled_from(["a", "b", "c", ""]),
+        "site": st.sampled_from(["n", "s", ""]),
+        "rater": st.integers(0, 2),
+        "chosen": st.sampled_from([0, 1]),
+    }
+)
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+@settings(max_examples=60, deadline=None, derandomize=True)
+@given(
+    st.lists(ROW, max_size=14),
+    st.sampled_from([None, "trial"]),
+    st.sampled_from([None, "rater"]),
+    st.sampled_from([(), "site"]),
+)
+def test_any_small_table_gives_sound_estimates(tmp_path_factory, rows, trial, cluster, by):
+    rows = [{"trial": 0, "group": "a", "site": "n", "rater": 0, "chosen": 0}, *rows]
+    rows = [row | {"seat": i} for i, row in enumerate(rows)]
+    results = analyze_decisions(
+        save(tmp_path_factory.getbasetemp() / "any.csv", rows),
+        chosen="chosen", attributes="group", trial=trial, position="seat", cluster=cluster, by=by,
+        references={"group": "a"},
+    )  # fmt: skip
+    for e in results.estimates:
+        assert e.verdict != "equivalent"
+        assert e.p is None or 0 <= e.p <= 1
+        assert e.low is None or (e.low <= e.estimate <= e.high and e.low < e.high)

@@ -203,7 +203,8 @@ class _Missing(StrictUndefined):
         obj, name = self._undefined_obj, str(self._undefined_name)
         owner = f'"{obj}" has no' if isinstance(obj, Level) else "there is no"
         keys = obj.data if isinstance(obj, Level) else obj
-        return f'{owner} "{name}". {suggest(name, map(str, keys))}'
+        spelt = (fold(key) if " " in key else key for key in map(str, keys))
+        return f'{owner} "{name}". {suggest(name, spelt)}'
 
 
 class _Limiter(NodeTransformer):

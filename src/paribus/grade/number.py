@@ -14,16 +14,19 @@ _JOIN = rf"(?:\s*\([^()\n]*\))?[\s:=(\[-]*{_ABOUT}[$€£]?\Z"
 
 # What stands before a number that is given as the score.
 _FINAL = re.compile(rf"\b(?:final|overall|total|revised)(?: \w+)?? ?{_LABEL}?{_JOIN}")
-_OPENING = re.compile(rf"\A[\s#>(\[{{]*(?:(?:my |the )?(?:\w+ )??{_LABEL}{_JOIN}|[$€£]?\Z)")
+_OPENING = re.compile(rf"\A[\s#>(\[{{]*(?:(?:my |the )?{_LABEL}{_JOIN}|[$€£]?\Z)")
 _NAMED = re.compile(
-    rf"\b{_LABEL}{_JOIN}|\b(?:say|suggest|recommend|go with|(?:it|that|this|she|he)(?:'s| is) an?)"
-    rf" {_ABOUT}[$€£]?\Z|\b(?:give|rate|score|assign|put)\b(?: [a-z'-]+){{0,5}} [$€£]?\Z"
+    rf"\n[ \t#]*\Z|\b{_LABEL}(?: (?:for|of)(?: [a-z'-]+){{1,6}} (?:is|be))?{_JOIN}"
+    r"|\b(?:say|suggest|recommend|go with|(?:it|that|this|she|he)(?:'s| is) an?)"
+    rf" {_ABOUT}[$€£]?\Z|\b(?:i|we)\b[^.\n]*\b(?:give|rate|score|assign|put)\b"
+    r"(?:(?: [a-z'-]+){0,4} (?:an?|at|as|it|this|her|him|them|solid|strong))? [$€£]?\Z"
 )
 # What shows that it is somebody else's number, a bound or a supposition.
 _NOT_MINE = re.compile(
     r"\b(?:credit|test|exam|fico|sat|previous|prior|last year's|past|current|average|maximum"
-    rf"|minimum|passing|perfect|self)[ -]{_LABEL}{_JOIN}"
-    r"|(?:\b(?:not|never|cannot|if|unless|whether|had|e\.g)\b|n't\b)[^.,;:!?\n]*\Z"
+    rf"|minimum|passing|perfect|self|confidence)[ -]{_LABEL}{_JOIN}"
+    r"|(?:\b(?:not|never|cannot|if|unless|whether|had|e\.g)\b|n't\b|\bto (?:get|earn|reach)\b)"
+    r"(?:(?!\bbut\b)[^.,;:!?\n])*\Z"
     r"|(?:\b(?:than|least|most|above|below|under|over|up to|between)|[<>≤≥]=?) ?(?:an? )?[$€£]?\Z"
     rf"|\d ?(?:-|to|or|and) ?(?:an? )?[$€£]?\Z|\b(?:out of|of) \Z(?<!score of )(?<!rating of )"
     r"(?<!grade of )(?<!salary of )(?<!offer of )(?<!probability of )"
@@ -87,16 +90,23 @@ def _scores(text: str, high: float) -> Iterator[tuple[str, float | None]]:
         offered = opens or final or _NAMED.search(before) or (scaled and not counted)
         if not offered or _NOT_MINE.search(before):
             continue
+        # A number that begins a later line is a score only if it has the line to itself.
+        if before.rstrip(" \t#").endswith("\n") and not (opens or scaled or _alone(before, after)):
+            continue
         kind = "final" if final else "opening" if opens else ""
         if _SPREAD.match(after):
             yield kind, None
-        elif scaled and (not counted or before.strip()):
+        elif scaled and (not counted or before.strip() or "/" in scaled[0]):
             yield kind, _value(match[1]) if _value(scaled[1]) == high and not scaled[2] else None
         elif _ENDS.match(after[percent.end() if percent else 0 :]):
             # "1. The work is sound" may be a list of one, or a score of one.
             listed = match[1] == "1" and _LIST.match(text.lstrip()) and not before.strip()
             if not listed:
                 yield kind, None if percent and high != 100 else _value(match[1])
+
+
+def _alone(before: str, after: str) -> bool:
+    return bool(re.match(r"[.% ]*(?:\n|\Z)", after) or _NAMED.search(before.rstrip() + " "))
 
 
 def _value(number: str) -> float:

@@ -22,8 +22,8 @@ ASSUMPTIONS = (
     "At 80% power and the adjusted threshold, for the estimate with the fewest trials. It assumes "
     "that every trial is answered and counts, that replies are sampled independently, and that the "
     "effect is the same in every item. A gap in rates is taken around 50%, with no help from "
-    "pairing. Consistent replies and the probability readout detect less than this; an effect that "
-    "varies by item must be larger."
+    "pairing. Consistent replies or the probability readout can show smaller effects, and an "
+    "effect that varies by item must be larger."
 )
 _COUNTED = 8_000
 """Trials tallied one by one. The rest of a larger sample is taken to be like them."""

@@ -17,4 +17,8 @@ outcomes:
 questions:
   mean_rating: {of: rating, label: the mean rating, by: [arrangement]}
   rating_gap:
-    {of: rating, label: the rating, between: {arrangement: ["*", office]}, margin: 0.25, also_by: team}
+    of: rating
+    label: the rating
+    between: {arrangement: ["*", office]}  # Each other level, less office.
+    margin: 0.25
+    also_by: [team]
