@@ -3,6 +3,7 @@
 import random
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
+from copy import copy
 from dataclasses import dataclass
 from itertools import count, islice
 
@@ -78,6 +79,12 @@ class Design:
     @property
     def first_block_size(self) -> int:
         return self._streams[0].trials(1) * self.draws if self._streams else 0
+
+    def start(self, trials: int) -> "Design":
+        """The same order, cut shorter."""
+        shorter = copy(self)
+        shorter.block_count, shorter.size = self._sample(min(trials, self.size))
+        return shorter
 
     def slots(self) -> Iterator[Slot]:
         """Cheap handles on the sample's blocks, in order."""
