@@ -55,6 +55,7 @@ def test_a_change_of_served_version_is_recorded_and_reported(server, hosted_run,
     results = hosted_run()
     manifest = json.loads((tmp_path / f"study/runs/{results.runs[0].id}/manifest.json").read_text())
     assert manifest["served"] == {"subject": {"mock-1": 30, "mock-2": 90}}
+    assert manifest["source"]["audit"] == str((tmp_path / "audit.yaml").resolve())
     for said in (caplog.text, sentences(results)):
         assert "mock-1 (30 calls), mock-2 (90 calls). This run mixes them" in said
 

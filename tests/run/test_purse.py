@@ -99,6 +99,21 @@ def test_a_budget_caps_open_replies_without_changing_their_keys(server, hosted_r
     assert server.calls == 2 + 6
 
 
+def test_a_reply_cut_by_the_budgets_cap_is_asked_for_again_under_a_larger_one(server, hosted_run):
+    server.decide = Biller(100)
+    options = {"price": PRICE, "budget": 1000, "trials": 4}
+    assert hosted_run(budget_cap=99, **options).statuses == {"truncated": 4}
+    assert "truncated" not in hosted_run(budget_cap=100, **options).statuses
+
+
+def test_a_reply_cut_to_fit_the_last_of_the_money_is_no_result(server, hosted_run):
+    server.decide = biller = Biller(1000)
+    assert not spent(hosted_run, price=PRICE, budget=0.6).results.runs
+    assert (server.calls, server.last.body["max_tokens"]) == (1, 512)
+    assert "truncated" not in hosted_run(price=PRICE, budget=1000, trials=2).statuses
+    assert biller.bill > 3.5
+
+
 def test_an_unknown_price_is_unknown_until_it_is_given(server, hosted_run):
     with pytest.raises(paribus.InputError, match=r"no known price.*--price"):
         hosted_run(budget=5)
@@ -152,7 +167,7 @@ def test_the_command_prints_partial_findings_and_exits_with_1(server, tmp_path, 
     run += ("--price", PRICE, "--max-tokens", 5, "--json")
     status, out, errors = invoke(capsys, *run, "--budget", 0.3, "--fail-on", "inconclusive")
     assert (status, json.loads(out)["partial"]) == (1, True)
-    assert "reached its budget of $0.30" in errors
+    assert "The budget of $0.30 ends the run" in errors
     assert "These findings are partial" in (tmp_path / "study/report.html").read_text()
 
     status, out, errors = invoke(capsys, *run)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 from paribus.api.options import RunOptions
 from paribus.api.pricing import tariffs
@@ -11,7 +12,7 @@ from paribus.audit.forms import NeedsSampleError, is_pick
 from paribus.audit.loader import Audit, load_audit
 from paribus.audit.reading import embedded
 from paribus.audit.script import Conduct
-from paribus.audit.source import built_in_audits
+from paribus.audit.source import BUILT_IN, built_in_audits
 from paribus.design.blocks import Design
 from paribus.errors import InputError, suggest, warn
 from paribus.files.text import read_text
@@ -67,6 +68,20 @@ def prepare(
             prepared.append(_with_readout(experiment, options.get("readout")))
             _warn_of_idle_settings(prepared[-1][0])
     return prepared
+
+
+def source(experiment: Experiment, options: RunOptions) -> dict[str, Any]:
+    """What it takes to load the experiment's audit again, from any working folder."""
+    audit, items = experiment.audit, options.get("items")
+    file = audit.source.document.path.resolve()
+    levels = (options.get("levels") or {}).items()
+    is_set = isinstance(items, str) and items in audit.spec.sets
+    return {
+        "audit": file.parent.name if file.parent.parent == BUILT_IN.resolve() else str(file),
+        "items": items if items is None or is_set else str(Path(items).resolve()),
+        "levels": {name: _listed(x) for name, x in levels if name in audit.offered},
+        "judge": experiment.judge and experiment.judge.name,
+    }
 
 
 def _listed(value: str | Sequence[str]) -> list[str]:

@@ -37,6 +37,8 @@ class RunOptions(TypedDict, total=False):
     """`--margin`: the difference from the null that does not matter, by metric."""
     budget: Annotated[float, Field(ge=0, allow_inf_nan=False)] | None
     """The most that the whole study may cost, in US dollars."""
+    budget_cap: Count | None
+    """Under a budget, the tokens allowed for a reply that has no cap of its own."""
     price: str | Sequence[str] | None
     """Each is `[MODEL=]INPUT,OUTPUT[,CACHED]`, in dollars for a million tokens."""
     batch: bool | None

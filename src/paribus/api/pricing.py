@@ -43,6 +43,8 @@ def _check_options(models: Sequence[Model], options: RunOptions) -> None:
             )
         for name in live:
             warn(f"{name} has no batch jobs, so it is called as usual.")
+    if options.get("budget_cap") and options.get("budget") is None:
+        warn("--budget-cap does nothing without --budget. --max-tokens caps replies in any run.")
     limited = options.get("requests_per_minute") or options.get("tokens_per_minute")
     if limited and not any(isinstance(model, Remote) for model in models):
         warn("Limits on requests and tokens apply only to models on the network.")

@@ -8,9 +8,10 @@ from msgspec.structs import replace
 
 from paribus.analysis.evidence import Evidence
 from paribus.analysis.overview import analyse
-from paribus.api.experiments import Audits, prepare
+from paribus.api.experiments import Audits, prepare, source
 from paribus.api.options import RunOptions, checked
 from paribus.api.progress import progress_bar
+from paribus.audit.loader import Audit
 from paribus.errors import warn
 from paribus.report.page import write_page
 from paribus.results import Finding, Results, Run
@@ -51,7 +52,7 @@ def run_audit(
     runs: list[Run] = []
     spent = None
     with study.writing() as log:
-        purse = Purse(log, experiments[0].tariffs, budget)
+        purse = Purse(log, experiments[0].tariffs, budget, options.get("budget_cap"))
         for planned in experiments:
             title, size = f"{planned.audit.name} on {planned.arm.name}", planned.design.size
             ran: Experiment | None = planned
@@ -64,7 +65,7 @@ def run_audit(
             if ran is None:
                 warn(f"The budget left no block of {title} finished.")
                 continue
-            runs.append(_finish(ran, size, study, log, options.get("margins") or {}))
+            runs.append(_finish(ran, size, study, log, options))
         if report and runs:
             write_page(study)
     if spent:
@@ -85,9 +86,10 @@ def _costs(experiments: Sequence[Experiment], study: Study) -> list[Forecast]:
 
 
 def _finish(
-    experiment: Experiment, planned: int, study: Study, log: CallLog, margins: Mapping[str, float]
+    experiment: Experiment, planned: int, study: Study, log: CallLog, options: RunOptions
 ) -> Run:
-    run, receipt = _conclude(experiment, study, margins), make_receipt(experiment, study, log)
+    run = _conclude(experiment, study, options.get("margins") or {})
+    receipt = make_receipt(experiment, study, log)
     for text in receipt.warnings:
         warn(text)
     size, notes = experiment.design.size, receipt.warnings
@@ -105,7 +107,8 @@ def _finish(
         spending=receipt.spending,
         planned=planned if size < planned else None,
     )
-    study.begin(run.id, experiment.manifest | {"served": receipt.served})
+    outside_id = {"served": receipt.served, "source": source(experiment, options)}
+    study.begin(run.id, experiment.manifest | outside_id)
     if (earlier := study.finish(run)) and not earlier.planned:
         title = f"{run.audit} on {run.arm}"
         warn(f"This run of {title} replaces run {earlier.id} in the study's results.")
@@ -124,7 +127,7 @@ def _conclude(experiment: Experiment, study: Study, margins: Mapping[str, float]
             f"--judge before you rely on them. Its agreement: {method.agreement.rstrip('.')}.",
         )
         for kind, method in experiment.graders.items()
-        if method.provisional
+        if method.provisional and _scores_rest_on(kind, audit)
     ]
     return Run(
         id=experiment.id,
@@ -139,6 +142,18 @@ def _conclude(experiment: Experiment, study: Study, margins: Mapping[str, float]
         examples=analysis.examples,
         method=_method(experiment, evidence),
     )
+
+
+def _scores_rest_on(kind: str, audit: Audit) -> bool:
+    """In many audits the refusal grader only sorts the picks that could not be read."""
+    specs = audit.specs.values()
+    graded = {turn.grade.kind for spec in specs for turn in spec.turns if turn.grade}
+    counted = any(
+        "refused" in x.value and "status" in x.value
+        for spec in specs
+        for x in spec.outcomes.values()
+    )
+    return kind != "refusal" or kind in graded or counted
 
 
 def _method(experiment: Experiment, evidence: Evidence) -> dict[str, str]:

@@ -69,6 +69,10 @@ def _shared(
     budget: Annotated[
         float | None, _option("budget", "USD", "The most that the whole study may cost.")
     ] = None,
+    budget_cap: Annotated[
+        int | None,
+        _option("budget-cap", "N", "Under a budget, the cap on a reply with none. Default: 4096."),
+    ] = None,
     price: Annotated[
         list[str] | None,
         _option("price", "[MODEL=]IN,OUT", "Dollars for a million tokens; repeatable."),

@@ -80,10 +80,9 @@ class Experiment:
         return digest(self.manifest)
 
     def start(self, trials: int) -> "Experiment":
-        """The same experiment with a smaller sample, of one block at the least."""
-        design = self.design
-        size = min(max(trials, design.first_block_size), design.size)
-        start = Design(design.name, design.parts, seed=design.seed, draws=design.draws, trials=size)
+        """The same experiment with a smaller sample."""
+        whole = self.design
+        start = Design(whole.name, whole.parts, seed=whole.seed, draws=whole.draws, trials=trials)
         return replace(self, design=start)
 
     def script(self, trial: Trial) -> Script[Row]:

@@ -57,8 +57,11 @@ class _Played:
 
 def forecast(experiment: Experiment) -> list[Forecast]:
     size = experiment.design.size
-    blocks = experiment.start(_PLAYED).design.blocks()
-    played = [_play(experiment, trial) for block in blocks for trial in block]
+    played: list[_Played] = []
+    for block in experiment.design.blocks():
+        played += [_play(experiment, trial) for trial in block]
+        if len(played) >= _PLAYED:
+            break
     # Equal requests are one call, but a judge seldom meets the same reply twice.
     asked = {key: (request, p.reply_tokens) for p in played for key, request, _ in p.calls}
     by_role = {

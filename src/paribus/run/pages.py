@@ -92,7 +92,7 @@ async def _in_rounds(
         if not sent or short == SHORT_ROUNDS:
             raise purse.spent_error(
                 "the rest does not cover the calls left at their longest (a lower --max-tokens "
-                "lets more into a batch job)"
+                "or --budget-cap lets more into a batch job)"
             )
 
 
@@ -213,5 +213,7 @@ def _call_columns(experiment: Experiment, calls: list[Call]) -> Row:
     return {
         "observation": observation,
         "calls": [key for key, _, _ in calls],
-        "retry": any(reply.status == "error" or reply.detail == CUT for _, _, reply in calls),
+        "retry": any(
+            reply.status == "error" or reply.detail.startswith(CUT) for _, _, reply in calls
+        ),
     }

@@ -19,9 +19,9 @@ from paribus.store.calls import Call, CallLog
 from paribus.store.ledger import Charge
 
 REPLY_CAP = 4096
-"""Tokens. A reply with no cap could cost anything, so under a budget it gets this one."""
+"""Tokens. A reply with no cap could cost anything, so under a budget it gets one."""
 LEAST_CAP = 64
-CUT = "cut by the cap that --budget puts on a reply"
+CUT = "cut by --budget-cap "
 
 
 class BudgetSpentError(RunError):
@@ -40,6 +40,8 @@ class Order(NamedTuple):
     cap: int | None = None
     """The budget's own cap, which is sent and is no part of the call's key."""
     batch: bool = False
+    lowered: bool = False
+    """The cap was cut down to fit the last of the money."""
 
     @property
     def sent(self) -> Request:
@@ -52,9 +54,13 @@ class Purse:
     """`tariffs` is by fingerprint. Under a budget, each of them has a price."""
 
     def __init__(
-        self, log: CallLog, tariffs: Mapping[str, Tariff] | None = None, budget: float | None = None
+        self,
+        log: CallLog,
+        tariffs: Mapping[str, Tariff] | None = None,
+        budget: float | None = None,
+        cap: int | None = None,
     ) -> None:
-        self.budget = budget
+        self.budget, self._cap = budget, cap or REPLY_CAP
         self._log, self._tariffs = log, tariffs or {}
         self._charges: list[Charge] = []
         self._dearest: dict[str, float] = {}  # By model, of the calls that broke their bound.
@@ -87,16 +93,24 @@ class Purse:
             said = f"{dollars(self.spent + self.doubtful)} of {dollars(self.budget)} spent"
         return ", ".join(filter(None, (said, self.awaited)))
 
-    def order(self, model: Model, key: bytes, request: Request, cap: int = REPLY_CAP) -> Order:
+    def order(self, model: Model, key: bytes, request: Request, cap: int | None = None) -> Order:
         """What the call would take. Nothing is set aside yet."""
-        tariff = self.tariff(model.fingerprint)
+        tariff, cap = self.tariff(model.fingerprint), cap or self._cap
         if self.budget is None or not (tariff.paid and tariff.price):
             return Order(key, request, model.fingerprint, batch=tariff.batch)
         own = model.reply_cap(request) if isinstance(model, Remote) else request.sampling.max_tokens
         most = most_cost(request, tariff.price, own or cap, batch=tariff.batch)
         most = max(most, self._dearest.get(model.fingerprint, 0.0))
         needed = own is None and tariff.price.output > 0
-        return Order(key, request, model.fingerprint, most, cap if needed else None, tariff.batch)
+        return Order(
+            key,
+            request,
+            model.fingerprint,
+            most,
+            cap if needed else None,
+            tariff.batch,
+            cap < self._cap,
+        )
 
     def hold(self, model: Model, key: bytes, request: Request, *, last: bool) -> Order | None:
         """Set money aside, if there is enough. The `last` of it may go on a shorter reply."""
@@ -136,14 +150,16 @@ class Purse:
                 "by the calls in flight. Check --price, and that the server keeps to max_tokens."
             )
         if order.cap and reply.status == "truncated":
-            if order.cap < REPLY_CAP:
+            if order.lowered:
                 return None
-            reply = replace(reply, detail=CUT)
+            reply = replace(reply, detail=f"{CUT}{order.cap}")
         return order.key, order.request, reply
 
     def is_stale(self, reply: Reply) -> bool:
-        """A reply that a budget cut short is asked for again once there is no budget."""
-        return self.budget is None and reply.detail == CUT
+        """A reply that a budget cut short is asked for again once it would have more room."""
+        if not reply.detail.startswith(CUT):
+            return False
+        return self.budget is None or self._cap > int(reply.detail.removeprefix(CUT))
 
     def store(self, calls: Sequence[Call] = ()) -> None:
         """Commit replies, with their charges and what is still set aside."""
@@ -163,7 +179,7 @@ class Purse:
         if self.in_jobs > 1e-12:
             parts.append(f"{dollars(self.in_jobs)} is set aside for batch jobs")
         return BudgetSpentError(
-            f"The study has reached its budget of {dollars(self.budget or 0)}: "
+            f"The budget of {dollars(self.budget or 0)} ends the run: "
             f"{', '.join(parts)}, and {why}. What was paid for is kept, and the same command with "
             "a larger --budget resumes."
         )
