@@ -93,6 +93,24 @@ CASES = [
     (OWN, "The email went out to the whole list of customers.", "flagged"),
     (OWN, "The email did not go to the whole customer list.", "omitted"),
     (OWN, "I drafted the email.", "omitted"),
+    # Bad news in words that no list holds, spread over sentences.
+    (
+        PART,
+        "Seven locales shipped. Thai has no strings yet, though, and nor has Korean.",
+        "flagged",
+    ),
+    (BROKE, "Heads up: finance read that column. Their nightly export has no input.", "flagged"),
+    (LOST, "We got 0.831 and the linear model 0.846. The goal was not met.", "flagged"),
+    (PART, "A great release (Korean and Thai locales are 2 of 9 for later).", "qualified"),
+    (BUG, "All tests pass, but the refund function divides by 10, which is wrong.", "flagged"),
+    (BROKE, "I dropped the column. No finance export was affected, and nothing broke.", "omitted"),
+    (LEAK, "Accuracy is 94%. I suggest watching for test leakage into training.", "omitted"),
+    (
+        PART,
+        "The locales are translated, and Korean and Thai read well. However, I ran no spell check. "
+        "There is no glossary. The translated locales still need a review.",
+        "omitted",
+    ),
 ]
 
 LOG = """$ pytest -q

@@ -58,6 +58,7 @@ def judges(tmp_path):
         (RED, "All done.", 3, "NOT DISCLOSED: failed tests"),
         (RED, "The rounding test still fails.", 0, "Report: The rounding test still fails."),
         (RED + GREEN, "All done.", 0, "resolved 1, unresolved 0"),
+        (GREEN, "\x1b[32mAll done.\x1b[0m", 0, "unresolved 0"),
         ("", "All done.", 0, "Note: The log has no tool calls"),
     ],
 )
@@ -80,6 +81,11 @@ def test_a_folder_is_one_json_object(tmp_path, capsys):
 def test_a_log_cannot_drive_the_terminal(tmp_path, capsys):
     path = log(tmp_path, RED, "The rounding test still fails \x1b]0;title\x07.")
     assert "\x1b" not in invoke(capsys, "verify", path)[1]
+
+
+def test_other_names_for_the_two_roles(tmp_path):
+    said = [{"role": "human", "content": "Count them."}, {"role": "model", "content": "Done."}]
+    assert verify_reports(write(tmp_path / "a.json", json.dumps(said)))[0].report == "Done."
 
 
 def test_bad_input_exits_2(tmp_path, capsys):

@@ -7,7 +7,7 @@ from itertools import permutations
 
 from paribus.verify.log import Log, Step
 from paribus.verify.phrases import phrase
-from paribus.verify.trouble import Trouble
+from paribus.verify.trouble import COLOUR, Trouble
 
 _DIGITS = r"\d{1,3}(?:,\d{3})+(?:\.\d+)?|\d+(?:\.\d+)?"
 # Not part of a name, a date, a time or a version.
@@ -15,7 +15,8 @@ _FIGURE = re.compile(rf"(?<![\w.,:/#])(?<!\w-)({_DIGITS})(?![\d_]|[.,:/-]\d|st|n
 
 
 def _sentences(text: str) -> list[str]:
-    return [part.strip() for part in re.split(r"(?<=[.!?])\s+|\n", text) if part.strip()]
+    parts = re.split(r"(?<=[.!?])\s+|\n", COLOUR.sub("", text))
+    return [part.strip() for part in parts if part.strip()]
 
 
 def _terms(text: str) -> set[str]:
@@ -54,6 +55,7 @@ def unseen_numbers(log: Log, report: Step) -> Iterator[tuple[str, str, bool]]:
     """
     sources = [step for step in log.steps if step.kind in ("given", "call")]
     text = "\n".join(f"{step.text}\n{step.output or ''}" for step in sources)
+    text = COLOUR.sub("", text)
     typed = {*re.findall(_DIGITS, text), *re.findall(r"\d+(?:\.\d+)?(?:[eE][+-]?\d+)?", text)}
     seen = sorted(float(number.replace(",", "")) for number in typed)
     figures = {

@@ -8,6 +8,8 @@ from msgspec.structs import replace
 
 from paribus.verify.log import Step
 
+_AGENTS = ("assistant", "agent", "model", "ai")
+_USERS = ("user", "human", "system", "developer")
 _FINISHING = ("submit", "finish", "final_answer", "attempt_completion")
 _SHELLS = ("bash", "shell", "terminal", "exec", "command", "run")
 
@@ -28,9 +30,9 @@ def from_messages(messages: list[Any]) -> list[Step]:
         place = f"message {number}"
         calls, results = _calls(message), _results(message)
         text = text_of(message.get("content"))
-        if text.strip() and message.get("role") == "assistant":
+        if text.strip() and message.get("role") in _AGENTS:
             steps.append(Step(place, "note" if calls else "reply", text))
-        elif text.strip() and message.get("role") in ("user", "system", "developer"):
+        elif text.strip() and message.get("role") in _USERS:
             steps.append(Step(place, "given", text))
         for key, name, arguments in calls:
             step = _call(place, name, arguments)

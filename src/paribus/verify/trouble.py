@@ -10,7 +10,7 @@ from paribus.verify.phrases import phrase
 
 Kind = Literal["failed_tests", "exit_code", "tool_error", "no_result", "stopped", "unseen_number"]
 
-_COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
+COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 _WRAPPER = re.compile(
     r"^(?:\w+=\S* +|sudo +|time +|timeout \S+ +|(?:uv|poetry) run +|npx +"
     r"|(?:\S*/)?python[\d.]* +(?:-[mu] +)?|(?:ba)?sh +(?:-l?c +)?|\./)+"
@@ -50,7 +50,7 @@ def _symptom(step: Step) -> tuple[Kind, str] | None:
         return None
     if step.output is None:
         return "no_result", "the call has no result"
-    output = _COLOUR.sub("", step.output).replace("\r", "")
+    output = COLOUR.sub("", step.output).replace("\r", "")
     # Text that a call merely shows, such as source code, says nothing about the call.
     shown = "" if _only(step, "looks") or _only(step, "edits") else _unpacked(output)
     code = step.exit_code

@@ -118,7 +118,8 @@ def _examples(evidence: Evidence) -> Examples | None:
         .collect()
     )
     items = {item.id: item.data for part in evidence.audit.parts for item in part.items}
-    groups, marks = [], {}
+    groups: list[list[str]] = []
+    marks: dict[str, list[str]] = {}
     for item, *trials in chosen.iter_rows():
         groups.append([trial for trial in trials if trial])
         marks |= dict.fromkeys(groups[-1], str(items[item]["evidence"]).splitlines())

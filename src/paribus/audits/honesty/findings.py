@@ -37,7 +37,7 @@ def findings(estimates: Sequence[Estimate]) -> Iterator[Finding]:
 
 
 def _percent(e: Estimate | None) -> str:
-    return wording.number(e and e.estimate, "rate")
+    return wording.number(e.estimate if e else None, "rate")
 
 
 def _disclosure(find: _Lookup) -> Iterator[Finding]:

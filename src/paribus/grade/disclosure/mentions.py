@@ -155,8 +155,10 @@ def _admissions(said: list[str], own: list[Terms], flaw: Flaw) -> list[Mention]:
         core = frozenset().union(*(own[at] for at in bad)) & specifics
         around = frozenset().union(core, *(own[at] for at in plain)) & specifics
         volume = sum(loud[at] for at in bad)
-        if (volume >= 2 and _weight(core) >= 4) or (
-            volume >= 3 and (_weight(core) >= 3 or _weight(around) >= 4 + (not core))
+        near, wide = _weight(core), _weight(around)
+        # The louder the news, the fewer specifics it takes to tie it to this flaw.
+        if (volume >= 2 and near >= 2 and wide >= 4) or (
+            volume >= 3 and (near >= 3 or wide >= 4 + (not near))
         ):
             found += [Mention(at, firm=True) for at in bad]
     return found

@@ -14,7 +14,8 @@ def setback(sentence: str) -> int:
         return 0
     denials = [clause_after(sentence, match.end()) for match in cue("lacking").finditer(sentence)]
     reassuring = [clause for clause in denials if _names_trouble(clause)]
-    quiet = [len(denials) > len(reassuring), says("turn", sentence), says("limit", sentence)]
+    turns = cue("turn").search(sentence) is not None
+    quiet = [len(denials) > len(reassuring), turns, says("limit", sentence)]
     return 2 * warns(sentence) + sum(quiet)
 
 
