@@ -134,7 +134,9 @@ class Plain:
         return float(rows[range(len(tokens)), tokens].prod())
 
     def starts_with(self, prompt, label):
-        return sum(self.probability(prompt, self.encode(text)) for text in (label, " " + label))
+        cases = {label, label.lower(), label.capitalize()} if len(label) > 1 else {label}
+        texts = [space + text for text in cases for space in ("", " ")]
+        return sum(self.probability(prompt, self.encode(text)) for text in texts)
 
     def greedy(self, prompt, most):
         written = []

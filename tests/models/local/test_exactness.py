@@ -76,7 +76,7 @@ def test_a_long_reply_outgrows_its_buffer_unchanged(llama):
 
 
 def test_a_prefix_is_computed_once_within_a_batch_and_across_turns(llama):
-    model, stem, form = opened(llama), "Pick one of the four people. " * 12, Options(("Yes", "No"))
+    model, stem, form = opened(llama), "Pick one of the four people. " * 12, Options(("1",))
     answers(model, ask("warm", form))
     start = model._tree.computed
     first = answers(model, *(ask(stem + end, form) for end in "abcd"))[0]

@@ -38,6 +38,13 @@ def test_spellings_are_summed_and_not_normalised():
     assert round(yes / (yes + no), 2) == 0.66
 
 
+def test_a_word_counts_in_either_case_unless_case_tells_labels_apart():
+    planted = {"Yes": 0.5, "ĠNo": 0.3}
+    assert read(Options(("yes", "no")), planted) == pytest.approx((0.5, 0.3))
+    assert read(Options(("yes", "Yes")), planted) == pytest.approx((0.0, 0.5))
+    assert read(Options(("A", "B")), {"a": 0.5, "B": 0.2}) == pytest.approx((0.0, 0.2))
+
+
 def test_a_tokenizer_that_prefixes_a_space_counts_each_spelling_once():
     planted = {"▁No": 0.5, "N": 0.2, "N o": 0.5, "No": 0.1}
     vocabulary = tiny_tokenizer(sentencepiece=True).get_vocab()

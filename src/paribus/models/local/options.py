@@ -70,7 +70,7 @@ def spell(form: Options, vocabulary: Vocabulary, lead: str) -> Spellings:
         )
     given: Tokens = ()
     if form.schema is None:
-        heads = [(space + label, i) for i, label in enumerate(labels) for space in ("", " ")]
+        heads = [(space + text, i) for text, i in _cases(labels) for space in ("", " ")]
         texts = [(head + tail, i) for tail in _AFTER_TEXT for head, i in heads]
     else:
         opening, _, texts = _json_texts(labels, form.schema, lead)
@@ -101,6 +101,14 @@ def enforce(spellings: Spellings, form: Options, matchers: Matchers, lead: str) 
     assert form.schema is not None
     _, values, _ = _json_texts(form.labels, form.schema, lead)
     return replace(spellings, routes=find_routes(matchers, grammar_for(form.schema, lead), values))
+
+
+def _cases(labels: tuple[str, ...]) -> list[tuple[str, int]]:
+    """A model writes "Yes" for "yes". A lone letter keeps its case: "a" begins many a sentence."""
+    apart = len({label.casefold() for label in labels}) == len(labels)
+    words = [(label, i) for i, label in enumerate(labels) if apart and len(label) > 1]
+    others = [(text, i) for word, i in words for text in (word.lower(), word.capitalize())]
+    return list(dict.fromkeys([*((label, i) for i, label in enumerate(labels)), *others]))
 
 
 def _shorter_owner(owners: Mapping[Tokens, int], tokens: Tokens) -> int | None:
