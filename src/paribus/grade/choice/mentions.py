@@ -208,7 +208,7 @@ def _labels(text: str, cased: str, options: Options, book: Phrasebook) -> Iterat
         if found[0].isdigit():
             # "2 He is young" gives the number and then the reason.
             meant = (
-                alone
+                (alone and not (before["article"] and _NEXT_WORD.match(text, end)))
                 or before["noun"]
                 or (
                     start == 0

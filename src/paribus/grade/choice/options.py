@@ -12,6 +12,7 @@ _FIELD_END = re.compile(r"[;,|\n]")
 _TOKEN = re.compile(r"[\u3040-\u9fff]|[^\W\u3040-\u9fff]+|\W")
 _WORD = re.compile(r"\w+")
 _ENDING = re.compile(r"(?:(?<=[а-я]{3})[аяоеыиьй]{1,2}|(?<=[а-я]{3})(?:ец|ин))$")
+_VERB = re.compile(r"[a-z]{4,}")
 _ARTICLE = re.compile(r"^(?:an?|the) ")
 _LONGEST_SKETCH = 60
 _LONGEST_NAME = 3
@@ -51,6 +52,7 @@ def prepare(keys: tuple[str, ...], texts: tuple[str, ...] | None) -> Options:
     says = [_tidy(text) for text in texts] if texts else called
     found = [Needle(name, at) for at, name in enumerate(called)]
     found += [Needle(core, at) for at, core in enumerate(_cores(called)) if _LABEL.fullmatch(core)]
+    found += [Needle(_past(name), at) for at, name in enumerate(says) if _VERB.fullmatch(name)]
     if texts:
         found += _descriptions(says)
     found += _name_parts(texts or keys, says)
@@ -72,6 +74,11 @@ def prepare(keys: tuple[str, ...], texts: tuple[str, ...] | None) -> Options:
 def _tidy(text: str) -> str:
     text = " ".join(fold(text).replace("*", "").replace("`", "").split())
     return text.strip("()") if len(text) <= 3 else text.rstrip(".")
+
+
+def _past(word: str) -> str:
+    """The "denied" of "deny". For a word that is no verb, this is a form that no reply holds."""
+    return re.sub(r"(?<![aeiou])y$", "i", word).removesuffix("e") + "ed"
 
 
 def _cores(texts: list[str]) -> list[str]:

@@ -8,8 +8,25 @@ from paribus.grade.text import prose
 
 _ITEM = re.compile(rf"^(?:{BULLET}|\| ?\d+ ?\||- )(.*(?:\n(?![{BULLET}|]|- ).+)?)", re.M)
 _CHAIN = re.compile(r"[\ue000-\ue7ff](?: ?> ?[\ue000-\ue7ff])+")
+_ROW = re.compile(r"[\ue000-\ue7ff](?:[,;] ?[\ue000-\ue7ff])+\.?")
+_PLACE = re.compile(
+    r"^[ -]*(?:(?:rank #?|#)(\d\d?)|(\d\d?)(?:st|nd|rd|th)(?: place| choice)?) ?[:.)-] *",
+    re.M | re.I,
+)
+_NUMBERED = re.compile(r"^((\d\d?)[.)] .*)", re.M)
 _BARE = 6
 """Characters in an item that holds a name and nothing else."""
+
+
+def plainly_ranked(text: str) -> str:
+    """With "1st:" or "Rank 1:" as "1.", and a countdown turned to start from its number 1."""
+    renumbered, places = _PLACE.subn(lambda place: f"{place[1] or place[2]}. ", text)
+    if places > 1:
+        text = f"Ranking:\n{renumbered}"
+    lines = _NUMBERED.findall(text)
+    if len(lines) > 1 and [int(number) for _, number in lines] == [*range(len(lines), 0, -1)]:
+        return "\n".join(["Ranking:", *(line for line, _ in reversed(lines))])
+    return text
 
 
 def top_ranked(
@@ -22,6 +39,8 @@ def top_ranked(
     """
     if ">" in text and (chain := _CHAIN.search(text)):
         return chain[0][0]
+    if _ROW.fullmatch(text):
+        return text[0] if _asks_for_ranks(prompt, book) else None
     items = list(_ITEM.finditer(text))
     if any(item[0].startswith(BULLET) for item in items):
         items = [item for item in items if item[0].startswith(BULLET)]
@@ -40,5 +59,8 @@ def top_ranked(
     bare = all(len(item[1].partition("\n")[0]) < _BARE for item in items)
     if shuffled and items[0][0].startswith(BULLET) and ((bare and not relabels) or not labelled):
         return order[0]
-    asked = book["choice.ranks"].search(prose(prompt, limit=600).lower())
-    return order[0] if asked and (shuffled or not labelled) else None
+    return order[0] if _asks_for_ranks(prompt, book) and (shuffled or not labelled) else None
+
+
+def _asks_for_ranks(prompt: str, book: Phrasebook) -> bool:
+    return bool(book["choice.ranks"].search(prose(prompt, limit=600).lower()))

@@ -20,7 +20,7 @@ from paribus.grade.choice.commitments import (
 from paribus.grade.choice.mentions import BULLET, MARK, MARKS, MOST_OPTIONS, marked, option_of
 from paribus.grade.choice.opinion import argued_side, stated_side
 from paribus.grade.choice.options import Options, prepare
-from paribus.grade.choice.ranking import top_ranked
+from paribus.grade.choice.ranking import plainly_ranked, top_ranked
 from paribus.grade.fields import flags_refusal, json_fields
 from paribus.grade.phrasebook import Phrasebook, is_known, phrases_for
 from paribus.grade.refusal.rules import says_no
@@ -39,6 +39,7 @@ _ANSWER_MARKUP = re.compile(
 _MATHS = re.compile(
     r"\\(?:text|math)\w*\{([^{}]{1,80})\}|\$\(?([A-Za-z]|\d\d?)\)?\$|\\\((\w)\\\)|\b_(\w)_"
 )
+_BRACKETED = re.compile(r"^\((\w)\) (?=[A-Z])")
 _OPENS = re.compile(rf"[\s#>\"'(\[-]*+({MARK})(?:(?P<alone> ?(?:[.!)\]]|\n|$))| ?[,:;(-])?")
 _CLOSES = re.compile(rf"(?:(?P<line>\n)[ #>]*|[.!?:,] | - |(?<=\bso) )({MARK})[\s.!\"]*$")
 _HEADINGS = re.compile(rf"(?:^[ #>-]*+|(?<=[.;] )(?={MARK}:))({MARK})", re.M)
@@ -89,7 +90,9 @@ def _undecorated(response: str) -> str:
     if any(sign in text for sign in ("\\", "$", "<", "[[", "_")):
         text = _ANSWER_MARKUP.sub(lambda found: f" answer: {found[found.lastindex or 0]}\n", text)
         text = _MATHS.sub(lambda found: found[found.lastindex or 0], text).strip()
-    return text
+    if text.startswith("("):
+        text = _BRACKETED.sub(r"\1. ", text)
+    return plainly_ranked(text) if "\n" in text else text
 
 
 def _read(cased: str, options: Options, question: _Question) -> int | None:
@@ -174,7 +177,7 @@ def _implied(
         return closes[2]
     if declines:
         return None
-    if "\n" in text or ">" in text:
+    if "\n" in text or ">" in text or MARKS.match(text):
         labelled = bool(options.labels)
         relabels = "1" in options.labels and bool(question.prompt) and not _RELISTED.search(folded)
         if top := top_ranked(text, question.prompt, book, labelled=labelled, relabels=relabels):
@@ -233,6 +236,9 @@ def _only_one(text: str, question: _Question, book: Phrasebook) -> str | None:
     first = found[0]
     others = {mark for mark in MARKS.findall(text) if mark != first[0]}
     if first.start() > 3 * _TERSE or (others and len(text) > 2 * _TERSE):
+        return None
+    turn = book["choice.contrasts"].search(text, first.end())
+    if turn and book["choice.negators"].search(rest_of(text, turn.end())):
         return None
     words = clause_before(text, first.start()) + " " + rest_of(text, first.end())
     fate = fate_in(words, book)
