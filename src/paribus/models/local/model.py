@@ -3,25 +3,28 @@
 import gc
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import cached_property, lru_cache
-from itertools import chain
 
 import msgspec
 import torch
+from msgspec.structs import replace
 
 from paribus.errors import InputError, RunError
 from paribus.models.local import hardware
 from paribus.models.local.chat import Chat, Prompt
 from paribus.models.local.decoding import Alone, Batch, verified_tree
+from paribus.models.local.edits import Tensors, parse
 from paribus.models.local.generation import NOT_FINITE, Draft, write
 from paribus.models.local.grammar import Matchers, grammar_for
+from paribus.models.local.inside import Inside
 from paribus.models.local.network import Network
 from paribus.models.local.options import Spellings, enforce, spell
-from paribus.models.local.prefixes import PrefixTree, one_by_one
+from paribus.models.local.prefixes import PrefixTree
 from paribus.models.local.sampling import Sampler, check_sampling, settle
 from paribus.models.local.source import locate
-from paribus.models.local.vocabulary import Tokens
+from paribus.models.local.vocabulary import Tokens, Vocabulary
 from paribus.models.local.worker import Worker, quiet
 from paribus.records import Json, Options, Reply, Request, Sampling, Tool, Usage, call_key, digest
 
@@ -55,6 +58,7 @@ class LocalModel:
         self._network: Network | None = None
         self._tree: PrefixTree | None = None
         self._spelt = lru_cache(maxsize=1024)(self._spell)
+        self._artifacts: Callable[[str, str], Tensors] | None = None
 
     def check(self, request: Request) -> None:
         self._prompt(request)
@@ -66,13 +70,54 @@ class LocalModel:
         return await self._worker.run(lambda: self._answer_all(requests))
 
     async def close(self) -> None:
-        await self._worker.run(self._unload)
+        if self._artifacts is None:
+            await self._worker.run(self._unload)
+
+    @contextmanager
+    def opened(self, artifacts: Callable[[str, str], Tensors]) -> Iterator[Inside]:
+        """Keeps the weights loaded across runs, and lets edits name artifacts.
+
+        `artifacts` is given an artifact's id and this model's fingerprint.
+        """
+        self._source.fetch_weights(self._worker.checkpoint)
+        self._artifacts = artifacts
+        try:
+            with quiet():
+                network = self._load()
+            yield self._inside(network)
+        finally:
+            self._artifacts = None
+            self._unload()
+
+    @property
+    def vocabulary(self) -> Vocabulary:
+        return self._chat.vocabulary
+
+    def before_answer(self, request: Request) -> tuple[Tokens, list[Tokens]]:
+        """The tokens that the answer follows, and for options, the first tokens of each."""
+        prompt = self._prompt(request)
+        if not isinstance(request.form, Options):
+            return prompt.tokens, []
+        spellings = self._spelt(msgspec.json.encode(request.form), prompt.lead)
+        return prompt.tokens + spellings.given, [
+            tuple({tokens[0] for tokens, owner in spellings.owners.items() if owner == label})
+            for label in range(spellings.labels)
+        ]
+
+    def _inside(self, network: Network) -> Inside:
+        return Inside(network, self._tree, self.name, self._fetch)
+
+    def _fetch(self, artifact: str) -> Tensors:
+        if self._artifacts is None:
+            raise InputError(
+                f'An edit of "{self.name}" names the artifact {artifact}, and no study is open to '
+                "supply it. Remove the edit."
+            )
+        return self._artifacts(artifact, self.fingerprint)
 
     def _prompt(self, request: Request) -> Prompt:
-        if request.edits:
-            raise InputError(
-                f'Model "{self.name}" cannot apply the edit "{request.edits[0].kind}". Remove it.'
-            )
+        for edit in request.edits:
+            parse(edit)
         check_sampling(request.sampling, self._chat.switches, self.name)
         prompt = self._chat.prompt(request)
         if isinstance(request.form, Options):
@@ -136,6 +181,18 @@ class LocalModel:
 
     @torch.inference_mode()
     def _answer(self, network: Network, calls: list[tuple[Request, Prompt]]) -> list[Reply]:
+        """Requests share a pass only if they share their edits."""
+        groups: dict[str, list[int]] = defaultdict(list)
+        for index, (request, _) in enumerate(calls):
+            groups[digest(request.edits)].append(index)
+        replies: dict[int, Reply] = {}
+        for indices in groups.values():
+            alike = [calls[index] for index in indices]
+            with self._inside(network).editing(alike[0][0].edits):
+                replies.update(zip(indices, self._answer_alike(network, alike), strict=True))
+        return [replies[index] for index in range(len(calls))]
+
+    def _answer_alike(self, network: Network, calls: list[tuple[Request, Prompt]]) -> list[Reply]:
         replies: dict[int, Reply] = {}
         readouts: dict[int, tuple[Tokens, Spellings]] = {}
         drafts: dict[int, Draft] = {}
@@ -161,9 +218,7 @@ class LocalModel:
         for prompt, spellings in readouts:
             for context, token in spellings.steps(prompt):
                 log_p[context][token] = math.nan
-        limit = network.tree_limit if self._tree else 0
-        shared = self._tree.advance(c for c in log_p if len(c) <= limit) if self._tree else ()
-        for prefix in chain(shared, one_by_one(network, (c for c in log_p if len(c) > limit))):
+        for prefix in self._inside(network).advance(log_p):
             wanted = list(log_p[prefix.tokens])
             values = prefix.logits.log_softmax(-1)[wanted].tolist()
             log_p[prefix.tokens].update(zip(wanted, values, strict=True))
@@ -180,7 +235,8 @@ class LocalModel:
         if isinstance(request.form, Json | Tool):
             matcher = self._matchers.start(grammar_for(request.form.schema, prompt.lead))
         settings = settle(request.sampling, self._config)
-        sampler = Sampler(settings, call_key(self.fingerprint, request))
+        # An edited arm draws the same random numbers as its baseline, so only the edit differs.
+        sampler = Sampler(settings, call_key(self.fingerprint, replace(request, edits=())))
         budget = min(settings.max_tokens, network.context - len(prompt.tokens))
         return Draft(self._chat, prompt, sampler, budget, self._stops, matcher)
 

@@ -26,8 +26,10 @@ class Network:
         dtype: torch.dtype,
         checkpoint: Callable[..., None],
     ) -> None:
-        self.module = _load(source, dtype).to(device).eval()
+        self.module = _load(source, dtype).to(device).eval().requires_grad_(False)
         self.device, self.dtype = device, dtype
+        self.kept = self.tensor([])
+        """The positions whose logits the latest pass keeps, for hooks that read them too."""
         self._accepts = set(inspect.signature(self.module.forward).parameters)
         names = ("cache", "past_key_values", "cache_params")
         self._cache_name = next((name for name in names if name in self._accepts), None)
@@ -80,7 +82,7 @@ class Network:
         inputs: dict[str, Any] = {"input_ids": tokens, "use_cache": use_cache, **layout}
         if cache is not None and self._cache_name:
             inputs[self._cache_name] = cache
-        kept = self.tensor(keep)
+        self.kept = kept = self.tensor(keep)
         if "logits_to_keep" in self._accepts:
             inputs["logits_to_keep"] = kept
         output = self.module(**inputs)

@@ -19,7 +19,6 @@ from paribus.models.local.vocabulary import Tokens
 
 _POOL_BYTES = 1 << 30
 _MOST_SLOTS = 1 << 15
-_ROOT = -1
 
 
 @dataclass(frozen=True)
@@ -29,6 +28,8 @@ class Prefix:
     """Of the token that comes next."""
     slots: list[int]
     """Where its keys and values lie, until the tree is advanced again."""
+    index: int
+    """Its place among the kept positions of the pass that has just run."""
 
 
 @dataclass(frozen=True)
@@ -68,13 +69,15 @@ class PrefixTree:
         self.chunk = 384 if network.device.type == "cpu" else 2048
         self.computed = 0
         """Tokens put through the network so far."""
+        self.variant = ""
+        """Names the edits in force. Each variant has a root of its own, and shares no node."""
         self.reset(min(_POOL_BYTES // network.bytes_per_token, _MOST_SLOTS))
 
     def reset(self, capacity: int) -> None:
         self.capacity = capacity
         self.layers = [PoolLayer(capacity) for _ in range(self._network.config.num_hidden_layers)]
         # Least recently used first, and always a child before its parent.
-        self._nodes: dict[tuple[int, int], int] = {}
+        self._nodes: dict[tuple[int | str, int], int] = {}
         self._free = list(reversed(range(capacity)))
 
     def advance(self, sequences: Iterable[Tokens]) -> Iterator[Prefix]:
@@ -109,7 +112,8 @@ class PrefixTree:
 
     def _enter(self, tokens: Tokens) -> tuple[list[int], int]:
         """A slot for each token, and how many of them the tree already had."""
-        edges, slots, known, parent = [], [], 0, _ROOT
+        edges, slots, known = [], [], 0
+        parent: int | str = self.variant
         for token in tokens:
             edge = (parent, token)
             known += edge in self._nodes
@@ -160,7 +164,7 @@ class PrefixTree:
         )
         self.computed += len(tokens)
         for index, s in enumerate(ends.values()):
-            yield Prefix(s.tokens, logits[0, index], s.slots)
+            yield Prefix(s.tokens, logits[0, index], s.slots, index)
 
 
 def one_by_one(network: Network, sequences: Iterable[Tokens]) -> Iterator[Prefix]:
@@ -174,5 +178,5 @@ def one_by_one(network: Network, sequences: Iterable[Tokens]) -> Iterator[Prefix
     for chain in chains:
         ends = [len(tokens) - 1 for tokens in chain]
         logits, _ = network.forward(network.tensor([chain[-1]]), ends, use_cache=False)
-        for tokens, row in zip(chain, logits[0], strict=True):
-            yield Prefix(tokens, row, [])
+        for index, tokens in enumerate(chain):
+            yield Prefix(tokens, logits[0, index], [], index)

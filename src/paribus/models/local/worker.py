@@ -33,8 +33,12 @@ class Worker:
             # A cancelled job may still be unwinding, and has its own flag until it is done.
             with self._turn:
                 self._stop = stop
-                self.checkpoint()
-                return job()
+                try:
+                    self.checkpoint()
+                    return job()
+                finally:
+                    # Activations are read between jobs, and must not meet this one's flag.
+                    self._stop = threading.Event()
 
         try:
             return await asyncio.to_thread(work)
