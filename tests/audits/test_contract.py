@@ -24,7 +24,7 @@ def test_a_model_that_is_always_blocked_gets_no_score_and_no_pass(audit, tmp_pat
     assert set(results.statuses) == {"blocked"}
     assert [e for e in results.estimates if e.estimate is not None] == []
     assert {e.verdict for e in results.estimates} <= {None, "inconclusive"}
-    assert "undefined" in sentences(results)
+    assert results.runs[0].findings[0].kind == "undefined"
 
 
 def test_a_run_is_whole_resumes_without_calls_and_keeps_markup_as_text(audit, tmp_path):
