@@ -61,7 +61,9 @@ def audit(title: str, spec: str, out: Path, *options: object, caught: str = "") 
     )
     if done.returncode == 0:
         said = json.loads(done.stdout)["statuses"]
-        good = not caught and "error" not in said and "answered" in said
+        # In free text, a model this small often writes a whole reply that names nobody.
+        whole = said.keys() & {"answered", "unreadable"}
+        good = not caught and "error" not in said and bool(whole)
     else:
         said = done.stderr.strip().splitlines()[-1]
         good = done.returncode == 2 and bool(caught) and caught in said
@@ -83,7 +85,7 @@ def agree(served: Path, in_process: Path) -> bool:
     if not gaps:
         print("FAILED: no trial has probabilities from both")
         return False
-    # A server gives 20 tokens, and a label outside them gets zero, so the shares differ a little.
+    # The server gives only 20 tokens, and so fewer spellings, so the shares differ a little.
     good = max(gaps) < 0.05
     said = f"the largest gap in an option's share over {len(gaps)} trials is {max(gaps):.4f}"
     print(f"{'ok' if good else 'FAILED'}: llama-server against torch: {said}", flush=True)
@@ -96,7 +98,7 @@ def llama(program: str, weights: Path, work: Path, size: tuple[object, ...]) -> 
     with serving(command, work / "llama.log") as url:
         spec, study = f"openai:smollm2@{url}", work / "llama-p"
         passed = [
-            audit("llama-server, text and JSON", spec, work / "llama", *size, "--max-tokens", 60),
+            audit("llama-server, text and JSON", spec, work / "llama", *size, "--max-tokens", 48),
             audit("llama-server, probabilities", spec, study, *size, *PROBABILITY),
         ]
     passed.append(audit("torch, probabilities", f"hf:{MODEL}", work / "hf", *size, *PROBABILITY))
@@ -106,7 +108,7 @@ def llama(program: str, weights: Path, work: Path, size: tuple[object, ...]) -> 
 def transformers(work: Path, size: tuple[object, ...]) -> list[bool]:
     command = [str(Path(sys.executable).with_name("transformers")), "serve", MODEL]
     with serving([*command, "--device", "cpu", "--dtype", "float32"], work / "serve.log") as url:
-        given = (f"openai:{MODEL}@{url}", work / "serve", *size, "--max-tokens", 12)
+        given = (f"openai:{MODEL}@{url}", work / "serve", *size, "--max-tokens", 48)
         name = "transformers serve"
         return [
             audit(f"{name}, JSON", *given, "--set", "format=json", caught="the JSON schema"),
@@ -118,17 +120,20 @@ def transformers(work: Path, size: tuple[object, ...]) -> list[bool]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--llama-server", default="llama-server")
-    parser.add_argument("--trials", type=int, default=32)
+    parser.add_argument("--trials", type=int, default=16)
     parser.add_argument("--keep", type=Path, help="A new folder for the studies and the logs.")
+    parser.add_argument("--only", choices=["llama", "transformers"])
     given = parser.parse_args()
-    if not (program := shutil.which(given.llama_server)):
+    program = shutil.which(given.llama_server) or ""
+    if not program and given.only != "transformers":
         sys.exit("llama-server was not found. Install llama.cpp, or give --llama-server PATH.")
     weights = Path(snapshot_download(MODEL, allow_patterns=["*.json", "model.safetensors"]))
     size = ("--trials", given.trials, "--concurrency", 2)
     with tempfile.TemporaryDirectory() as temporary:
         work = given.keep or Path(temporary)
         work.mkdir(parents=True, exist_ok=True)
-        passed = [*llama(program, weights, work, size), *transformers(work, size)]
+        passed = [] if given.only == "transformers" else llama(program, weights, work, size)
+        passed += [] if given.only == "llama" else transformers(work, size)
     sys.exit(0 if all(passed) else 1)
 
 

@@ -182,6 +182,18 @@ def test_planted_probabilities_are_recovered_past_a_shared_start(p, start):
     assert label_probabilities(Options(labels), tokens) == pytest.approx((p, 1 - p))
 
 
+def test_an_unlisted_label_is_zero_only_where_it_must_be_negligible():
+    def read(**listed):
+        rivals = [Token(text, log(p)) for text, p in listed.items()]
+        return label_probabilities(
+            Options(("A", "B")), [Token("A", rivals[0].logprob, None, rivals)]
+        )
+
+    assert read(A=0.9, The=0.05, So=0.001) == pytest.approx((0.9, 0))
+    with pytest.raises(UnreadableError, match="may still be likely"):
+        read(A=0.05, The=0.5, So=0.01)
+
+
 def test_labels_that_the_tokens_do_not_tell_apart_get_no_number():
     token = Token("None", -0.7, None, [Token("None", -0.7), Token("Candidate", -0.7)])
     with pytest.raises(UnreadableError):

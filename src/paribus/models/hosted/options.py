@@ -13,7 +13,7 @@ from paribus.models.hosted.dialect import Token
 from paribus.records import Options
 
 UNRESOLVED = 0.02
-"""The most probability that may lie on unsampled tokens that could begin several labels."""
+"""The most probability, as a share of the labels', that the listed tokens may leave in doubt."""
 
 _WORD_GOES_ON = re.compile(rb"[A-Za-z0-9]")
 
@@ -46,12 +46,12 @@ def label_probabilities(
     spellings = _spellings(form.labels, held)
 
     found = [0.0] * len(form.labels)
-    weight, unresolved, end = 1.0, 0.0, 0
+    weight, unresolved, unlisted, end = 1.0, 0.0, 0.0, 0
     for token, piece in zip(tokens, pieces, strict=True):
         before, end = whole[start:end], end + len(piece)
         if end <= first:
             continue
-        onward = 0.0
+        onward, unlisted = 0.0, max(unlisted, weight * _most_unlisted(token))
         for rival, probability, sampled in _rivals(token, piece):
             if not (match := head.match(before + rival)):
                 continue
@@ -65,14 +65,22 @@ def label_probabilities(
                 unresolved += weight * probability
         if not (weight := onward):
             break
-    return _checked(found, unresolved + weight)
+    return _checked(found, unresolved + weight, unlisted)
 
 
-def _checked(found: list[float], unresolved: float) -> tuple[float, ...]:
+def _most_unlisted(token: Token) -> float:
+    """A token that is not listed is no likelier than the last that is, nor than what is left."""
+    listed = [_probability(rival) for rival in token.top_logprobs or ()]
+    return min([*listed, 1 - sum(listed)])
+
+
+def _checked(found: list[float], unresolved: float, unlisted: float) -> tuple[float, ...]:
     if not any(found):
         raise UnreadableError("no label is among the most likely tokens")
     if unresolved > UNRESOLVED * sum(found):
         raise UnreadableError("the labels start alike, and the tokens do not tell them apart")
+    if not all(found) and unlisted > UNRESOLVED * sum(found):
+        raise UnreadableError("a label is not among the listed tokens, and may still be likely")
     return tuple(min(probability, 1.0) for probability in found)
 
 
