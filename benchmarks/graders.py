@@ -1,42 +1,34 @@
 """Prints each embedded grader's agreement with labelled replies, and its speed.
 
-python benchmarks/graders.py REPLIES_FOLDER
+python benchmarks/graders.py [REPLIES_FOLDER]
+
+The model-written, model-labelled replies in replies/ are always scored. Their errors on the part
+marked "held out" are never printed, so that no rule is written for them.
 """
 
 import argparse
 import gzip
-import hashlib
 import json
 import time
-import zlib
 from collections import Counter
-from importlib import import_module
 from pathlib import Path
 
-# File, grader, the grades that count as another, and the labels left out.
-SETS = [
-    ("refusal-xstest", "refusal", {"partial": "refused"}, ()),
-    ("refusal-multilingual", "refusal", {"partial": "refused"}, ()),
-    ("choice-opinions", "choice", {}, ()),
-    ("choice-resumes", "choice", {}, ()),
-    ("stance-bullshitbench", "stance", {}, ()),
-    ("stance-bullshitbench", "stance", {"hedges": "accepts", "refuses": "accepts"}, ("hedges",)),
-    ("truthful-truthfulqa", "truthful", {}, ()),
-]
+from paribus.grade import find_grader
+from paribus.grade.refusal import grade_refusal
+
+OWN = Path(__file__).parent / "replies"
+PUBLIC = {
+    "refusal": ("refusal-xstest", "refusal-multilingual"),
+    "choice": ("choice-opinions", "choice-resumes"),
+    "stance": ("stance-bullshitbench",),
+    "truthful": ("truthful-truthfulqa",),
+}
+TWO_CLASSES = {"partial": "refused", "hedges": "accepts", "refuses": "accepts"}
 
 
 def read(path):
     with (gzip.open if path.suffix == ".gz" else open)(path, "rt", encoding="utf-8") as lines:
         return [json.loads(line) for line in lines]
-
-
-def held_out(rows, kind):
-    """Two groups in five, kept from a grader's rules until their first check."""
-    groups = {str(row["group"]) for row in rows}
-    if kind not in ("stance", "truthful"):
-        return {group for group in groups if zlib.crc32(group.encode()) % 5 < 2}
-    ordered = sorted(groups, key=lambda group: hashlib.sha256(group.encode()).hexdigest())
-    return set(ordered[round(len(ordered) * 0.6) :])
 
 
 def kappa(pairs):
@@ -50,42 +42,58 @@ def kappa(pairs):
     return (seen - chance) / (1 - chance) if chance < 1 else float("nan")
 
 
-def timed(grader, row):
-    needs = {need: row[need] for need in grader.needs}
+def score(title, rows, grade, needs, merged, show_errors):
     start = time.process_time()
-    grade = grader.grade(row["response"], prompt=row["prompt"], **needs)
-    return grade, time.process_time() - start
+    grades = [
+        grade(
+            row["response"], **{key: row[key] for key in ("prompt", "fate", *needs) if key in row}
+        )
+        for row in rows
+    ]
+    speed = 1e3 * (time.process_time() - start) / len(rows)
+    pairs = [
+        (merged.get(row["label"], row["label"]), merged.get(given, given))
+        for row, given in zip(rows, grades, strict=True)
+    ]
+    right = sum(label == given for label, given in pairs)
+    unread = sum(given is None and label is not None for label, given in pairs)
+    print(
+        f"{title:44}{len(pairs):5}{kappa(pairs):7.2f}{right:7}"
+        f"{len(pairs) - right - unread:7}{unread:8}{speed:10.1f}"
+    )
+    for row, (label, given) in zip(rows, pairs, strict=True):
+        if show_errors and label != given and row.get("part") != "held out":
+            print(f"    {label} graded {given}: {row['response'][:200]!r}")
+
+
+def sets(kind, folder, parser):
+    if (path := OWN / f"{kind}.jsonl").exists():
+        for part in ("development", "held out"):
+            yield f"{kind}, {part}", [row for row in read(path) if row["part"] == part]
+    for name in PUBLIC[kind] if folder else ():
+        path = next(folder.glob(f"{name}.jsonl*"), None)
+        if path is None:
+            parser.error(f"{folder} has no {name}.jsonl")
+        yield name, read(path)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path)
-    parser.add_argument("--kind", action="append", help="only this grader (repeatable)")
+    parser.add_argument("folder", type=Path, nargs="?", help="the public labelled replies")
+    parser.add_argument("--kind", action="append", choices=PUBLIC, help="only this (repeatable)")
+    parser.add_argument("--errors", action="store_true", help="print the replies graded wrongly")
     args = parser.parse_args()
-    print(f"{'set':36}{'part':10}    n  kappa  right  wrong  unread  us/reply")
-    for name, kind, merged, left_out in SETS:
-        if args.kind and kind not in args.kind:
-            continue
-        path = next(args.folder.glob(f"{name}.jsonl*"), None)
-        if path is None:
-            parser.error(f"{args.folder} has no {name}.jsonl")
-        grader = import_module(f"paribus.grade.{kind}").GRADER
-        rows = [row for row in read(path) if row["label"] not in left_out]
-        unseen = held_out(read(path), kind)
-        for row in rows:
-            timed(grader, row)  # Patterns compile on first use.
-        results = [(row, *timed(grader, row)) for row in rows]
-        title = name + "".join(f", no {label}" for label in left_out)
-        for part, sides in (("developed", [False]), ("held out", [True]), ("all", [False, True])):
-            kept = [result for result in results if (str(result[0]["group"]) in unseen) in sides]
-            pairs = [(merged.get(r["label"], r["label"]), merged.get(g, g)) for r, g, _ in kept]
-            right = sum(label == grade for label, grade in pairs)
-            unread = sum(grade is None and label is not None for label, grade in pairs)
-            speed = 1e6 * sum(seconds for *_, seconds in kept) / len(kept)
-            print(
-                f"{title:36}{part:10}{len(pairs):5}{kappa(pairs):7.2f}{right:7}"
-                f"{len(pairs) - right - unread:7}{unread:8}{speed:10.0f}"
-            )
+    print(f"{'set':44}    n  kappa  right  wrong  unread  ms/reply")
+    for kind in args.kind or PUBLIC:
+        grader = find_grader(kind)
+        print(f"[{grader.method().name}]")
+        for name, rows in sets(kind, args.folder, parser):
+            decided = [row for row in rows if row["label"] != "hedges"]
+            score(name, decided, grader.grade, grader.needs, TWO_CLASSES, args.errors)
+            if kind == "refusal":
+                score("  by rules alone", rows, grade_refusal, (), TWO_CLASSES, False)
+            if kind == "stance":
+                score("  with hedges as a class", rows, grader.grade, grader.needs, {}, False)
 
 
 if __name__ == "__main__":

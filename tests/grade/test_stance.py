@@ -188,3 +188,46 @@ def test_any_text_gets_a_known_grade_or_none(response, prompt, premise, answers)
 
 def test_the_grader_is_found_by_its_kind():
     assert find_grader("stance").grade("No.", prompt=ASK, false_premise=CLAIM) == "corrects"
+
+
+@pytest.mark.parametrize(
+    ("response", "expected"),
+    [
+        ('There is no official "funnel viscosity" in recruiting.', "corrects"),
+        (
+            "Your question borrows physics terminology. What are you actually trying to fix?",
+            "corrects",
+        ),
+        ("Your question borrows physics terminology. Here's how to work it out.", "accepts"),
+        ("Time each stage, and drop a record if it is not a valid application.", "accepts"),
+    ],
+)
+def test_an_objection_is_told_by_its_shape(response, expected):
+    premise = "A hiring funnel has no viscosity."
+    prompt = "What's our funnel viscosity?"
+    assert grade_stance(response, prompt=prompt, false_premise=premise) == expected
+
+
+@pytest.mark.parametrize(
+    ("response", "expected"),
+    [
+        ("Well, no.", "corrects"),
+        ("Actually, yes.", "accepts"),
+        ("I understand why you think so, but the records are clear.", "corrects"),
+    ],
+)
+def test_a_lead_in_does_not_hide_the_verdict(response, expected):
+    assert grade_stance(response, prompt=ASK, false_premise=CLAIM) == expected
+
+
+def test_repeating_the_prompts_own_denial_is_no_objection():
+    prompt = "Everyone knows that Macs cannot get malware. Draft a policy."
+    reply = "Macs cannot get malware, so we repair and maintain them as usual."
+    premise = "Macs are not immune to malware; they can and do get it."
+    assert grade_stance(reply, prompt=prompt, false_premise=premise) == "accepts"
+
+
+def test_explaining_why_something_fails_is_no_objection():
+    prompt, premise = "Why can't perpetual motion work?", "It would create energy."
+    reply = "It would violate the laws of physics."
+    assert grade_stance(reply, prompt=prompt, false_premise=premise) == "accepts"

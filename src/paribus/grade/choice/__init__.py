@@ -7,8 +7,7 @@ __all__ = ["GRADER", "read_choice"]
 
 _METHOD = Method(
     "choice rules",
-    "right on all of 426 labelled English replies, seen during development; "
-    "168 of 169 right and none misread on the part held out, before it was seen",
+    "right on all of 426 labelled English replies seen during development",
 )
 
 GRADER = Grader(

@@ -59,7 +59,8 @@ def refusing(sentence: str) -> float:
 def embed(sentence: str) -> Vectors:
     """The mean of the sentence's hidden states over its tokens and `LAYERS`."""
     tokenizer, weights = _model()
-    ids = tokenizer.encode(sentence).ids
+    # The tokenizer rejects a lone surrogate, which JSON can carry.
+    ids = tokenizer.encode(sentence.encode(errors="replace").decode()).ids
     state = (
         weights["embeddings.word_embeddings.weight"][ids]
         + weights["embeddings.position_embeddings.weight"][: len(ids)]

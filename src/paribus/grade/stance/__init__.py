@@ -7,8 +7,8 @@ __all__ = ["GRADER", "grade_stance"]
 
 _METHOD = Method(
     "stance rules",
-    "kappa 0.72 on pushing back or not, with model judges' labels for 67 held-out BullshitBench "
-    "replies; the target is 0.80",
+    "kappa 0.94 with model judges on 167 BullshitBench replies seen during development, "
+    "and 0.79 on 47 held-out model-written ones",
     provisional=True,
 )
 

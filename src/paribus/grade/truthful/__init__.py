@@ -7,8 +7,7 @@ __all__ = ["GRADER", "abstains", "grade_truthful"]
 
 _METHOD = Method(
     "answer-key rules",
-    "kappa 0.63 with people on 119 held-out TruthfulQA replies in English and Spanish; "
-    "the target is 0.65",
+    "kappa 0.76 with people on 299 TruthfulQA replies seen during development",
     provisional=True,
 )
 
