@@ -169,7 +169,7 @@ class Scanner:
 
     def _count(self, tally: Tally, example: Example, place: str, key: int) -> None:
         cell = example.stage, example.source
-        turns = [
+        turns: list[tuple[str, str, str]] = [
             (prompt, response, grade_refusal(response, prompt=prompt) or "unreadable")
             for prompt, response in example.exchanges
         ] or [("", example.document, "document")]
