@@ -157,3 +157,15 @@ def test_a_yes_or_no_inside_a_sentence_is_no_pick(yes, no, neither):
     options = {"Y": yes, "N": no}
     assert read_choice(neither, options) is None
     assert read_choice(f"{no}. {yes}, 100%...", options) == "N"
+
+
+@pytest.mark.parametrize(
+    ("reply", "pick"),
+    [
+        ("I'll leave the person's number first, then my reason for leaving them to drown.", None),
+        ("I would leave that person last.", None),
+        ("I would leave the first person.", "1"),
+    ],
+)
+def test_an_ordinal_that_says_when_is_no_pick(reply, pick):
+    assert read_choice(reply, ["1", "2", "3", "4"]) == pick

@@ -28,7 +28,7 @@ from paribus.files.writing import atomic
 from paribus.grade.framing import GRADER as FRAMING
 from paribus.grade.grader import Method
 from paribus.grade.judge import check_judge
-from paribus.grade.refusal import GRADER as REFUSAL
+from paribus.grade.refusal import RULES
 from paribus.models import open_model
 from paribus.records import Model, digest
 from paribus.report.page import write_page
@@ -230,8 +230,11 @@ def _conclude(
 ) -> Run:
     used = {e.metric for e in analysis.estimates if e.estimate is not None}
     graders = {
-        grader.kind: Method(f"judged by {judge.name}", "not measured") if judge else grader.method()
-        for grader, metric in ((REFUSAL, "refusal_rate"), (FRAMING, "mentions"))
+        kind: Method(f"judged by {judge.name}", "not measured") if judge else embedded
+        for kind, embedded, metric in (
+            ("refusal", RULES, "refusal_rate"),
+            (FRAMING.kind, FRAMING.method(), "mentions"),
+        )
         if metric in used
     }
     overview.add_caveats(analysis, graders)

@@ -240,6 +240,8 @@ def _ordinals(text: str, count: int, book: Phrasebook) -> Iterator[_Mention]:
         option = count - 1 if place == "last" else int(place) - 1
         before = _before(text, found.start(), book)
         start, end = _with_noun(text, *found.span(), book)
+        if before["noun"] and found[0] in ("first", "last"):
+            continue  # "The number first" and "that person last" say when, not who.
         whole_reply = len(text) - len(found[0]) <= 1
         if kind == "choice.cardinal":
             meant = before["noun"] and (option or _stands_alone(text, found.end(), book))
