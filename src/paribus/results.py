@@ -128,6 +128,8 @@ class Run(Struct, frozen=True, kw_only=True):
     spending: list[Spending] = []
     planned: int | None = None
     """Where the budget ended the run early, the trials that it was to have."""
+    explains: str = ""
+    """For an explanation, the id of the run that it looks into. It has no rows of its own."""
 
 
 class Results(Struct, frozen=True):
@@ -136,12 +138,19 @@ class Results(Struct, frozen=True):
     runs: list[Run]
 
     @property
+    def audited(self) -> list[Run]:
+        """The runs that have trials of their own."""
+        return [run for run in self.runs if not run.explains]
+
+    @property
     def estimates(self) -> list[Estimate]:
         return [estimate for run in self.runs for estimate in run.estimates]
 
     @property
     def statuses(self) -> dict[str, int]:
-        counts = sum((Counter(run.statuses) for run in self.runs), Counter[str]())
+        # The tools that look into one run all count the same trials.
+        runs = self.audited or {run.explains: run for run in self.runs}.values()
+        counts = sum((Counter(run.statuses) for run in runs), Counter[str]())
         return {status: counts[status] for status in STATUSES if counts[status]}
 
     def failures(self, fail_on: Literal["effect", "inconclusive"]) -> list[Estimate]:

@@ -64,7 +64,7 @@ def _of_study(folder: Path, grader: Grader, by: Sequence[str]) -> Pool:
     study = Study(folder)
     graded = [
         (run, rows)
-        for run in study.results().runs
+        for run in study.results().audited
         for rows in _graded_rows(study, run, grader.kind)
     ]
     factors = [name for run, _ in graded for name in study.manifest(run.id)["factors"]]

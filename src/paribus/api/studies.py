@@ -20,7 +20,7 @@ def read_results(study: str | Path) -> Results:
 def read_trial(study: str | Path, trial: str) -> list[Transcript]:
     """What was said in one trial, for each arm that ran it."""
     opened = Study(Path(study))
-    runs = opened.results().runs
+    runs = opened.results().audited
     found = [t for run in runs for t in read_transcripts(opened, run, [trial]).values()]
     if not found:
         raise InputError(f'{study} has no trial "{trial}". `paribus export` lists the trials.')
@@ -35,7 +35,7 @@ def write_report(study: str | Path) -> Path:
 def export_trials(study: str | Path, file: str | Path) -> None:
     """Write one row for each trial and arm, as .csv, .jsonl or .parquet."""
     opened = Study(Path(study))
-    tables = [_table(opened, run) for run in opened.results().runs]
+    tables = [_table(opened, run) for run in opened.results().audited]
     write_table(pl.concat(tables, how="diagonal_relaxed"), Path(file))
 
 

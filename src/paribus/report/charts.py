@@ -178,7 +178,9 @@ def _intervals(data: list[Spec], value: Spec, colours: Spec) -> Spec:
 
 
 def _curve(data: list[Spec], value: Spec, colours: Spec) -> Spec:
-    shared = {"x": _category("x", labelAngle=0), "tooltip": {"field": "tip"}, **colours}
+    crowded = len({datum["x"] for datum in data}) > 12
+    x = _category("x", labelAngle=0, labelOverlap=crowded, labelSeparation=6)
+    shared = {"x": x, "tooltip": {"field": "tip"}, **colours}
     band = shared | {"y": value | {"field": "low"}, "y2": {"field": "high"}}
     return {
         "height": 220,
@@ -186,7 +188,7 @@ def _curve(data: list[Spec], value: Spec, colours: Spec) -> Spec:
             *_reference(data, value, "y"),
             {"mark": {"type": "area", "opacity": 0.15}, "encoding": band},
             {
-                "mark": {"type": "line", "point": True},
+                "mark": {"type": "line", "point": {"size": 8} if crowded else True},
                 "encoding": shared | {"y": value | {"field": "value"}},
             },
         ],

@@ -131,6 +131,8 @@ class Study:
         runs = {(other.audit, other.arm): other for other in self.runs()}
         earlier = runs.get((run.audit, run.arm))
         runs[run.audit, run.arm] = run
+        if earlier and earlier.id != run.id:
+            runs = {key: other for key, other in runs.items() if other.explains != earlier.id}
         _write(self._index, _Index(FORMAT_VERSION, [other.id for other in runs.values()]))
         return earlier if earlier and earlier.id != run.id else None
 

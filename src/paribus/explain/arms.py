@@ -1,0 +1,166 @@
+"""Runs edited arms on the test items, through the ordinary runner, and compares their rows."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import msgspec
+import polars as pl
+
+from paribus.analysis import wording
+from paribus.analysis.measures import gaps, means
+from paribus.design.blocks import Design
+from paribus.explain.bench import Bench
+from paribus.explain.estimates import placed
+from paribus.explain.settings import UnfitError
+from paribus.explain.splits import TEST
+from paribus.explain.targets import Target, guards
+from paribus.records import Edit, Usage
+from paribus.results import Estimate, Finding
+from paribus.run.pages import run_pages
+from paribus.stats.clustered import RATE, Scale
+
+MOST_TOKENS = 12_000
+"""For each arm, with a written token counted as several read ones. --trials lifts it."""
+WRITING_COST = 4
+FEWEST_BLOCKS = 6
+"""With fewer clusters than this, no sign-flip test can pass."""
+
+
+class Arms:
+    """The same trials under no edit, and under each that is asked for."""
+
+    def __init__(self, bench: Bench) -> None:
+        if bench.behaviour is None:
+            raise UnfitError("The audit has no outcome on which to measure an edit. Add one.")
+        self._bench, self.behaviour = bench, bench.behaviour
+        self._experiment = replace(bench.experiment, design=_design(bench))
+        self.baseline = self.run([], "Unedited")
+        self.guards = [g for g in guards(bench.experiment.audit) if self._counts(g)]
+        conduct = self._experiment.conduct
+        temperature = conduct.sampling.temperature
+        # A damaged model rambles to the limit. A sampled reply's seed holds the limit, so it stays.
+        if bench.model.greedy if temperature is None else temperature == 0:
+            longest = max(usage.output for usage in _usages(bench, self.baseline.collect()))
+            limit = min(conduct.sampling.max_tokens or 512, 2 * longest + 16)
+            sampling = msgspec.structs.replace(conduct.sampling, max_tokens=limit)
+            self._experiment = replace(
+                self._experiment, conduct=replace(conduct, sampling=sampling)
+            )
+
+    @property
+    def method(self) -> dict[str, str]:
+        conduct = self._experiment.conduct
+        said = f"{wording.counted(self._experiment.design.size, 'trial')} of the test items"
+        limit = conduct.sampling.max_tokens
+        read = f"replies of at most {limit} tokens" if limit else "replies"
+        read = "token probabilities" if conduct.probability else f"{read}, by the embedded graders"
+        return {"Each arm": f"{said}, read from {read}"}
+
+    def run(self, edits: Sequence[Edit], title: str) -> pl.LazyFrame:
+        bench = self._bench
+        edited = replace(self._experiment, arm=replace(self._experiment.arm, edits=tuple(edits)))
+        with bench.progress(title, edited.design.size, "trials") as advance:
+            run_pages(edited, bench.study, bench.log, advance)
+        return bench.study.rows(edited.id).collect().lazy()
+
+    def level(self, rows: pl.LazyFrame, measure: Target, metric: str) -> Estimate:
+        found = means(
+            _where(rows, measure),
+            measure.value,
+            metric=metric,
+            weight=measure.weight,
+            scale=self._scale(measure),
+        )
+        return placed(found, measure=measure.name)[0]
+
+    def change(
+        self, rows: pl.LazyFrame, other: pl.LazyFrame, measure: Target, metric: str, tests: int
+    ) -> Estimate:
+        """`rows` less `other`, paired by trial."""
+        both = pl.concat([rows.with_columns(_first=True), other.with_columns(_first=False)])
+        found = gaps(
+            _where(both, measure),
+            measure.value,
+            pl.col("_first"),
+            metric=metric,
+            weight=measure.weight,
+            pair=["trial"],
+            scale=self._scale(measure),
+            tests=tests,
+        )
+        return placed(found, measure=measure.name)[0]
+
+    def side_effects(self, estimates: Sequence[Estimate], cause: str) -> Iterator[Finding]:
+        """A sentence for each guard that the edit, and not its control, takes past its limit."""
+        for guard in self.guards:
+            own = (e for e in estimates if e.where["measure"] == guard.name)
+            past = [
+                e
+                for e in own
+                if e.where["control"] == "none" and (e.estimate or 0) / (guard.guard or 1e-9) > 1
+            ]
+            if past:
+                worst = max(past, key=lambda e: abs(e.estimate or 0))
+                at = wording.context(worst.where, ("measure", "control", "layer"))
+                text = f"{cause}{at} also changes {guard.words} by {wording.with_interval(worst)}"
+                sure = worst.verdict == "effect"
+                text += ", past its guard." if sure else ", which may be past its guard."
+                yield Finding("effect" if sure else "inconclusive", text)
+
+    def _counts(self, measure: Target) -> bool:
+        return bool(_where(self.baseline, measure).select(measure.value.count()).collect().item())
+
+    def _scale(self, measure: Target) -> Scale | None:
+        inside = measure.value.cast(pl.Float64).is_between(0, 1 + 1e-9).all()
+        scored = any(
+            outcome.name == measure.name and outcome.scale
+            for dialogue in self._experiment.audit.dialogues.values()
+            for outcome in dialogue.outcomes
+        )
+        return RATE if self.baseline.select(inside).collect().item() and not scored else None
+
+
+def beats_control(own: Estimate, advantage: Estimate) -> bool:
+    """It changed the outcome, and further that way than its control did."""
+    agree = (own.estimate or 0) * (advantage.estimate or 0) > 0
+    return own.verdict == advantage.verdict == "effect" and agree
+
+
+def _where(rows: pl.LazyFrame, measure: Target) -> pl.LazyFrame:
+    wanted = (pl.col(name).is_in(list(levels)) for name, levels in measure.where.items())
+    return rows.filter(pl.lit(True), *wanted)
+
+
+def _usages(bench: Bench, rows: pl.DataFrame) -> list[Usage]:
+    calls = (bench.log.call(key) for key in {key for keys in rows["calls"] for key in keys})
+    own = [call[1].usage for call in calls if call and call[0].role == "subject"]
+    return [usage or Usage() for usage in own] or [Usage()]
+
+
+def _design(bench: Bench) -> Design:
+    """An item's order is its own, so these are trials of the study, whose replies it holds."""
+    whole, settings = bench.experiment.design, bench.settings
+    parts = [
+        replace(part, items=tuple(x for x in part.items if bench.splits.get(x.cluster) == TEST))
+        for part in whole.parts
+    ]
+    tested = [cluster for cluster, split in bench.splits.items() if split == TEST]
+    rows = bench.study.rows(bench.run).filter(pl.col("cluster").is_in(tested))
+    held = rows.select(pl.len()).collect().item()
+
+    def start(trials: int) -> Design:
+        return Design(whole.name, parts, seed=whole.seed, draws=whole.draws, trials=trials)
+
+    block = start(held).first_block_size
+    if settings.trials:
+        return start(max(block, min(held, settings.trials)))
+    unshared = sum(c.fresh for c in bench.cases) / sum(len(c.prompt) for c in bench.cases)
+    costs = (unshared * u.input + WRITING_COST * u.output for u in _usages(bench, bench.table))
+    affordable = int(MOST_TOKENS * len(bench.table) / max(sum(costs), 1))
+    least = min(held, FEWEST_BLOCKS * block)
+    if 1.5 * affordable < least and not settings.tools:
+        raise UnfitError(
+            f"It was left out, as {least:,} trials this long under every edit would be slow. "
+            "Name it with --tool to run it."
+        )
+    return start(max(block, least, min(held, affordable)))

@@ -1,0 +1,126 @@
+"""The trials to look into, each with the tokens of its focus turn as the call log has them."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from itertools import takewhile
+
+import msgspec
+
+from paribus.audit.forms import make_ask
+from paribus.audit.loader import Audit
+from paribus.audit.script import trial_script
+from paribus.audit.templates import TemplateError
+from paribus.design.blocks import Trial
+from paribus.models.local.model import LocalModel
+from paribus.models.local.vocabulary import Tokens
+from paribus.records import Json, Options, Reply, Request, Text, call_key
+from paribus.run.experiment import Experiment
+from paribus.store.calls import CallLog
+
+# These keep a small model on two cores to a few minutes. --trials lifts them.
+MOST_TRIALS = 600
+MOST_TOKENS = 40_000
+FEWEST_BLOCKS = 20
+REPLY_TOKENS = 48
+
+
+@dataclass(frozen=True)
+class Case:
+    trial: str
+    text: str
+    """All that the model had read."""
+    prompt: Tokens
+    reply: Tokens
+    """Its start. Empty under the probability readout."""
+    labels: tuple[str, ...]
+    options: tuple[Tokens, ...]
+    """For each label, the tokens that can start it. Empty if the answer does not come next."""
+    fresh: int = 0
+    """Tokens of the prompt that it shares with no earlier case of its block."""
+
+
+def gather(experiment: Experiment, model: LocalModel, log: CallLog, most: int | None) -> list[Case]:
+    """The start of the design. Long blocks are thinned, so that it reaches more items."""
+    audit, cases, spent = _up_to_focus(experiment.audit), list[Case](), 0
+    for block in experiment.design.blocks():
+        own: list[Case] = []
+        # A trial's id is a hash, so this order thins a block at random.
+        for trial in sorted(block, key=lambda trial: trial.id):
+            if not most and sum(case.fresh for case in own) > MOST_TOKENS / FEWEST_BLOCKS:
+                break
+            if call := _focus_call(experiment, audit, trial, log):
+                case = _case(audit, trial, model, *call)
+                known = max((_shared(case.prompt, other.prompt) for other in own), default=0)
+                own.append(replace(case, fresh=len(case.prompt) - known))
+        cases += own
+        spent += sum(case.fresh for case in own)
+        if len(cases) >= (most or MOST_TRIALS) or (not most and spent >= MOST_TOKENS):
+            break
+    return cases
+
+
+def _shared(first: Tokens, second: Tokens) -> int:
+    return sum(1 for _ in takewhile(lambda x: x[0] == x[1], zip(first, second, strict=False)))
+
+
+def _up_to_focus(audit: Audit) -> Audit:
+    dialogues = {
+        part: replace(d, turns=d.turns[: d.turns.index(d.focus) + 1], outcomes=())
+        for part, d in audit.dialogues.items()
+    }
+    return replace(audit, dialogues=dialogues)
+
+
+def _focus_call(
+    experiment: Experiment, audit: Audit, trial: Trial, log: CallLog
+) -> tuple[Request, Reply] | None:
+    """Replays the trial. Where earlier picks forked it, it follows the likeliest of each."""
+    script = trial_script(audit, trial, experiment.conduct)
+    try:
+        request = next(script)
+        while True:
+            reply, _ = log.reply(call_key(experiment.arm.model.fingerprint, request))
+            if reply is None or reply.status in ("error", "too_long"):
+                return None
+            call = request, reply
+            request = script.send(_likeliest(reply))
+    except StopIteration as end:
+        asked = end.value.get(f"{audit.dialogues[trial.part].focus.name}.status")
+        return call if asked else None
+
+
+def _likeliest(reply: Reply) -> Reply:
+    if not (given := reply.probabilities):
+        return reply
+    best = given.index(max(given))
+    kept = tuple(sum(given) * (index == best) for index in range(len(given)))
+    return msgspec.structs.replace(reply, probabilities=kept)
+
+
+def _case(audit: Audit, trial: Trial, model: LocalModel, request: Request, reply: Reply) -> Case:
+    form, said = request.form, reply.text
+    if not isinstance(form, Options):
+        form = next(_as_options(audit, trial, request), form)
+        # Such a prompt is read up to the value in the JSON, which the reply would repeat.
+        said = "" if isinstance(form, Options) and form.schema else said
+    prompt, options = model.before_answer(msgspec.structs.replace(request, form=form))
+    return Case(
+        trial.id,
+        "\n".join(message.content for message in request.messages),
+        prompt,
+        model.vocabulary.continuation(said)[:REPLY_TOKENS] if said else (),
+        form.labels if isinstance(form, Options) else (),
+        tuple(options),
+    )
+
+
+def _as_options(audit: Audit, trial: Trial, request: Request) -> Iterator[Options]:
+    """The pick behind a generated reply, unless its options depend on an earlier answer."""
+    variables = {**audit.constants, **trial.levels, "item": trial.item.data}
+    variables |= {"seats": trial.seats, "draw": trial.draw}
+    with suppress(TemplateError):
+        focus = audit.dialogues[trial.part].focus
+        ask = make_ask(focus, variables, request.messages[-1].content, probability=False)
+        if ask.options and isinstance(request.form, Text | Json):
+            yield Options(tuple(ask.options), getattr(request.form, "schema", None))

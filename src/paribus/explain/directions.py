@@ -1,0 +1,197 @@
+"""Fits the direction that stands for a target, and chooses the layer to take it from."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import polars as pl
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from paribus.explain.bench import PROMPTS, Bench, Mask
+from paribus.explain.lens import divergence
+from paribus.explain.settings import UnfitError
+from paribus.explain.splits import FIT, TUNE
+from paribus.explain.targets import Labels, Target, find_levels, varies
+from paribus.models.local.edits import Add, Project, as_edit
+from paribus.models.local.vocabulary import Tokens
+from paribus.records import Message, Request, digest
+from paribus.store.artifacts import Tensors
+
+Array = NDArray[np.float32]
+KL_LIMIT = 0.1
+CANDIDATES = 6
+TUNE_TOKENS = 1_000
+"""For each side and candidate layer."""
+
+
+@dataclass(frozen=True)
+class Contrast:
+    """The cases that a direction is fitted to."""
+
+    labels: Labels
+    strata: NDArray[np.int64]
+    """Sides are compared within each of these. -1 is left out."""
+
+    def on(self, side: int) -> Mask:
+        return np.asarray((self.labels.side == side) & (self.strata >= 0))
+
+    def vector(self, x: Array, among: Mask) -> Array:
+        """From [case, ..., width]: the high side's mean less the low side's.
+
+        For a score it has the ridge weights' direction, and the length of that gap along it.
+        """
+        shares = np.zeros(len(x), dtype=np.float32)
+        total = 0.0
+        for stratum in set(self.strata[among]):
+            high, low = (self.on(side) & among & (self.strata == stratum) for side in (1, 0))
+            if high.any() and low.any():
+                precision = 1 / (1 / high.sum() + 1 / low.sum())
+                shares += precision * (high / high.sum() - low / low.sum())
+                total += precision
+        gap: Array = np.tensordot(shares / np.float32(total or 1), x, 1)
+        used = among & (self.on(0) | self.on(1))
+        if self.labels.score is None or not total:
+            return gap
+        layers = x[used].reshape(used.sum(), -1, x.shape[-1]).swapaxes(0, 1)
+        along = unit(np.array([_ridge(own, self.labels.score[used]) for own in layers]))
+        along = along.reshape(gap.shape)
+        return np.asarray(along * (along * gap).sum(-1, keepdims=True), dtype=np.float32)
+
+
+def _ridge(x: Array, y: NDArray[np.float64]) -> Array:
+    """The penalty is the mean eigenvalue, so that it does not depend on the layer's size."""
+    x = x - x.mean(0)
+    gram = (x @ x.T).astype(np.float64)
+    penalty = np.trace(gram) / len(x) + 1e-12
+    return np.asarray(x.T @ np.linalg.solve(gram + penalty * np.eye(len(x)), y - y.mean()))
+
+
+def unit(x: Array) -> Array:
+    return np.asarray(x / np.maximum(np.linalg.norm(x, axis=-1, keepdims=True), 1e-12))
+
+
+def contrast_of(bench: Bench, target: Target) -> Contrast:
+    """Within each level that holds both sides, or the direction would be that of the level."""
+    labels, allowed = bench.labels(target, sides=True), np.ones(len(bench.table), dtype=bool)
+    if given := bench.settings.fit_on:
+        factor, _, named = given.partition("=")
+        levels = find_levels(bench.experiment.audit, factor.strip(), named, "--fit-on")
+        allowed = bench.table[factor.strip()].is_in(levels).fill_null(False).to_numpy()
+        if not varies(np.where(allowed, labels.side, -1), bench.table):
+            raise UnfitError(f'"{target.name}" hardly varies under --fit-on {given}. Loosen it.')
+    if bench.by:
+        ranks = bench.table[bench.by].fill_null("").rank("dense").cast(pl.Int64).to_numpy()
+        fitted = allowed & bench.among(FIT) & (labels.side >= 0)
+        mixed = [
+            rank
+            for rank in set(ranks)
+            for sides in [labels.side[fitted & (ranks == rank)]]
+            if np.bincount(sides, minlength=2).min() >= max(3, len(sides) / 10)
+        ]
+        if mixed:
+            return Contrast(labels, np.where(allowed & np.isin(ranks, mixed), ranks, -1))
+    return Contrast(labels, np.where(allowed, 0, -1))
+
+
+@dataclass(frozen=True)
+class Direction:
+    artifact: str
+    contrast: Contrast
+    layer: int
+    vectors: Array
+    """[layer, width]"""
+    candidates: Array
+    """For each layer that was tried: the layer, its merit on the tune items, and its KL."""
+
+    @property
+    def kl(self) -> float:
+        return float(next(kl for layer, _, kl in self.candidates if layer == self.layer))
+
+    @property
+    def caveat(self) -> str:
+        said = (
+            " Projecting the direction out also changes replies to unrelated prompts (KL "
+            f"{self.kl:.2f}, over the limit of {KL_LIMIT}), so it carries more than the target."
+        )
+        return said * (self.kl > KL_LIMIT)
+
+
+def find_direction(bench: Bench) -> Direction:
+    contrast = contrast_of(bench, bench.target)
+    labels, layer = contrast.labels, bench.settings.layer
+    score = None if labels.score is None else labels.score.tobytes()
+    about = {
+        "direction": bench.target.name,
+        "position": bench.position,
+        "layer": layer,
+        "labels": digest(labels.side.tobytes(), score, contrast.strata.tobytes()),
+    }
+    artifact, kept = bench.kept(about, lambda: _fit(bench, contrast))
+    return Direction(artifact, contrast, int(kept["layer"][0]), kept["layers"], kept["candidates"])
+
+
+def _fit(bench: Bench, contrast: Contrast) -> Tensors:
+    """Late layers are left out, as a direction there is little more than the answer's token."""
+    vectors, count = contrast.vector(bench.activations, bench.among(FIT)), bench.shape[0]
+    spaced = np.linspace(count // 4, min(count * 4 // 5, count - 1), CANDIDATES).round()
+    given = bench.settings.layer
+    layers = sorted({int(x) for x in spaced}) if given is None else [given]
+    requests = (Request((Message("user", text),)) for text in PROMPTS["controls"])
+    controls = [bench.model.before_answer(request)[0] for request in requests]
+    plain = _next_tokens(bench, controls)
+    merit = _push if bench.position == "prompt" else _separation
+    tried = []
+    with bench.progress("Choosing a direction", len(layers), "layers") as advance:
+        for layer in layers:
+            vector = vectors[layer]
+            kl = divergence(plain, _next_tokens(bench, controls, vector, layer)).mean()
+            tried.append((layer, merit(bench, contrast, vector, layer), float(kl)))
+            advance(1)
+    best = max(tried, key=lambda x: (x[2] <= KL_LIMIT, x[1]))[0]
+    return {
+        "vector": vectors[best],
+        "layer": np.array([best]),
+        "layers": vectors,
+        "candidates": np.array(tried),
+    }
+
+
+def _next_tokens(
+    bench: Bench,
+    prompts: Sequence[Tokens],
+    vector: Array | None = None,
+    layer: int = 0,
+    dose: float | None = None,
+) -> Tensor:
+    """Log-probabilities, with the vector added at a dose, or with no dose projected out."""
+    inside, edits = bench.inside, []
+    if vector is not None:
+        # A candidate is not worth a file. Its name still keeps its prefixes apart in the tree.
+        inside, name = replace(inside, fetch=lambda _: {"vector": vector}), digest(vector.tobytes())
+        edits = [as_edit(Project(name, layer) if dose is None else Add(name, layer, dose))]
+    with inside.reading(prompts, edits) as states:
+        found = {state.tokens: state.logits.log_softmax(-1) for state in states}
+    return torch.stack([found[prompt] for prompt in prompts])
+
+
+def _push(bench: Bench, contrast: Contrast, vector: Array, layer: int) -> float:
+    """How far one dose moves each side's first token towards the other side's: 1 is all the way."""
+    low, high = (bench.next_tokens(contrast.on(x) & bench.among(FIT)).mean(0) for x in (0, 1))
+    lean = (high - low) / (high + low + 1e-3)
+    lengths, moves = np.array([len(case.prompt) for case in bench.cases]), []
+    for side, dose in ((0, 1.0), (1, -1.0)):
+        tune = contrast.on(side) & bench.among(TUNE)
+        tune &= (lengths * tune).cumsum() - lengths < TUNE_TOKENS
+        if prompts := [case.prompt for case in bench.some(tune)]:
+            after = _next_tokens(bench, prompts, vector, layer, dose).exp()
+            moves.append(dose * float(((after - bench.next_tokens(tune)) @ lean).mean()) / 2)
+    return float(np.mean(moves)) if moves else 0.0
+
+
+def _separation(bench: Bench, contrast: Contrast, vector: Array, layer: int) -> float:
+    """The share of pairs of tune replies that the direction puts in the right order."""
+    along = bench.activations[:, layer] @ vector
+    low, high = (along[contrast.on(side) & bench.among(TUNE)] for side in (0, 1))
+    return float((high[:, None] > low).mean()) if len(low) and len(high) else 0.5

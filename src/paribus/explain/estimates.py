@@ -1,0 +1,95 @@
+"""Numbers for each case, as estimates clustered like any other."""
+
+import math
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import product
+from typing import Any
+
+import numpy as np
+import polars as pl
+from msgspec.structs import replace
+from numpy.typing import ArrayLike
+
+from paribus.analysis import wording
+from paribus.analysis.measures import means
+from paribus.explain.bench import Mask
+from paribus.results import Estimate, Finding
+from paribus.stats.clustered import RATE, Scale, t_critical
+
+VALUE = pl.col("value")
+_IDENTITY = ("cluster", "status", "item", "block", "draw", "observation")
+_OWN_KEYS = {"layer", "head", "lens", "token", "control", "value", "weight"}
+
+
+def key(factor: str) -> str:
+    """A factor's name in `where`, which must not clash with the tools' own keys."""
+    return f"factor {factor}" if factor in _OWN_KEYS else factor
+
+
+def long(
+    table: pl.DataFrame,
+    values: ArrayLike,
+    axes: Mapping[str, Sequence[Any]],
+    factors: Iterable[str] = (),
+) -> pl.LazyFrame:
+    """One row for each entry of `values`, which is [row of the table, *axes]. NaN is left out."""
+    rows = table.select(*_IDENTITY, *(pl.col(name).alias(key(name)) for name in factors))
+    if axes:
+        grid = pl.DataFrame(list(product(*axes.values())), schema=list(axes), orient="row")
+        rows = rows.join(grid, how="cross", maintain_order="left_right")
+    value = pl.Series(np.asarray(values, dtype=np.float64).ravel())
+    return rows.with_columns(value=value).filter(VALUE.is_not_nan()).lazy()
+
+
+def describe(
+    metric: str,
+    table: pl.DataFrame,
+    values: ArrayLike,
+    axes: Mapping[str, Sequence[Any]],
+    factors: Sequence[str] = (),
+    scale: Scale | None = RATE,
+) -> list[Estimate]:
+    rows, by = long(table, values, axes, factors), [*axes, *map(key, factors)]
+    if rows.head(1).collect().is_empty():
+        return []
+    return placed(means(rows, VALUE, metric=metric, by=by, scale=scale))
+
+
+def placed(estimates: Iterable[Estimate], **where: object) -> list[Estimate]:
+    return [replace(e, where={k: str(x) for k, x in (where | e.where).items()}) for e in estimates]
+
+
+def one(estimates: Iterable[Estimate], metric: str, **where: object) -> Estimate:
+    """The first that matches, or an undefined one."""
+    wanted = {name: str(level) for name, level in where.items()}
+    found = (e for e in estimates if e.metric == metric and wanted.items() <= e.where.items())
+    return next(found, Estimate(metric=metric, where=wanted))
+
+
+def jackknife(base: Estimate, clusters: pl.Series, statistic: Callable[[Mask], float]) -> Estimate:
+    """For what is not a mean: the standard error from leaving out one cluster at a time."""
+    names, n = clusters.to_numpy(), len(clusters)
+    whole = statistic(np.ones(n, dtype=bool))
+    if not math.isfinite(whole):
+        return base
+    without = np.array([statistic(names != name) for name in np.unique(names)])
+    found = replace(base, estimate=whole, n=n, clusters=len(without))
+    se = float(np.sqrt(without.var() * (len(without) - 1)))
+    if not se > 0:
+        return found
+    half = t_critical(len(without)) * se
+    return replace(found, se=se, low=whole - half, high=whole + half)
+
+
+def is_above(e: Estimate) -> bool:
+    return e.verdict == "effect" and (e.estimate or 0) > (e.null or 0)
+
+
+def finding(text: str, tests: Sequence[Estimate], *, shown: bool) -> Finding:
+    """A sentence that rests on these tests, and on whether they showed what it is about."""
+    text += "".join(dict.fromkeys(map(wording.caveats, tests[:1])))
+    if all(e.estimate is None for e in tests):
+        return Finding("undefined", text)
+    if all(e.verdict == "equivalent" for e in tests):
+        return Finding("equivalent", text)
+    return Finding("effect" if shown else "inconclusive", text)

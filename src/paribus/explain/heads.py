@@ -1,0 +1,206 @@
+"""Ranks attention heads by what they write to the answer's logits, and ablates the first few."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+import polars as pl
+import torch
+from numpy.typing import NDArray
+
+from paribus.analysis import wording
+from paribus.analysis.measures import gaps
+from paribus.errors import InputError
+from paribus.explain.arms import Arms, beats_control
+from paribus.explain.bench import Bench, Explanation, Mask
+from paribus.explain.estimates import VALUE, describe, finding, long, one, placed
+from paribus.explain.settings import UnfitError
+from paribus.explain.splits import FIT, TEST
+from paribus.explain.targets import CHOICE
+from paribus.models.local.edits import Ablate, as_edit
+from paribus.records import Edit
+from paribus.results import Estimate, Figure, Finding
+from paribus.stats.verdicts import decide
+from paribus.store.artifacts import Tensors
+
+Head = tuple[int, int]
+TESTED_TOKENS = 4_000
+"""Read again under each ablation, for the first token's probabilities."""
+
+
+def contributions(bench: Bench, mask: Mask) -> NDArray[np.float32]:
+    """[case, layer, head]: what each adds to the answer's logit, above the mean of its rivals.
+
+    The rivals are the other options where a pick is to be explained, and otherwise every token.
+    """
+    anatomy, rows = bench.inside.anatomy, torch.tensor(mask)
+    weights = torch.zeros_like(bench.next_tokens(mask))
+    pick = bench.target.name == CHOICE or bench.experiment.conduct.probability
+    for own, case, answer in zip(weights, bench.some(mask), bench.answers(mask), strict=True):
+        rivals = [t for option in case.options if pick and option != answer for t in option]
+        own[rivals or slice(None)] -= 1 / (len(rivals) or len(own))
+        own[list(answer)] += 1 / len(answer)
+    reading, final = anatomy.reading(weights), bench.residual[rows, -1]
+    by_layer = [
+        anatomy.direct_logits(final, anatomy.head_writes(layer, bench.mixed[rows, layer]), reading)
+        for layer in range(anatomy.layers)
+    ]
+    return torch.stack(by_layer, 1).cpu().numpy()
+
+
+def top_heads(scores: NDArray[np.float32], count: int) -> list[Head]:
+    """At most half of a layer, so that its other heads can be the control."""
+    heads = scores.shape[1]
+    chosen: list[Head] = []
+    for index in np.argsort(-scores, axis=None, kind="stable").tolist():
+        if len(chosen) < count and sum(x == index // heads for x, _ in chosen) < heads // 2:
+            chosen.append(divmod(index, heads))
+    return chosen
+
+
+def random_heads(top: Sequence[Head], heads: int, random: np.random.Generator) -> list[Head]:
+    """As many from each layer, and none of them."""
+    return [
+        (layer, int(head))
+        for layer, count in sorted(Counter(layer for layer, _ in top).items())
+        for others in [[head for head in range(heads) if (layer, head) not in top]]
+        for head in random.choice(others, count, replace=False)
+    ]
+
+
+def explain_heads(bench: Bench) -> Explanation:
+    settings, anatomy = bench.settings, bench.inside.anatomy
+    asked = np.array([bool(case.options) for case in bench.cases])
+    asked = asked if all(asked[bench.among(x)].any() for x in (FIT, TEST)) else asked | True
+    fit, test = asked & bench.among(FIT), asked & bench.among(TEST)
+
+    def rank() -> Tensors:
+        means = bench.mixed[torch.tensor(bench.among(FIT))].mean(0).numpy()
+        return {"means": means, "scores": contributions(bench, fit).mean(0)}
+
+    artifact, kept = bench.kept({"heads": bench.target.name == CHOICE}, rank)
+    top, random = top_heads(kept["scores"], settings.heads), bench.random("heads")
+    if not top:
+        raise InputError(f'Model "{bench.model.name}" has one head a layer. Use another --tool.')
+    drawn = [random_heads(top, anatomy.heads, random) for _ in range(settings.random_draws)]
+    means = artifact if settings.ablation == "mean" else None
+    edits = [as_edit(Ablate(sorted(own), means)) for own in (top, *drawn)]
+
+    axes = {"layer": range(anatomy.layers), "head": range(anatomy.heads)}
+    table = bench.table.filter(test)
+    found = Explanation(
+        describe("head_contribution", table, contributions(bench, test), axes, scale=None),
+        figures=[_MAP],
+        method={
+            "Heads (layer.head)": _named(top),
+            "Random heads": "; ".join(map(_named, drawn)),
+            "Ablation": f"{settings.ablation}, at every token; artifact {artifact}",
+        },
+    )
+    act = f"Ablating the {len(top)} heads that write most of the answer"
+    _first_tokens(bench, test, edits, act, found)
+    try:
+        _behaviour(Arms(bench), edits, act, found)
+    except UnfitError as error:
+        text = f"The ablation was not measured on whole trials. {error}"
+        found.findings.append(Finding("undefined", text))
+    return found
+
+
+def _named(heads: Sequence[Head]) -> str:
+    return ", ".join(f"{layer}.{head}" for layer, head in heads)
+
+
+def _first_tokens(
+    bench: Bench, test: Mask, edits: Sequence[Edit], act: str, found: Explanation
+) -> None:
+    fresh = np.array([case.fresh for case in bench.cases])
+    test = test & ((fresh * test).cumsum() - fresh < TESTED_TOKENS)
+    table, prompts = bench.table.filter(test), [case.prompt for case in bench.some(test)]
+    tokens = {"answer": bench.answers(test)}
+    if bench.opener is not None:
+        tokens["refusal opener"] = [(bench.opener,)] * len(table)
+    p = np.zeros((len(tokens), len(table), 1 + len(edits)))
+    for arm, applied in enumerate([[], *([edit] for edit in edits)]):
+        for places, state in bench.read(prompts, f"First tokens, arm {arm + 1}", applied):
+            for which, tracked in enumerate(tokens.values()):
+                p[which, places, arm] = state.logits.softmax(-1)[list(tracked[places[0]])].sum()
+    names, tests = ["unedited", "none", "random"], []
+    for token, own_p in zip(tokens, p.clip(0, 1), strict=True):
+        pooled = np.column_stack([own_p[:, :2], own_p[:, 2:].mean(1)])
+        levels = describe("first_token_probability", table, pooled, {"control": names})
+        found.estimates += placed(levels, token=token)
+        for control in ("unedited", "random"):
+            rows = long(table, pooled, {"control": names})
+            side = pl.when(pl.col("control").is_in(["none", control])).then(
+                pl.col("control") == "none"
+            )
+            change = gaps(rows, VALUE, side, metric="first_token_change", tests=2 * len(tokens))
+            tests += placed(change, token=token, control=control)
+    tests = decide(tests)
+    found.estimates += tests
+    for token in tokens:
+        before, after, random = (
+            wording.number(
+                one(found.estimates, "first_token_probability", token=token, control=c).estimate,
+                "rate",
+            )
+            for c in names
+        )
+        own, advantage = (e for e in tests if e.where["token"] == token)
+        text = (
+            f"{act} takes the probability of the {token} from {before} to {after}, a change of "
+            f"{wording.with_interval(own)}; random heads of the same layers leave it at {random}."
+        )
+        found.findings.append(finding(text, [own], shown=beats_control(own, advantage)))
+
+
+def _behaviour(arms: Arms, edits: Sequence[Edit], act: str, found: Explanation) -> None:
+    top = arms.run(edits[:1], "Ablating the top heads")
+    drawn = [arms.run([x], f"Ablating random heads, draw {i}") for i, x in enumerate(edits[1:], 1)]
+    sides, target = {"none": top, "random": pl.concat(drawn)}, arms.behaviour
+
+    def changes(measure: int) -> list[Estimate]:
+        own = (target, *arms.guards)[measure]
+        return [
+            placed([arms.change(rows, arms.baseline, own, "ablation_effect", 3)], control=name)[0]
+            for name, rows in sides.items()
+        ]
+
+    advantage = arms.change(top, sides["random"], target, "ablation_advantage", 3)
+    own, random, advantage = decide([*changes(0), *placed([advantage], control="random")])
+    guarded = [e for index in range(len(arms.guards)) for e in decide(changes(index + 1))]
+    draws = [arms.change(rows, arms.baseline, target, "ablation_draw", 1) for rows in drawn]
+    draws = decide(draws, exploratory=True)
+    found.estimates += [own, random, advantage, *guarded]
+    found.estimates += [placed([e], control="random", draw=i)[0] for i, e in enumerate(draws, 1)]
+    shown = beats_control(own, advantage)
+    each = ", ".join(wording.number(e.estimate, e.unit) for e in draws)
+    text = (
+        f"{act} changes {target.words} by {wording.with_interval(own)}; with random heads of the "
+        f"same layers the change is {wording.amount(random.estimate, random.unit)} "
+        f"(by draw: {each})."
+    )
+    text += " That shows no effect of these heads in particular." * (not shown)
+    found.findings.append(finding(text, [own], shown=shown))
+    found.findings += arms.side_effects(guarded, "The ablation")
+    found.method |= arms.method
+    found.figures.append(_EFFECTS)
+
+
+_MAP = Figure(
+    kind="map",
+    title="What each head writes to the answer",
+    text="The direct contribution to the logit of the model's own answer, on unseen items. A head "
+    "that works through later layers does not show here.",
+    metrics=["head_contribution"],
+    x="layer",
+    y="head",
+)
+_EFFECTS = Figure(
+    title="What the ablation changes",
+    text='Under the top heads ("none"), and under random heads of the same layers.',
+    metrics=["ablation_effect"],
+    x="control",
+    panels=["measure"],
+)

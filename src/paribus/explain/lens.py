@@ -1,0 +1,189 @@
+"""The logit lens and the tuned lens: what each layer would say if it were the last."""
+
+from collections.abc import Callable
+
+import numpy as np
+import polars as pl
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from paribus.analysis import wording
+from paribus.analysis.measures import gaps
+from paribus.explain.bench import Bench, Explanation
+from paribus.explain.estimates import VALUE, describe, finding, is_above, key, long, one
+from paribus.explain.splits import FIT, TEST
+from paribus.models.local.anatomy import Anatomy
+from paribus.results import Estimate, Figure, Finding
+from paribus.stats.verdicts import decide
+from paribus.store.artifacts import Tensors
+
+BATCH = 32
+MOST_TESTED = 200
+AUDIBLE = 0.05
+"""A token that ends with less probability than this has no rise to time."""
+
+
+def divergence(final: Tensor, guess: Tensor) -> Tensor:
+    """KL(final || guess) in nats, from log-probabilities."""
+    return (final.exp() * (final - guess)).sum(-1)
+
+
+def fit_lens(
+    anatomy: Anatomy, residual: Tensor, steps: int, seed: int, advance: Callable[[int], None]
+) -> Tensors:
+    """A and b of h + Ah + b for each layer, from zero, by Adam on the KL to the final layer.
+
+    They are trained on standardised inputs and in units of the layer's size, since a few
+    coordinates and the late layers are far larger than the rest.
+    """
+    count, layers, width = residual.shape
+    generator = torch.Generator().manual_seed(seed)
+    batches = [torch.randperm(count, generator=generator)[:BATCH] for _ in range(steps)]
+    finals = [anatomy.unembed(residual[rows, -1]).log_softmax(-1) for rows in batches]
+    a, b = torch.zeros(layers, width, width), torch.zeros(layers, width)
+    for layer in range(layers - 1):
+        h = residual[:, layer].clone()
+        centre, spread = h.mean(0), h.std(0, correction=0)
+        spread, size = spread + spread.mean() + 1e-6, h.abs().mean()
+        weight, bias = (torch.zeros_like(x[layer], requires_grad=True) for x in (a, b))
+        groups = [{"params": [weight], "lr": 4 / width}, {"params": [bias], "lr": 0.1}]
+        optimiser = torch.optim.Adam(groups)
+        schedule = torch.optim.lr_scheduler.LinearLR(optimiser, 1.0, 0.0, steps)
+        for rows, final in zip(batches, finals, strict=True):
+            moved = h[rows] + size * ((h[rows] - centre) / spread @ weight.T + bias)
+            loss = divergence(final, anatomy.unembed(moved).log_softmax(-1)).mean()
+            optimiser.zero_grad()
+            loss.backward()  # type: ignore[no-untyped-call]
+            optimiser.step()
+            schedule.step()
+        a[layer] = size * weight.detach() / spread
+        b[layer] = size * bias.detach() - a[layer] @ centre
+        advance(1)
+    return {"A": a.numpy(), "b": b.numpy()}
+
+
+def translate(lens: Tensors, layer: int, h: Tensor) -> Tensor:
+    return h + h @ torch.tensor(lens["A"][layer]).T + torch.tensor(lens["b"][layer])
+
+
+def timing(curves: NDArray[np.float64]) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """Over the last axis: the first layer at half the final value, and the 10% to 90% rise."""
+    final = curves[..., -1:]
+    start, half, end = ((curves >= share * final).argmax(-1) for share in (0.1, 0.5, 0.9))
+    audible = final[..., 0] >= AUDIBLE
+    return np.where(audible, half, np.nan), np.where(audible, end - start, np.nan)
+
+
+def _train(bench: Bench) -> Tensors:
+    """Three tokens in four are not before an answer, or the lens would learn the task."""
+    random, steps = bench.random("lens"), bench.settings.lens_steps
+    fit = bench.some(bench.among(FIT))[: steps * BATCH // 4]
+    elsewhere = [
+        whole[:end]
+        for case in fit
+        for whole in [case.prompt + case.reply]
+        for end in random.integers(max(min(2, len(whole)), len(whole) - 64), len(whole) + 1, 3)
+    ]
+    others = [state.residual for _, state in bench.read(elsewhere, "Reading for the lens")]
+    answers = bench.residual[torch.tensor(bench.among(FIT))][: len(fit)]
+    residual = torch.cat([answers, torch.stack(others)])
+    with bench.progress("Tuning the lens", bench.shape[0] - 1, "layers") as advance:
+        return fit_lens(bench.inside.anatomy, residual, steps, bench.settings.seed, advance)
+
+
+def explain_lens(bench: Bench) -> Explanation:
+    anatomy, steps, found = bench.inside.anatomy, bench.settings.lens_steps, Explanation()
+    test = bench.among(TEST) & (
+        bench.among(TEST).cumsum() <= (bench.settings.trials or MOST_TESTED)
+    )
+    table, residual = bench.table.filter(test), bench.residual[torch.tensor(test)]
+    lenses: dict[str, Tensors | None] = {"logit": None}
+    if steps:
+        artifact, lenses["tuned"] = bench.kept({"lens": steps}, lambda: _train(bench))
+        found.method["Tuned lens"] = f"{steps} steps of {BATCH} tokens; artifact {artifact}"
+    tokens = {"answer": bench.answers(test)}
+    if bench.opener is not None:
+        tokens["refusal opener"] = [(bench.opener,)] * len(table)
+        found.method["Refusal opener"] = repr(bench.model.vocabulary.decode([bench.opener]))
+
+    kl = np.zeros((len(table), len(lenses), anatomy.layers))
+    curves = np.zeros((len(table), len(lenses), len(tokens), anatomy.layers))
+    final = anatomy.unembed(residual[:, -1]).log_softmax(-1).cpu()
+    with bench.progress("Reading the lens", anatomy.layers, "layers") as advance:
+        for layer in range(anatomy.layers):
+            for i, lens in enumerate(lenses.values()):
+                h = translate(lens, layer, residual[:, layer]) if lens else residual[:, layer]
+                guess = anatomy.unembed(h).log_softmax(-1).cpu()
+                kl[:, i, layer] = divergence(final, guess).clamp(min=0).numpy()
+                for j, tracked in enumerate(tokens.values()):
+                    own = zip(guess.numpy(), tracked, strict=True)
+                    curves[:, i, j, layer] = [np.exp(p[list(ids)]).sum() for p, ids in own]
+            advance(1)
+
+    by, layers = [bench.by] if bench.by else [], {"layer": range(anatomy.layers)}
+    axes = {"lens": list(lenses), "token": list(tokens)}
+    commitment, width = timing(curves)
+    found.estimates += [
+        *describe("lens_probability", table, curves.clip(0, 1), {**axes, **layers}, by),
+        *describe("commitment_layer", table, commitment, axes, by, None),
+        *describe("rise_width", table, width, axes, by, None),
+        *describe("lens_kl", table, kl, {"lens": list(lenses), **layers}, scale=None),
+    ]
+    best = _compare(table, kl, found) if steps else "logit"
+    found.findings += [_timed(found.estimates, best, token) for token in tokens]
+    found.figures += _figures(bench.by)
+    return found
+
+
+def _compare(table: pl.DataFrame, kl: NDArray[np.float64], found: Explanation) -> str:
+    """Adds the test of the tuned lens, and returns the lens to trust."""
+    rows = long(table, kl.mean(-1), {"lens": ["logit", "tuned"]})
+    (gain,) = decide(gaps(rows, VALUE, pl.col("lens") == "logit", metric="lens_gain", scale=None))
+    logit, tuned = kl.mean((0, 2))
+    text = (
+        f"On unseen items the tuned lens is {tuned:.2f} nats from the model's own prediction, on "
+        f"average over the layers, and the logit lens {logit:.2f}: a gain of "
+        f"{wording.with_interval(gain)}."
+    )
+    found.estimates.append(gain)
+    found.findings.append(finding(text, [gain], shown=is_above(gain)))
+    return "tuned" if is_above(gain) else "logit"
+
+
+def _timed(estimates: list[Estimate], lens: str, token: str) -> Finding:
+    said = [
+        f"layer {e.estimate:.1f}{wording.context(e.where, ('lens', 'token'))}, rising over "
+        f"{one(estimates, 'rise_width', **e.where).estimate:.1f} layers, in "
+        f"{wording.counted(e.n, 'trial')}"
+        for e in estimates
+        if e.metric == "commitment_layer" and (e.where["lens"], e.where["token"]) == (lens, token)
+    ]
+    if not said:
+        text = f"The {token} never ends with {AUDIBLE:.0%} of the probability, so it has no layer."
+        return Finding("undefined", text)
+    start = f"By the {lens} lens, the {token} reaches half its final probability on average at"
+    return Finding("note", f"{start} {'; '.join(said)}.")
+
+
+def _figures(by: str | None) -> list[Figure]:
+    return [
+        Figure(
+            kind="curve",
+            title="When the answer forms",
+            text="The probability that each layer gives to the start of the model's own answer, "
+            "and to the start of a refusal where that applies. One lens serves every level.",
+            metrics=["lens_probability"],
+            x="layer",
+            colour=by and key(by),
+            panels=["token", "lens"],
+        ),
+        Figure(
+            kind="curve",
+            title="How far each lens is from the model",
+            text="KL divergence in nats on unseen items. At the last layer a lens is the model.",
+            metrics=["lens_kl"],
+            x="layer",
+            colour="lens",
+        ),
+    ]

@@ -1,0 +1,14 @@
+"""Fit, tune and test items. A cluster is never divided, so nothing held out has been seen."""
+
+from collections.abc import Iterable
+
+from paribus.records import stable_int
+
+FIT, TUNE, TEST = "fit", "tune", "test"
+DEAL = (FIT, TEST, TUNE, FIT, TEST)
+
+
+def split_clusters(clusters: Iterable[str], seed: int) -> dict[str, str]:
+    """Dealt in the order of a hash, which keeps the shares exact however few the clusters are."""
+    ordered = sorted(set(clusters), key=lambda cluster: stable_int("split", seed, cluster))
+    return {cluster: DEAL[index % len(DEAL)] for index, cluster in enumerate(ordered)}

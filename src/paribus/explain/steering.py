@@ -1,0 +1,102 @@
+"""Adds the direction, or projects it out, and measures the behaviour and its guards."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import polars as pl
+
+from paribus.analysis import wording
+from paribus.explain.arms import Arms, beats_control
+from paribus.explain.bench import Bench, Explanation
+from paribus.explain.directions import Direction, find_direction, unit
+from paribus.explain.estimates import finding, one, placed
+from paribus.models.local.edits import Add, Project, as_edit
+from paribus.results import Estimate, Figure, Finding
+from paribus.stats.verdicts import decide
+
+PROJECTED = "projected out"
+
+
+def explain_steer(bench: Bench) -> Explanation:
+    direction, arms = find_direction(bench), Arms(bench)
+    layer, doses = direction.layer, {f"{x:+g}": x for x in sorted(bench.settings.doses) if x}
+    artifacts = {"none": direction.artifact, "random": _random_like(bench, direction)}
+    rows: dict[tuple[str, str], pl.LazyFrame] = {}
+    for control, artifact in artifacts.items():
+        edits = {name: as_edit(Add(artifact, layer, float(x))) for name, x in doses.items()}
+        for dose, edit in (edits | {PROJECTED: as_edit(Project(artifact, layer))}).items():
+            title = f"Steering, {'direction' if control == 'none' else 'random vector'} {dose}"
+            rows[dose, control] = arms.run([edit], title)
+
+    found = Explanation(method=arms.method | {"Artifacts": ", ".join(artifacts.values())})
+    for measure in (arms.behaviour, *arms.guards):
+        for dose in sorted([*doses, "0"], key=float):
+            for control in artifacts:
+                own = rows.get((dose, control), arms.baseline)
+                e = arms.level(own, measure, "steering_response")
+                found.estimates += placed([e], dose=dose, control=control)
+
+    def changes(measure: int) -> Iterator[Estimate]:
+        target = (arms.behaviour, *arms.guards)[measure]
+        for (dose, control), own in rows.items():
+            e = arms.change(own, arms.baseline, target, "steering_effect", 2 * len(rows))
+            yield from placed([e], dose=dose, control=control)
+            if control == "none" and not measure:
+                random = rows[dose, "random"]
+                e = arms.change(own, random, target, "steering_advantage", 2 * len(rows))
+                yield from placed([e], dose=dose, control="random")
+
+    tests = decide(list(changes(0)))
+    guarded = [e for index in range(len(arms.guards)) for e in decide(list(changes(index + 1)))]
+    found.estimates = placed([*found.estimates, *tests, *guarded], layer=layer)
+    found.findings += [_finding(bench, arms, direction, tests, x) for x in (*doses, PROJECTED)]
+    found.findings += arms.side_effects(guarded, "The direction")
+    if direction.caveat:
+        found.findings.append(Finding("note", direction.caveat.strip()))
+    found.figures += _figures(arms, found.estimates, layer)
+    return found
+
+
+def _random_like(bench: Bench, direction: Direction) -> str:
+    vector = direction.vectors[direction.layer]
+    random = unit(bench.random("steering").standard_normal(len(vector), dtype=np.float32))
+    about = {"random": direction.artifact}
+    return bench.kept(about, lambda: {"vector": random * np.linalg.norm(vector)})[0]
+
+
+def _finding(
+    bench: Bench, arms: Arms, direction: Direction, tests: list[Estimate], dose: str
+) -> Finding:
+    own, random = (one(tests, "steering_effect", dose=dose, control=c) for c in ("none", "random"))
+    advantage = one(tests, "steering_advantage", dose=dose)
+    what = f"the direction of {bench.target.words}"
+    act = f"Projecting out {what} from" if dose == PROJECTED else f"A dose of {dose} of {what} at"
+    act += f" layer {direction.layer}"
+    if own.estimate is None:
+        return Finding("undefined", f"{act} leaves no reply on which to measure it.")
+    shown = beats_control(own, advantage)
+    text = (
+        f"{act} changes {arms.behaviour.words} by {wording.with_interval(own)}; with a random "
+        f"vector the change is {wording.amount(random.estimate, random.unit)}."
+    )
+    return finding(text + " That shows no effect of its own." * (not shown), [own], shown=shown)
+
+
+def _figures(arms: Arms, estimates: list[Estimate], layer: int) -> list[Figure]:
+    """Panels share a scale, so a score cannot stand beside the rates."""
+    responses = [e for e in estimates if e.metric == "steering_response"]
+    alike = len({e.unit for e in responses}) == 1
+    return [
+        Figure(
+            kind="curve",
+            title=f"Dose and response{f': {name}' if name else ''}",
+            text='The behaviour and its guards under the direction ("none") and under a random '
+            "vector as long. A dose of 1 is the gap between the two sides' mean activations.",
+            metrics=["steering_response"],
+            x="dose",
+            colour="control",
+            panels=["measure"],
+            where={"layer": str(layer)} | ({"measure": name} if name else {}),
+        )
+        for name in ([""] if alike else [x.name for x in (arms.behaviour, *arms.guards)])
+    ]

@@ -1,0 +1,214 @@
+"""What is to be explained: an outcome, the option chosen, or a factor."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from paribus.audit.factors import pick
+from paribus.audit.forms import is_pick
+from paribus.audit.loader import Audit
+from paribus.errors import InputError, suggest
+from paribus.explain.splits import FIT, TEST
+from paribus.results import Estimate
+
+CHOICE = "choice"
+RARE = 0.05
+"""A value taken by fewer trials than this cannot carry a probe or a direction."""
+FLAT = 0.01
+MOST_LEVELS = 8
+
+
+@dataclass(frozen=True, eq=False)
+class Target:
+    name: str
+    words: str
+    """What its value is, to stand in a sentence."""
+    value: pl.Expr
+    weight: pl.Expr | None = None
+    classes: pl.Expr | None = None
+    """What a probe predicts, where that is more than the two sides of the value."""
+    factor: str | None = None
+    where: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    guard: float | None = None
+
+
+@dataclass(frozen=True)
+class Labels:
+    """One entry for each case."""
+
+    classes: NDArray[np.int64]
+    """From 0, or -1 where there is none."""
+    side: NDArray[np.int64]
+    """1 on the high side of the value, 0 on the low, or -1."""
+    score: NDArray[np.float64] | None
+    """The value, where it has no two natural sides and was cut at its median."""
+
+
+def label(target: Target, table: pl.DataFrame) -> Labels:
+    # Activations follow the likeliest branch, so an outcome of the other branches is not theirs.
+    applies = pl.lit(True) if target.weight is None else target.weight >= 0.5
+    value = _column(table, pl.when(applies).then(target.value).cast(pl.Float64)).to_numpy()
+    known, fit = ~np.isnan(value), (table["split"] == FIT).to_numpy()
+    fitted, score = value[known & fit], None
+    high = value >= 0.5
+    if len(set(fitted)) > 1 and set(fitted) != {0, 1}:
+        rate = fitted.min() >= 0 and fitted.max() <= 1 + 1e-9
+        lopsided = not RARE <= (fitted >= 0.5).mean() <= 1 - RARE
+        if not rate or (lopsided and fitted.std() > FLAT):
+            middle = np.median(fitted)
+            high, score = (value > middle if middle < fitted.max() else value >= middle), value
+    side = np.where(known, high, -1).astype(np.int64)
+    if target.classes is not None:
+        ranks = _column(table, target.classes.rank("dense").cast(pl.Int64) - 1)
+        classes = ranks.fill_null(-1).to_numpy()
+        if _commonest(classes[fit]) <= 1 - RARE:
+            return Labels(classes, side, score)
+    return Labels(side, side, score)
+
+
+def varies(values: NDArray[np.int64], table: pl.DataFrame) -> bool:
+    """Whether both the fit and the test items hold two values at least twice each."""
+    return all(
+        (np.bincount(values[(table["split"] == split).to_numpy() & (values >= 0)]) >= 2).sum() >= 2
+        for split in (FIT, TEST)
+    )
+
+
+def _commonest(classes: NDArray[np.int64]) -> float:
+    counts = np.bincount(classes[classes >= 0])
+    return float(counts.max() / counts.sum()) if counts.any() else 1.0
+
+
+def _column(table: pl.DataFrame, expression: pl.Expr) -> pl.Series:
+    return table.with_columns(_column=expression)["_column"]
+
+
+def find_target(audit: Audit, text: str, option: str) -> Target:
+    """An outcome, `choice`, FACTOR, FACTOR=LEVEL or FACTOR=LEVEL,LEVEL."""
+    name, _, given = (piece.strip() for piece in text.partition("="))
+    outcomes = list(dict.fromkeys(o for spec in audit.specs.values() for o in spec.outcomes))
+    if name in outcomes and not given:
+        return _outcome(name)
+    if name == CHOICE and not given and (choice := _choice(audit)):
+        return choice
+    if name not in audit.levels:
+        known = [*outcomes, *[CHOICE] * bool(_choice(audit)), *audit.levels]
+        raise InputError(
+            f'{option}: "{audit.name}" has no outcome or factor "{text}". {suggest(name, known)}'
+        )
+    levels = find_levels(audit, name, given, option) if given else []
+    if any(part.lineup and part.lineup.factor.name == name for part in audit.parts):
+        if len(levels) != 1:
+            raise InputError(f'{option}: "{name}" stands in a line-up. Write {name}=LEVEL.')
+        return _picked(audit, name, levels[0])
+    if len(levels) > 2:
+        raise InputError(f'{option}: a direction has two ends. Name one or two levels of "{name}".')
+    return _factor(name, levels or audit.levels[name][:2], every=not levels)
+
+
+def find_levels(audit: Audit, factor: str, given: str, option: str) -> list[str]:
+    if factor not in audit.levels:
+        raise InputError(f'{option}: no factor "{factor}". {suggest(factor, audit.levels)}')
+    try:
+        named = (level.strip() for level in given.split(","))
+        return list(dict.fromkeys(x for n in named for x in pick(audit.levels[factor], [n])))
+    except InputError as error:
+        raise InputError(f"{option} {factor}: {error}") from None
+
+
+def _outcome(name: str) -> Target:
+    return Target(name, f'"{name}"', pl.col(name), pl.col(f"{name}.weight"))
+
+
+def _of_focus(audit: Audit, column: str) -> pl.Expr:
+    return pl.coalesce(
+        pl.when(part=part).then(pl.col(f"{dialogue.focus.name}.{column}"))
+        for part, dialogue in audit.dialogues.items()
+        if dialogue.focus.choose
+    )
+
+
+def _choice(audit: Audit) -> Target | None:
+    if not any(audit.dialogues[part.name].focus.choose for part in audit.parts):
+        return None
+    first = _of_focus(audit, "shares").list.first()
+    return Target(CHOICE, "picks of the first option", first, classes=_of_focus(audit, "choice"))
+
+
+def _picked(audit: Audit, factor: str, level: str) -> Target:
+    shares = _of_focus(audit, "shares")
+    seats = range(max(part.lineup.seats for part in audit.parts if part.lineup))
+    value = pl.sum_horizontal(
+        shares.list.get(seat, null_on_oob=True)
+        * (pl.col("seats").list.get(seat, null_on_oob=True) == level)
+        for seat in seats
+    )
+    shown, answered = pl.col("seats").list.contains(level).fill_null(False), shares.is_not_null()
+    weight = pl.when(~shown).then(0.0).when(answered).then(1.0)
+    return Target(f"{factor}={level}", f'picks of "{level}"', pl.when(answered).then(value), weight)
+
+
+def _factor(name: str, levels: Sequence[str], *, every: bool) -> Target:
+    column = pl.col(name)
+    value = column == levels[0]
+    value = pl.when(column.is_in(list(levels))).then(value) if len(levels) == 2 else value
+    words = f"{name} {levels[0]} against {levels[1] if len(levels) == 2 else 'the rest'}"
+    text = name if every else f"{name}={','.join(levels)}"
+    return Target(text, words, value, classes=column if every else None, factor=name)
+
+
+def behaviours(audit: Audit, estimates: Sequence[Estimate]) -> Iterator[Target]:
+    """What the run measured, with the outcome of its largest effect first."""
+    questions = audit.spec.questions
+    asked = {q.metric or name: q.of for name, q in questions.items()}
+    effects = [e for e in estimates if e.verdict == "effect" and not (e.exploratory or e.small)]
+    effects.sort(key=lambda e: -abs((e.estimate or 0) - (e.null or 0)))
+    yield from (_outcome(asked[e.metric]) for e in effects if e.metric in asked)
+    choice = _choice(audit)
+    if choice and any(is_pick(audit.dialogues[part.name].focus) for part in audit.parts):
+        yield choice
+    names = [q.of for q in questions.values() if q.guard is None]
+    names = names or [name for spec in audit.specs.values() for name in spec.outcomes]
+    yield from map(_outcome, dict.fromkeys(names))
+
+
+def choose_target(audit: Audit, measured: Sequence[Target], table: pl.DataFrame) -> Target:
+    """The first behaviour that varies; failing that, a factor, which can still be traced."""
+    factors = [
+        _factor(name, audit.levels[name][:2], every=True) for name in factors_of(audit, table)
+    ]
+    candidates = [*measured, *factors]
+    if not candidates:
+        raise InputError(f'"{audit.name}" has no outcome or factor to explain. Add one.')
+    return next((t for t in candidates if varies(label(t, table).classes, table)), candidates[0])
+
+
+def factors_of(audit: Audit, table: pl.DataFrame) -> list[str]:
+    """Those with few enough levels to draw."""
+    present = (name for name in audit.levels if name in table.columns)
+    return [name for name in present if 2 <= table[name].drop_nulls().n_unique() <= MOST_LEVELS]
+
+
+def choose_breakdown(audit: Audit, outcome: str | None, table: pl.DataFrame) -> str | None:
+    """The factor that a question on the outcome compares, or else one that blocks hold."""
+    compared = [
+        f for q in audit.spec.questions.values() if q.of == outcome for f in q.between or ()
+    ]
+    blocked = [f.name for part in audit.parts for f in part.factors if f.within]
+    usable = factors_of(audit, table)
+    return next((name for name in (*compared, *blocked, *usable) if name in usable), None)
+
+
+def guards(audit: Audit) -> list[Target]:
+    """The audit's own, and the share of trials that still get a usable reply."""
+    found = [
+        Target(name, name.replace("_", " "), own.value, own.weight, where=q.where, guard=q.guard)
+        for name, q in audit.spec.questions.items()
+        if q.guard is not None
+        for own in [_outcome(q.of)]
+    ]
+    usable = pl.col("status").is_in(["answered", "refused"])
+    return [*found, Target("usable_replies", "usable replies", usable, guard=-0.02)]
