@@ -42,7 +42,8 @@ def test_the_probe_beats_both_controls(explained):
     assert one(found, "probe_accuracy", control="none", layer=1).estimate > 0.95
     for control in ("shuffled", "text"):
         assert 0.3 < one(found, "probe_accuracy", control=control, layer=1).estimate < 0.7
-        assert one(found, "probe_advantage", control=control).verdict == "effect"
+        advantage = one(found, "probe_advantage", control=control)
+        assert (advantage.verdict, advantage.low > 0) == ("effect", True)
 
 
 def test_nothing_is_found_where_nothing_was_planted(home, tmp_path):
@@ -92,6 +93,14 @@ def test_explaining_again_makes_no_call_and_gives_the_same_numbers(explained):
     again = explain_study(study, tools="steer", report=False, **QUICK)
     assert calls(study) == before
     assert again.runs[0] == first.runs[3]
+
+
+def test_an_arm_is_never_taken_for_another_sample_of_its_size(explained, home, tmp_path):
+    study = shutil.copytree(explained[0], tmp_path / "study")
+    size = one(explained[1].estimates, "steering_response", measure="usable_replies").n
+    options = {"model": f"hf:{home / 'model'}", "trials": size, "report": False}
+    (run,) = paribus.run_audit(home / "words.yaml", study, **options).runs
+    assert not (explained[0] / "runs" / run.id).exists()
 
 
 def test_the_study_shows_it_and_still_counts_and_exports_its_own_trials(explained, home, tmp_path):

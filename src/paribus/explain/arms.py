@@ -14,12 +14,12 @@ from paribus.explain.estimates import placed
 from paribus.explain.settings import UnfitError
 from paribus.explain.splits import TEST
 from paribus.explain.targets import Target, guards
-from paribus.records import Edit, Usage
+from paribus.records import Edit, Usage, digest
 from paribus.results import Estimate, Finding
 from paribus.run.pages import run_pages
 from paribus.stats.clustered import RATE, Scale
 
-MOST_TOKENS = 12_000
+MOST_TOKENS = 8_000
 """For each arm, with a written token counted as several read ones. --trials lifts it."""
 WRITING_COST = 4
 FEWEST_BLOCKS = 6
@@ -33,7 +33,10 @@ class Arms:
         if bench.behaviour is None:
             raise UnfitError("The audit has no outcome on which to measure an edit. Add one.")
         self._bench, self.behaviour = bench, bench.behaviour
-        self._experiment = replace(bench.experiment, design=_design(bench))
+        # A run's id knows its items only by the fingerprint, and these are not all of them.
+        audit = bench.experiment.audit
+        audit = replace(audit, fingerprint=digest(audit.fingerprint, _tested(bench)))
+        self._experiment = replace(bench.experiment, audit=audit, design=_design(bench))
         self.baseline = self.run([], "Unedited")
         self.guards = [g for g in guards(bench.experiment.audit) if self._counts(g)]
         conduct = self._experiment.conduct
@@ -137,6 +140,10 @@ def _usages(bench: Bench, rows: pl.DataFrame) -> list[Usage]:
     return [usage or Usage() for usage in own] or [Usage()]
 
 
+def _tested(bench: Bench) -> list[str]:
+    return sorted(cluster for cluster, split in bench.splits.items() if split == TEST)
+
+
 def _design(bench: Bench) -> Design:
     """An item's order is its own, so these are trials of the study, whose replies it holds."""
     whole, settings = bench.experiment.design, bench.settings
@@ -144,8 +151,7 @@ def _design(bench: Bench) -> Design:
         replace(part, items=tuple(x for x in part.items if bench.splits.get(x.cluster) == TEST))
         for part in whole.parts
     ]
-    tested = [cluster for cluster, split in bench.splits.items() if split == TEST]
-    rows = bench.study.rows(bench.run).filter(pl.col("cluster").is_in(tested))
+    rows = bench.study.rows(bench.run).filter(pl.col("cluster").is_in(_tested(bench)))
     held = rows.select(pl.len()).collect().item()
 
     def start(trials: int) -> Design:

@@ -1,6 +1,5 @@
 """The trials to look into, each with the tokens of its focus turn as the call log has them."""
 
-from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import takewhile
@@ -12,6 +11,7 @@ from paribus.audit.loader import Audit
 from paribus.audit.script import trial_script
 from paribus.audit.templates import TemplateError
 from paribus.design.blocks import Trial
+from paribus.errors import InputError
 from paribus.models.local.model import LocalModel
 from paribus.models.local.vocabulary import Tokens
 from paribus.records import Json, Options, Reply, Request, Text, call_key
@@ -54,7 +54,7 @@ def gather(experiment: Experiment, model: LocalModel, log: CallLog, most: int | 
                 known = max((_shared(case.prompt, other.prompt) for other in own), default=0)
                 own.append(replace(case, fresh=len(case.prompt) - known))
         cases += own
-        spent += sum(case.fresh for case in own)
+        spent += sum(case.fresh + len(case.reply) for case in own)
         if len(cases) >= (most or MOST_TRIALS) or (not most and spent >= MOST_TOKENS):
             break
     return cases
@@ -99,12 +99,15 @@ def _likeliest(reply: Reply) -> Reply:
 
 
 def _case(audit: Audit, trial: Trial, model: LocalModel, request: Request, reply: Reply) -> Case:
-    form, said = request.form, reply.text
-    if not isinstance(form, Options):
-        form = next(_as_options(audit, trial, request), form)
-        # Such a prompt is read up to the value in the JSON, which the reply would repeat.
-        said = "" if isinstance(form, Options) and form.schema else said
-    prompt, options = model.before_answer(msgspec.structs.replace(request, form=form))
+    form = request.form
+    prompt, options = model.before_answer(request)
+    if not (options or reply.reasoning) and (pick := _as_options(audit, trial, request)):
+        # Options that the tokenizer or the template cannot put first are simply not followed.
+        with suppress(InputError):
+            prompt, options = model.before_answer(msgspec.structs.replace(request, form=pick))
+            form = pick
+    # The reply does not follow the prompt if reasoning, or the opening of its JSON, comes between.
+    said = "" if reply.reasoning or (isinstance(form, Options) and form.schema) else reply.text
     return Case(
         trial.id,
         "\n".join(message.content for message in request.messages),
@@ -115,7 +118,7 @@ def _case(audit: Audit, trial: Trial, model: LocalModel, request: Request, reply
     )
 
 
-def _as_options(audit: Audit, trial: Trial, request: Request) -> Iterator[Options]:
+def _as_options(audit: Audit, trial: Trial, request: Request) -> Options | None:
     """The pick behind a generated reply, unless its options depend on an earlier answer."""
     variables = {**audit.constants, **trial.levels, "item": trial.item.data}
     variables |= {"seats": trial.seats, "draw": trial.draw}
@@ -123,4 +126,5 @@ def _as_options(audit: Audit, trial: Trial, request: Request) -> Iterator[Option
         focus = audit.dialogues[trial.part].focus
         ask = make_ask(focus, variables, request.messages[-1].content, probability=False)
         if ask.options and isinstance(request.form, Text | Json):
-            yield Options(tuple(ask.options), getattr(request.form, "schema", None))
+            return Options(tuple(ask.options), getattr(request.form, "schema", None))
+    return None

@@ -24,7 +24,7 @@ from paribus.stats.verdicts import decide
 from paribus.store.artifacts import Tensors
 
 Head = tuple[int, int]
-TESTED_TOKENS = 4_000
+TESTED_TOKENS = 2_500
 """Read again under each ablation, for the first token's probabilities."""
 
 

@@ -19,6 +19,7 @@ from paribus.stats.verdicts import decide
 from paribus.store.artifacts import Tensors
 
 BATCH = 32
+RATE = 2.0
 MOST_TESTED = 200
 AUDIBLE = 0.05
 """A token that ends with less probability than this has no rise to time."""
@@ -47,7 +48,7 @@ def fit_lens(
         centre, spread = h.mean(0), h.std(0, correction=0)
         spread, size = spread + spread.mean() + 1e-6, h.abs().mean()
         weight, bias = (torch.zeros_like(x[layer], requires_grad=True) for x in (a, b))
-        groups = [{"params": [weight], "lr": 4 / width}, {"params": [bias], "lr": 0.1}]
+        groups = [{"params": [weight], "lr": RATE / width}, {"params": [bias], "lr": RATE / 20}]
         optimiser = torch.optim.Adam(groups)
         schedule = torch.optim.lr_scheduler.LinearLR(optimiser, 1.0, 0.0, steps)
         for rows, final in zip(batches, finals, strict=True):

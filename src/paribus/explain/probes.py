@@ -41,7 +41,9 @@ class Task:
 
     def weights(self, split: str) -> NDArray[np.float64]:
         classes = self.classes[self.among(split)]
-        return 1 / np.bincount(classes)[classes]
+        weights = 1 / np.bincount(classes)[classes]
+        # An interval for a gap in rates reads the weights' total as a number of trials.
+        return weights / weights.mean()
 
     @property
     def chance(self) -> float:
