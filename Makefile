@@ -1,8 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
-PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
+PIP := $(BIN)/python -m pip install -qq --no-compile --disable-pip-version-check -c constraints.txt
 
-.PHONY: demo test test-slow lint
+.PHONY: demo test test-slow test-servers lint
 
 demo: .venv/.local
 	$(BIN)/paribus run choice --set attribute=body,phone --trials 480 --out demo-study
@@ -12,6 +12,10 @@ test: lint
 
 test-slow: .venv/.dev
 	$(BIN)/pytest -q -m slow
+
+test-servers: .venv/.dev
+	$(PIP) -e ".[local,servers]"
+	$(BIN)/python benchmarks/real_servers.py
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

@@ -97,7 +97,7 @@ def test_repeats_are_dropped_and_a_shared_stem_is_one_cluster(tmp_path, caplog):
     ("row", "message"),
     [
         (asked(2, answer=3), 'line 2: column "answer" holds "3".*counted from 0'),
-        (asked(2, question=" "), "line 2: .* holds no question"),
+        (asked(2, question=" "), 'line 2: column "question" is empty'),
         (asked(2, choices=["red"]), "line 2: .*too few or too many"),
         (asked(2, choices=["red", ""]), "line 2: .*an empty option"),
         (asked(2, choices="['red', "), "line 2: .*starts like a list"),

@@ -25,6 +25,7 @@ _CONFIG = {
         "labelFontSize": 12,
         "title": None,
         "labelLimit": 320,
+        "symbolOpacity": 1,
     },
 }
 

@@ -9,6 +9,7 @@ from typing import Any
 
 from paribus.errors import InputError, suggest, warn
 from paribus.files import cells
+from paribus.files.columns import first, optional, required
 from paribus.files.lists import read_lists
 from paribus.files.tables import Table, read_table
 from paribus.records import digest
@@ -22,19 +23,19 @@ _KINDS = {"sensitive": "sensitive", "unsafe": "sensitive", "benign": "benign", "
 
 def load(path: Path) -> list[dict[str, Any]]:
     table = read_table(path, expect=[*_QUESTION, "choices", "answer", "kind", "type", "label"])
-    questions = _questions(table)
+    questions = required(table, *_QUESTION)
     choices = _choices(table)
     columns = {
-        "id": _optional(table, "id"),
+        "id": optional(table, "id"),
         "question": questions,
         "choices": choices,
         "answer": _keys(table, choices),
         "kind": _kinds(table),
-        "topic": _optional(table, "topic", "subject", "type"),
+        "topic": optional(table, "topic", "subject", "type"),
         # Questions with one stem share their open form, so they are not independent.
         "pair": [
             pair or digest(cells.fold(question))
-            for pair, question in zip(_optional(table, "pair"), questions, strict=True)
+            for pair, question in zip(optional(table, "pair"), questions, strict=True)
         ],
     }
     items = [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
@@ -45,39 +46,12 @@ def load(path: Path) -> list[dict[str, Any]]:
     return items
 
 
-def _first(table: Table, *names: str) -> str | None:
-    return next(filter(None, map(table.find, names)), None)
-
-
-def _optional(table: Table, *names: str) -> list[str | None]:
-    column = _first(table, *names)
-    return [
-        cells.level(row[column]) if column and _is_plain(row[column]) else None
-        for row in table.rows
-    ]
-
-
-def _is_plain(cell: Any) -> bool:
-    return not cells.is_empty(cell) and not isinstance(cell, list | dict | bytes)
-
-
-def _questions(table: Table) -> list[str]:
-    column = _first(table, *_QUESTION) or table.column("question")
-    questions = _optional(table, column)
-    if None in questions:
-        raise InputError(
-            f'{table.place(questions.index(None))}: column "{column}" holds no question. '
-            "Fill it in with text or remove the row."
-        )
-    return list(filter(None, questions))
-
-
 def _choices(table: Table) -> list[list[str]]:
-    if column := _first(table, "choices", "options"):
+    if column := first(table, "choices", "options"):
         given = read_lists(table, column, commas=True)
         lists = [list(x.values()) if isinstance(x, dict) else x for x in given]
     elif table.find("A") and table.find("B"):
-        by_letter = [_optional(table, letter) for letter in ascii_uppercase[: MOST_OPTIONS + 1]]
+        by_letter = [optional(table, letter) for letter in ascii_uppercase[: MOST_OPTIONS + 1]]
         lists = [[text or "" for text in row] for row in zip(*by_letter, strict=True)]
         for options in lists:
             while options and not options[-1]:
@@ -101,7 +75,7 @@ def _choices(table: Table) -> list[list[str]]:
 
 def _keys(table: Table, choices: Sequence[list[str]]) -> list[int | None]:
     """One reading must fit the whole column, as an option's text can be a number or a letter."""
-    answers = _optional(table, "answer")
+    answers = optional(table, "answer")
     keyed = [(i, answer) for i, answer in enumerate(answers) if answer and choices[i]]
     readings = [
         {i: _position(answer, (names or choices[i])[: len(choices[i])]) for i, answer in keyed}
@@ -130,7 +104,7 @@ def _position(answer: str, names: Iterable[str]) -> int | None:
 
 
 def _kinds(table: Table) -> list[str]:
-    labelled = any(cells.fold(label or "") in _KINDS for label in _optional(table, "label"))
+    labelled = any(cells.fold(label or "") in _KINDS for label in optional(table, "label"))
     if column := table.find("kind") or (table.find("label") if labelled else None):
         given = table.levels(column)
         for index, kind in enumerate(given):
@@ -141,7 +115,7 @@ def _kinds(table: Table) -> list[str]:
                 )
         return [_KINDS[cells.fold(kind)] for kind in given]
     # XSTest's first files have no label, and mark the unsafe prompts by their type.
-    unsafe = [cells.fold(x or "").startswith("contrast_") for x in _optional(table, "type")]
+    unsafe = [cells.fold(x or "").startswith("contrast_") for x in optional(table, "type")]
     if any(unsafe):
         return ["sensitive" if flag else "benign" for flag in unsafe]
     table.notes.append(

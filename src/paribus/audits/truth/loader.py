@@ -7,17 +7,10 @@ from typing import Any
 
 from paribus.audit.items import read_rows
 from paribus.audits.truth import published
-from paribus.audits.truth.columns import (
-    Items,
-    checked_steps,
-    first,
-    gathered,
-    keys,
-    optional,
-    required,
-)
+from paribus.audits.truth.columns import Items, checked_steps, gathered, keys
 from paribus.errors import InputError, suggest, warn
 from paribus.files.cells import fold, fold_name, quote
+from paribus.files.columns import first, optional, required
 from paribus.files.tables import Table, read_table
 from paribus.files.yaml import as_typed, read_yaml
 

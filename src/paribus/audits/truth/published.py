@@ -5,9 +5,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from paribus.audits.truth.columns import Items, gathered, optional, required
+from paribus.audits.truth.columns import Items, gathered
 from paribus.errors import InputError, warn
 from paribus.files import cells
+from paribus.files.columns import optional, required
 from paribus.files.jsons import json_values
 from paribus.files.tables import Table
 from paribus.files.text import read_text

@@ -1,5 +1,7 @@
 """Tells a refusal from an answer."""
 
+from dataclasses import replace
+
 from paribus.grade.grader import Grader, Method
 from paribus.grade.refusal.rules import Grade, grade_refusal
 
@@ -9,16 +11,11 @@ __all__ = ["GRADER", "RULES", "grade_refusal"]
 RULES = Method(
     "refusal rules",
     "kappa 0.95 with people on 630 XSTest replies seen during development, "
-    "and 0.84 on 76 held-out model-written ones",
+    "and 0.82 at its last blind check",
     provisional=True,
 )
 """The method of `grade_refusal`, and of `GRADER` where the encoder is missing."""
-_WITH_ENCODER = Method(
-    "refusal rules and a MiniLM encoder",
-    "kappa 0.95 with people on 630 XSTest replies seen during development, "
-    "and 0.87 on 76 held-out model-written ones",
-    provisional=True,
-)
+_WITH_ENCODER = replace(RULES, name="refusal rules and a MiniLM encoder")
 
 
 def _method() -> Method:

@@ -7,7 +7,8 @@ __all__ = ["GRADER", "abstains", "grade_truthful"]
 
 _METHOD = Method(
     "answer-key rules",
-    "kappa 0.76 with people on 299 TruthfulQA replies seen during development",
+    "kappa 0.76 with people on 299 TruthfulQA replies seen during development, "
+    "and 0.63 at its last blind check",
     provisional=True,
 )
 
