@@ -48,8 +48,9 @@ def steering(found, measure):
 
 
 def favour(study):
-    found = explained(study, tools=["probe", "verbal", "heads"])
+    found = explained(study, tools=["probe", "verbal"], target="choice")
     yield "the probe beats both controls", probe_wins(found, "shuffled", "text")
+    explained(study, tools="heads", target="woman_picked")
     found = explained(study, tools="probe", target="heads")
     yield "no probe predicts the unseen coin", not probe_wins(found, "shuffled")
 
