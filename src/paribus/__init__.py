@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from paribus.api.catalogue import list_audits as list_audits
     from paribus.api.corpus import audit_corpus as audit_corpus
     from paribus.api.decisions import analyze_decisions as analyze_decisions
+    from paribus.api.explaining import explain_study as explain_study
     from paribus.api.grading import grade_replies as grade_replies
     from paribus.api.insisting import insist as insist
     from paribus.api.labelling import correct_rates as correct_rates
@@ -40,6 +41,7 @@ _HOMES = {
     "analyze_decisions": "api.decisions",
     "audit_corpus": "api.corpus",
     "correct_rates": "api.labelling",
+    "explain_study": "api.explaining",
     "export_trials": "api.studies",
     "grade_replies": "api.grading",
     "insist": "api.insisting",
