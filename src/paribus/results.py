@@ -125,6 +125,8 @@ class Run(Struct, frozen=True, kw_only=True):
     examples: list[Examples] = []
     method: dict[str, str] = {}
     """How it was made, as lines for the end of the report."""
+    command: str = ""
+    """The shell command that makes it again, with no secret in it."""
     spending: list[Spending] = []
     planned: int | None = None
     """Where the budget ended the run early, the trials that it was to have."""

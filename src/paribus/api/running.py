@@ -11,6 +11,7 @@ from paribus.analysis.overview import analyse
 from paribus.api.experiments import Audits, prepare, source
 from paribus.api.options import RunOptions, checked
 from paribus.api.progress import progress_bar
+from paribus.api.reproducing import command_line
 from paribus.audit.loader import Audit
 from paribus.errors import warn
 from paribus.report.page import write_page
@@ -104,6 +105,7 @@ def _finish(
         run,
         findings=[*(Finding("note", text) for text in notes), *run.findings],
         method=run.method | receipt.lines,
+        command=command_line(experiment, options),
         spending=receipt.spending,
         planned=planned if size < planned else None,
     )
