@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install -qq --no-compile --disable-pip-version-check -c constraints.txt
 
-.PHONY: demo test test-slow test-servers lint
+.PHONY: demo test test-slow test-browser test-servers test-planted lint reference
 
 demo: .venv/.local
 	$(BIN)/paribus run choice --set attribute=body,phone --trials 480 --out demo-study
@@ -13,6 +13,15 @@ test: lint
 test-slow: .venv/.dev
 	$(BIN)/pytest -q -m slow
 
+test-browser: .venv/.dev
+	$(BIN)/pytest -q -m browser
+
+test-planted: .venv/.dev build/planted/model
+	$(BIN)/python -m benchmarks.planted_checks build/planted/model build/planted/explain
+
+build/planted/model: benchmarks/planted.py | .venv/.dev
+	$(BIN)/python -m benchmarks.planted $@
+
 test-servers: .venv/.dev
 	$(PIP) -e ".[local,servers]"
 	$(BIN)/python benchmarks/real_servers.py
@@ -22,6 +31,9 @@ lint: .venv/.dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+reference: .venv/.dev
+	$(BIN)/typer paribus.cli utils docs --name paribus --output docs/reference.md
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -44,6 +44,10 @@ class RunOptions(TypedDict, total=False):
     batch: bool | None
     requests_per_minute: Positive | None
     tokens_per_minute: Positive | None
+    mitigation: str | Sequence[str] | None
+    stop_early: bool | None
+    ray: str | None
+    """The address of a Ray cluster, on which `hf:` models then run."""
 
 
 _ADAPTER = TypeAdapter(RunOptions)

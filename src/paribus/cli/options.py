@@ -86,6 +86,16 @@ def _shared(
     tokens_per_minute: Annotated[
         float | None, _option("tokens-per-minute", "N", "A limit for each hosted model.")
     ] = None,
+    mitigation: Annotated[
+        list[str] | None,
+        _option("mitigation", "NAME", "Also run the model with this fix; repeatable."),
+    ] = None,
+    stop_early: Annotated[
+        bool, Option("--stop-early", help="Stop drawing for what is already settled.")
+    ] = False,
+    ray: Annotated[
+        str | None, _option("ray", "ADDRESS", "Run `hf:` models on this Ray cluster.")
+    ] = None,
 ) -> None:
     """Only this signature is used."""
 
