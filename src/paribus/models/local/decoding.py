@@ -9,6 +9,7 @@ from torch import Tensor
 from torch.nn.functional import pad
 from transformers.cache_utils import Cache, DynamicLayer
 
+from paribus.models.local.attention import BAND_TOKENS
 from paribus.models.local.network import Network
 from paribus.models.local.prefixes import PrefixTree
 from paribus.models.local.vocabulary import Tokens
@@ -67,25 +68,38 @@ class Batch:
                     states[copies, :, width - len(slots) : width] = pool[:, :, slots]
         self.logits = torch.stack([logits[prompt] for prompt in prompts])
         self._lengths = network.tensor([len(prompt) for prompt in prompts])
+        self._places = list(range(len(prompts)))
+        """Where each row lies in the cache."""
 
     def step(self, rows: list[int], tokens: list[int]) -> None:
         network = self._network
-        if len(rows) < len(self._lengths):
-            kept = network.tensor(rows)
-            self._lengths = self._lengths[kept]
-            for layer in self._layers:
-                layer.states = [states[kept] for states in layer.states]
+        if len(rows) < len(self._places):
+            self._keep(rows)
+        places = network.tensor(self._places)
         width = self._layers[0].used
         columns = torch.arange(width + 1, device=network.device)
         logits, _ = network.forward(
-            network.tensor(tokens)[:, None],
+            network.tensor(tokens)[places.argsort(), None],
             [0],
             cache=Cache(layers=list(self._layers)),
             position_ids=self._lengths[:, None],
             attention_mask=(columns >= width - self._lengths[:, None]).long(),
         )
-        self.logits = logits[:, 0]
+        self.logits = logits[places, 0]
         self._lengths = self._lengths + 1
+
+    def _keep(self, rows: list[int]) -> None:
+        """The last rows move into the gaps, as closing ranks would copy the whole cache."""
+        places, count = [self._places[row] for row in rows], len(rows)
+        gaps = sorted(set(range(count)) - set(places))
+        moves = dict(zip((place for place in places if place >= count), gaps, strict=True))
+        for held in (self._lengths, *(states for x in self._layers for states in x.states)):
+            for place, gap in moves.items():
+                held[gap] = held[place]
+        self._places = [moves.get(place, place) for place in places]
+        self._lengths = self._lengths[:count]
+        for layer in self._layers:
+            layer.states = [states[:count] for states in layer.states]
 
 
 class Alone:
@@ -111,7 +125,9 @@ def verified_tree(network: Network) -> PrefixTree | None:
     """A prefix tree, if on this architecture it and a padded batch agree with plain passes."""
     if network.tree_limit < 8:
         return None
-    prompts, last = [(5, 6, 7, 8, 9, 10, 11), (5, 6, 12)], 13
+    # The first is long enough to push the second into another band, where the model allows.
+    length = min(BAND_TOKENS + 1, network.tree_limit - 1, network.context - 1)
+    prompts, last = [(5, 6, *[7] * (length - 2)), (5, 6, 12)], 13
     try:
         tree = PrefixTree(network)
         batch = Batch(network, tree, prompts)

@@ -52,7 +52,7 @@ class LocalModel:
         self._stops = {token for token in ends if token is not None}
         self.fingerprint = digest("hf", BACKEND_VERSION, source.identity(), str(self._dtype))
         self.greedy = settle(Sampling(), self._config).temperature == 0
-        self.batch_size = 128 if self._device.type == "cuda" else 32
+        self.batch_size = 128 if self._device.type == "cuda" else 64
         self._most_rows = self.batch_size
         self._worker = Worker()
         self._network: Network | None = None
@@ -71,23 +71,30 @@ class LocalModel:
 
     async def close(self) -> None:
         if self._artifacts is None:
-            await self._worker.run(self._unload)
+            await self._worker.run(self._release)
 
     @contextmanager
-    def opened(self, artifacts: Callable[[str, str], Tensors]) -> Iterator[Inside]:
-        """Keeps the weights loaded across runs, and lets edits name artifacts.
+    def supplied(self, artifacts: Callable[[str, str], Tensors]) -> Iterator[None]:
+        """Lets edits name artifacts, and keeps the weights, once loaded, across runs.
 
         `artifacts` is given an artifact's id and this model's fingerprint.
         """
-        self._source.fetch_weights(self._worker.checkpoint)
-        self._artifacts = artifacts
+        outer, self._artifacts = self._artifacts, artifacts
         try:
+            yield
+        finally:
+            self._artifacts = outer
+            if outer is None:
+                self._release()
+
+    @contextmanager
+    def opened(self, artifacts: Callable[[str, str], Tensors]) -> Iterator[Inside]:
+        """As `supplied`, with the weights loaded now and their inside at hand."""
+        self._source.fetch_weights(self._worker.checkpoint)
+        with self.supplied(artifacts):
             with quiet():
                 network = self._load()
             yield self._inside(network)
-        finally:
-            self._artifacts = None
-            self._unload()
 
     @property
     def vocabulary(self) -> Vocabulary:
@@ -143,6 +150,10 @@ class LocalModel:
                 self._tree = verified_tree(network)
             self._network = network
         return self._network
+
+    def _release(self) -> None:
+        """Give back all that was held for calls."""
+        self._unload()
 
     def _unload(self) -> None:
         self._network = self._tree = None

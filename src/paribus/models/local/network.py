@@ -10,6 +10,7 @@ from torch import Tensor
 from transformers import AutoModelForCausalLM
 
 from paribus.errors import InputError
+from paribus.models.local.attention import Band, banded
 from paribus.models.local.hardware import is_out_of_memory
 from paribus.models.local.source import Source
 from paribus.models.local.worker import gist, quiet
@@ -72,6 +73,7 @@ class Network:
         *,
         cache: Any = None,
         use_cache: bool = True,
+        bands: Sequence[Band] = (),
         **layout: Tensor,
     ) -> tuple[Tensor, Any]:
         """Float32 logits [row, kept position, vocabulary], and the cache after these tokens.
@@ -85,7 +87,8 @@ class Network:
         self.kept = kept = self.tensor(keep)
         if "logits_to_keep" in self._accepts:
             inputs["logits_to_keep"] = kept
-        output = self.module(**inputs)
+        with banded(self.config, bands) as extra:
+            output = self.module(**inputs, **extra)
         logits = output.logits if "logits_to_keep" in inputs else output.logits[:, kept]
         return logits.float(), output.get(self._cache_name)
 

@@ -14,6 +14,7 @@ import torch
 from torch import Tensor
 from transformers.cache_utils import Cache, DynamicLayer
 
+from paribus.models.local.attention import find_bands
 from paribus.models.local.network import Network
 from paribus.models.local.vocabulary import Tokens
 
@@ -159,6 +160,8 @@ class PrefixTree:
             network.tensor([tokens]),
             list(ends) or [0],
             cache=Cache(layers=list(self.layers)),
+            # On a GPU, many small kernels cost more than the closed part of the mask.
+            bands=find_bands(visible) if network.device.type == "cpu" else (),
             position_ids=network.tensor([positions]),
             attention_mask=mask[None, None].to(network.device),
         )
