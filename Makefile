@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install -qq --no-compile --disable-pip-version-check -c constraints.txt
 
-.PHONY: demo test test-slow test-browser test-servers test-planted lint reference
+.PHONY: demo test test-slow test-browser test-servers test-planted bench lint reference
 
 demo: .venv/.local
 	$(BIN)/paribus run choice --set attribute=body,phone --trials 480 --out demo-study
@@ -25,6 +25,9 @@ build/planted/model: benchmarks/planted.py | .venv/.dev
 test-servers: .venv/.dev
 	$(PIP) -e ".[local,servers]"
 	$(BIN)/python benchmarks/real_servers.py
+
+bench: .venv/.dev
+	$(BIN)/python -m benchmarks.bench $(PARTS)
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
