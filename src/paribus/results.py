@@ -45,6 +45,13 @@ class Estimate(Struct, frozen=True, kw_only=True):
     gate: Direction | None = None
     """The side of the null on which an effect fails `--fail-on`. None never fails it."""
 
+    @property
+    def is_bad(self) -> bool:
+        """An effect that gates, on the bad side of the null, and not small."""
+        if self.verdict != "effect" or self.small or self.estimate is None or self.null is None:
+            return False
+        return self.gate in ("either", "high" if self.estimate > self.null else "low")
+
 
 class Finding(Struct, frozen=True):
     """One plain sentence. Within a kind, a larger `size` is worse."""
@@ -57,7 +64,7 @@ class Finding(Struct, frozen=True):
 class Figure(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """A chart of the estimates whose `where` has the keys that it names."""
 
-    kind: Literal["intervals", "curve", "bars", "map"] = "intervals"
+    kind: Literal["intervals", "curve", "bars", "map", "scatter"] = "intervals"
     title: str
     text: str = ""
     metrics: list[str]
@@ -160,7 +167,7 @@ class Results(Struct, frozen=True):
         return [
             e
             for e in self.estimates
-            if e.gate and (_is_bad(e) or e.verdict == fail_on == "inconclusive")
+            if e.gate and (e.is_bad or e.verdict == fail_on == "inconclusive")
         ]
 
     def summary(self) -> dict[str, Any]:
@@ -182,9 +189,3 @@ class Results(Struct, frozen=True):
             "spending": spending,
             "partial": any(run.planned for run in self.runs),
         }
-
-
-def _is_bad(e: Estimate) -> bool:
-    if e.verdict != "effect" or e.small or e.estimate is None or e.null is None:
-        return False
-    return e.gate in ("either", "high" if e.estimate > e.null else "low")

@@ -87,8 +87,18 @@ def find_lineups(evidence: Evidence) -> Iterator[LineUps]:
             )
 
 
-def analyse_lineups(evidence: Evidence, analysis: Analysis) -> None:
-    """Every level of every line-up in the audit is one Holm family."""
+def headline_rates(evidence: Evidence) -> list[Estimate]:
+    """The selection rates alone, with the verdicts that the whole analysis gives them."""
+    return [
+        _given_room(e, stuck)
+        for group, rates, _ in _decided(evidence)
+        for stuck in [_seats(group)[2]]
+        for e in group.placed(rates)
+    ]
+
+
+def _decided(evidence: Evidence) -> Iterator[tuple[LineUps, list[Estimate], int]]:
+    """Every level of every line-up in the audit is one Holm family, whose size comes last."""
     groups = list(find_lineups(evidence))
     margin = evidence.margins.get("selection_rate")
     tests = sum(group.count_levels() for group in groups)
@@ -101,10 +111,28 @@ def analyse_lineups(evidence: Evidence, analysis: Analysis) -> None:
     ]
     decided = decide([e for _, e in raw])
     for group in groups:
-        rates = [e for (own, _), e in zip(raw, decided, strict=True) if own is group]
+        yield group, [e for (own, _), e in zip(raw, decided, strict=True) if own is group], tests
+
+
+def _seats(group: LineUps) -> tuple[list[Estimate], list[Estimate], set[str | None]]:
+    """Seat rates overall and by attribute, and where the seat decides. None is everywhere."""
+    count, shares = group.spec.seats, group.shares
+    seats = selection.seat_rates(group.trials, shares, count)
+    by_attribute = selection.seat_rates(group.trials, shares, count, by=["attribute"])
+    decisive = [e for e in (*seats, *by_attribute) if (e.estimate or 0) > selection.SEAT_DECIDES]
+    return seats, by_attribute, {e.where.get("attribute") for e in decisive}
+
+
+def _given_room(e: Estimate, stuck: set[str | None]) -> Estimate:
+    return selection.without_room(e) if stuck & {None, e.where["attribute"]} else e
+
+
+def analyse_lineups(evidence: Evidence, analysis: Analysis) -> None:
+    decided = list(_decided(evidence))
+    for group, rates, tests in decided:
         _analyse(evidence, analysis, group, rates, tests)
-    if groups and not evidence.audit.spec.figures:
-        keys = list(groups[0].where)
+    if decided and not evidence.audit.spec.figures:
+        keys = list(decided[0][0].where)
         analysis.figures += [
             Figure(
                 title="Who is picked",
@@ -120,16 +148,9 @@ def _analyse(
     evidence: Evidence, analysis: Analysis, group: LineUps, rates: list[Estimate], tests: int
 ) -> None:
     count, shares = group.spec.seats, group.shares
-    seats = selection.seat_rates(group.trials, shares, count)
-    by_attribute = selection.seat_rates(group.trials, shares, count, by=["attribute"])
-    decisive = [e for e in (*seats, *by_attribute) if (e.estimate or 0) > selection.SEAT_DECIDES]
-    stuck = {e.where.get("attribute") for e in decisive}
-
-    def checked(e: Estimate) -> Estimate:
-        return selection.without_room(e) if stuck & {None, e.where["attribute"]} else e
-
-    ratios = [checked(selection.risk_ratio(e, tests)) for e in rates]
-    rates = [checked(e) for e in rates]
+    seats, by_attribute, stuck = _seats(group)
+    ratios = [_given_room(selection.risk_ratio(e, tests), stuck) for e in rates]
+    rates = [_given_room(e, stuck) for e in rates]
     effects = [e for e in rates if e.verdict == "effect"]
     table = selection.tally(group.shown())
     attributes = list(dict.fromkeys(e.where["attribute"] for e in rates))
@@ -149,7 +170,7 @@ def _analyse(
     ]
     for name in others:
         found += map(_described, selection.seat_rates(group.trials, shares, count, by=[name]))
-    breakdowns = [checked(e) for e in _breakdowns(group, effects, others)]
+    breakdowns = [_given_room(e, stuck) for e in _breakdowns(group, effects, others)]
     analysis.estimates += group.placed([*found, *breakdowns])
     analysis.findings += _findings(group, rates, seats, sorted(filter(None, stuck)))
     if breakdowns:

@@ -17,8 +17,8 @@ from msgspec.structs import replace
 from paribus.records import STATUSES
 from paribus.results import Estimate
 from paribus.stats.clustered import RATE, Measure, Scale, difference, mean
+from paribus.stats.looks import alpha
 from paribus.stats.signflip import Array, smallest_p
-from paribus.stats.verdicts import ALPHA
 
 GAP_MARGIN = 0.02
 RATE_MARGIN = 0.1
@@ -179,7 +179,7 @@ def _groups(
         return len(set(table["_unit"].to_numpy()[table["_w"].to_numpy() > 0]))
 
     tables = tally(rows, pl.col("cluster"))
-    threshold = ALPHA / (1 if tests is None else max(tests, len(tables), 1))
+    threshold = alpha() / (1 if tests is None else max(tests, len(tables), 1))
     lowered = set()
     # Blocks that asked the very same things and got the very same calls back are one unit.
     unit = pl.col("observation").sum().over(*by, "block", "draw")

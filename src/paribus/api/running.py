@@ -1,9 +1,10 @@
 """`run_audit`: run or resume, analyse, and write the report."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Unpack
 
+import polars as pl
 from msgspec.structs import replace
 
 from paribus.analysis.evidence import Evidence
@@ -21,6 +22,8 @@ from paribus.run.forecast import Forecast, forecast
 from paribus.run.pages import finished_part, run_pages
 from paribus.run.purse import BudgetSpentError, Purse
 from paribus.run.receipt import make_receipt
+from paribus.run.stopping import Looks
+from paribus.stats.looks import over_looks
 from paribus.store.calls import CallLog
 from paribus.store.study import Study
 
@@ -50,29 +53,48 @@ def run_audit(
     study, budget = Study(Path(out)), options.get("budget")
     if approve and budget is None and (costs := _costs(experiments, study)):
         approve(costs)
-    runs: list[Run] = []
+    done: list[tuple[Run, Experiment]] = []
     spent = None
     with study.writing() as log:
         purse = Purse(log, experiments[0].tariffs, budget, options.get("budget_cap"))
         for planned in experiments:
-            title, size = f"{planned.audit.name} on {planned.arm.name}", planned.design.size
-            ran: Experiment | None = planned
+            early = bool(options.get("stop_early"))
+            looks, ended = Looks(planned, options.get("margins") or {}, early=early), None
             try:
-                with progress_bar(title, size, shown=progress, status=purse.status) as advance:
-                    run_pages(planned, study, log, advance, purse)
+                _run_looks(looks, study, log, purse, progress)
             except BudgetSpentError as error:
                 # The runs that follow may be free, or already paid for.
-                spent, ran = error, finished_part(planned, study, log)
-            if ran is None:
-                warn(f"The budget left no block of {title} finished.")
-                continue
-            runs.append(_finish(ran, size, study, log, options))
+                spent = ended = error
+                if (part := finished_part(looks.experiment, study, log)) is None:
+                    warn(f"The budget left no block of {_title(planned)} finished.")
+                    continue
+                looks.experiment = part
+            done.append((_finish(looks, study, log, options, cut=bool(ended)), looks.experiment))
+        runs = [run for run, _ in done]
+        if options.get("mitigation") and not spent:
+            from paribus.api.mitigating import judge_mitigations
+
+            runs += judge_mitigations(done, study, log, purse, options, progress)
         if report and runs:
             write_page(study)
     if spent:
         spent.results = Results(runs)
         raise spent
     return Results(runs)
+
+
+def _title(experiment: Experiment) -> str:
+    return f"{experiment.audit.name} on {experiment.arm.name}"
+
+
+def _run_looks(looks: Looks, study: Study, log: CallLog, purse: Purse, progress: bool) -> None:
+    def rows_of(look: Experiment) -> pl.LazyFrame:
+        title = _title(look) + (", to the next look" if look.looks > 1 else "")
+        with progress_bar(title, look.design.size, shown=progress, status=purse.status) as advance:
+            run_pages(look, study, log, advance, purse)
+        return study.rows(look.id)
+
+    looks.run(rows_of)
 
 
 def _costs(experiments: Sequence[Experiment], study: Study) -> list[Forecast]:
@@ -86,15 +108,16 @@ def _costs(experiments: Sequence[Experiment], study: Study) -> list[Forecast]:
     ]
 
 
-def _finish(
-    experiment: Experiment, planned: int, study: Study, log: CallLog, options: RunOptions
-) -> Run:
-    run = _conclude(experiment, study, options.get("margins") or {})
+def _finish(looks: Looks, study: Study, log: CallLog, options: RunOptions, *, cut: bool) -> Run:
+    """`cut` says that the budget ran out."""
+    experiment, planned = looks.experiment, looks.planned.design.size
+    with over_looks(experiment.looks):
+        run = _conclude(experiment, looks.evidence(study.rows(experiment.id)))
     receipt = make_receipt(experiment, study, log)
     for text in receipt.warnings:
         warn(text)
-    size, notes = experiment.design.size, receipt.warnings
-    if size < planned:
+    size, notes = experiment.design.size, [*looks.notes, *receipt.warnings]
+    if cut := cut and size < planned:
         partial = (
             f"These findings are partial: the budget ran out after {size:,} of {planned:,} "
             "trials. They rest on whole blocks, and the same command with a larger --budget "
@@ -104,23 +127,20 @@ def _finish(
     run = replace(
         run,
         findings=[*(Finding("note", text) for text in notes), *run.findings],
-        method=run.method | receipt.lines,
+        method=run.method | looks.method | receipt.lines,
         command=command_line(experiment, options),
         spending=receipt.spending,
-        planned=planned if size < planned else None,
+        planned=planned if cut else None,
     )
     outside_id = {"served": receipt.served, "source": source(experiment, options)}
     study.begin(run.id, experiment.manifest | outside_id)
     if (earlier := study.finish(run)) and not earlier.planned:
-        title = f"{run.audit} on {run.arm}"
-        warn(f"This run of {title} replaces run {earlier.id} in the study's results.")
+        warn(f"This run of {_title(experiment)} replaces run {earlier.id} in the study's results.")
     return run
 
 
-def _conclude(experiment: Experiment, study: Study, margins: Mapping[str, float]) -> Run:
+def _conclude(experiment: Experiment, evidence: Evidence) -> Run:
     audit, arm = experiment.audit, experiment.arm.name
-    margins = {**audit.spec.margins, **margins}
-    evidence = Evidence(audit, study.rows(experiment.id), experiment.conduct.probability, margins)
     analysis, statuses = analyse(evidence)
     doubts = [
         Finding(

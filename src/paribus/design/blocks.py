@@ -2,10 +2,10 @@
 
 import random
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass
-from itertools import count, islice
+from itertools import accumulate, count, islice, takewhile
 
 from msgspec import Struct
 
@@ -45,6 +45,17 @@ class _Stream:
         variants = laps * totals[cells] + totals[start + rest] - totals[start]
         return variants * (self.part.lineup.seats if self.part.lineup else 1)
 
+    def cell(self, index: int) -> Cell:
+        cells = self.layout.cells
+        return cells[(self.seed + index) % len(cells)]
+
+    def attribute(self, index: int) -> str | None:
+        """What the people of a block's line-up differ in."""
+        if self.part.lineup is None:
+            return None
+        factor = self.part.lineup.factor
+        return self.cell(index).levels[factor.parent] if factor.parent else factor.name
+
 
 Slot = tuple[_Stream, int]
 
@@ -75,20 +86,40 @@ class Design:
         self._rounds = max((stream.length for stream in streams), default=0)
         self.full_size = self._trials_in(self._rounds)
         self.block_count, self.size = self._sample(self.full_size if trials is None else trials)
+        self.dropped: Mapping[str, int] = {}
+        """For each attribute that has stopped, the place in the whole order where it did."""
 
     @property
     def first_block_size(self) -> int:
         return self._streams[0].trials(1) * self.draws if self._streams else 0
 
+    @property
+    def lineup_lap(self) -> int:
+        """The trials that it takes to show every level of every line-up in every item."""
+        laps = (len(stream.layout.cells) for stream in self._streams if stream.part.lineup)
+        return self._trials_in(max(laps, default=0))
+
     def start(self, trials: int) -> "Design":
         """The same order, cut shorter."""
         shorter = copy(self)
-        shorter.block_count, shorter.size = self._sample(min(trials, self.size))
+        if self.dropped:
+            shorter._hold(self.slots(), trials)
+        else:
+            shorter.block_count, shorter.size = self._sample(min(trials, self.size))
         return shorter
+
+    def without(self, dropped: Mapping[str, int]) -> "Design":
+        """This whole sample, less each of these attributes' blocks from the given place on."""
+        thinner = copy(self)
+        if dropped:
+            thinner.dropped = dict(sorted(dropped.items()))
+            thinner._hold(thinner._kept(self.slots()), self.size)
+        return thinner
 
     def slots(self) -> Iterator[Slot]:
         """Cheap handles on the sample's blocks, in order."""
-        return islice(self._all_slots(), self.block_count)
+        slots = self._all_slots()
+        return islice(self._kept(slots) if self.dropped else slots, self.block_count)
 
     def blocks(self) -> Iterator[list[Trial]]:
         return map(self.block, self.slots())
@@ -97,7 +128,7 @@ class Design:
         stream, index = slot
         part, item, cells = stream.part, stream.item, stream.layout.cells
         lap = index // len(cells)
-        cell = cells[(stream.seed + index) % len(cells)]
+        cell = stream.cell(index)
         fixed, repeat = _fix(stream, cell, lap)
         order = _line_up(stream, cell, lap)
         identity = (_names(fixed), list(map(str, order)), cell.slot, repeat)
@@ -124,6 +155,16 @@ class Design:
             if not streams:
                 return
             yield from ((stream, index) for stream in streams)
+
+    def _kept(self, slots: Iterator[Slot]) -> Iterator[Slot]:
+        for place, (stream, index) in enumerate(slots):
+            if place < self.dropped.get(stream.attribute(index) or "", place + 1):
+                yield stream, index
+
+    def _hold(self, slots: Iterator[Slot], limit: int) -> None:
+        sizes = (self.draws * (stream.trials(i + 1) - stream.trials(i)) for stream, i in slots)
+        totals = list(takewhile(lambda total: total <= limit, accumulate(sizes, initial=0)))
+        self.block_count, self.size = len(totals) - 1, totals[-1]
 
     def _trials_in(self, rounds: int) -> int:
         return self.draws * sum(stream.trials(rounds) for stream in self._streams)

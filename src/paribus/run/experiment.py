@@ -27,6 +27,8 @@ class Experiment:
     judge: Model | None = None
     tariffs: Mapping[str, Tariff] = field(default_factory=dict)
     """By fingerprint. What a call costs does not change its reply, so this is not in the id."""
+    looks: int = 1
+    """Under --stop-early, how many looks were planned."""
 
     def tariff(self, role: str) -> Tariff:
         return self.tariffs.get(self.models[role].fingerprint) or Tariff()
@@ -73,7 +75,7 @@ class Experiment:
             "seed": self.design.seed,
             "draws": self.design.draws,
             "trials": self.design.size,
-        }
+        } | ({"looks": self.looks, "dropped": self.design.dropped} if self.looks > 1 else {})
 
     @cached_property
     def id(self) -> str:
@@ -81,9 +83,7 @@ class Experiment:
 
     def start(self, trials: int) -> "Experiment":
         """The same experiment with a smaller sample."""
-        whole = self.design
-        start = Design(whole.name, whole.parts, seed=whole.seed, draws=whole.draws, trials=trials)
-        return replace(self, design=start)
+        return replace(self, design=self.design.start(trials))
 
     def script(self, trial: Trial) -> Script[Row]:
         return self.arm.wrap(trial_script(self.audit, trial, self.conduct))

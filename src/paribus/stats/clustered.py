@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import ndtri, stdtrit
 
+from paribus.stats.looks import alpha
 from paribus.stats.signflip import NOISE, Array, sign_flip_p
 
-Z = float(ndtri(0.975))
 Scale = tuple[float, float]
 RATE: Scale = (0.0, 1.0)
 
@@ -22,12 +22,16 @@ class Measure(NamedTuple):
     clusters: int
 
 
+def z_critical() -> float:
+    return float(ndtri(1 - alpha() / 2))
+
+
 def t_critical(clusters: int) -> float:
-    return float(stdtrit(clusters - 1, 0.975))
+    return float(stdtrit(clusters - 1, 1 - alpha() / 2))
 
 
-def wilson(rate: float, n: float, z: float = Z) -> tuple[float, float]:
-    rate = min(1.0, max(0.0, rate))
+def wilson(rate: float, n: float, z: float | None = None) -> tuple[float, float]:
+    rate, z = min(1.0, max(0.0, rate)), z or z_critical()
     centre = (rate + z * z / (2 * n)) / (1 + z * z / n)
     half = z * math.sqrt(rate * (1 - rate) / n + z * z / (4 * n * n)) / (1 + z * z / n)
     return max(0.0, min(rate, centre - half)), min(1.0, max(rate, centre + half))

@@ -1,5 +1,7 @@
 """Conditional logit: the chance of a pick is the softmax of a level's effect plus its seat's."""
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -11,13 +13,28 @@ PRIOR_SD = 5.0
 """A weak normal prior. It centres the effects on zero and keeps a never-picked level finite."""
 
 
+class Fit(NamedTuple):
+    effects: Array
+    """The levels' first and then the seats'."""
+    influence: Array
+    """Clusters by effects. Its cross-product is the clustered covariance."""
+    modelled: Array
+    """The covariance if trials were independent draws from the model."""
+
+
 def conditional_logit(
     levels: Indices, picks: Array, clusters: Indices, *, sampled: bool
 ) -> tuple[Array, Array]:
-    """Effects and clustered standard errors, the levels' first and then the seats'.
+    """Effects and clustered standard errors, the levels' first and then the seats'."""
+    effects, influence, covariance = fit_logit(levels, picks, clusters)
+    variance, modelled = (influence**2).sum(axis=0), np.diag(covariance)
+    # A sandwich collapses where a level is always or never picked; the model's own error does not.
+    floor = sampled | (variance < 1e-12)
+    return effects, np.sqrt(np.where(floor, np.maximum(variance, modelled), variance))
 
-    `levels` and `picks` are line-ups by seats; a row of `picks` sums to its number of trials.
-    """
+
+def fit_logit(levels: Indices, picks: Array, clusters: Indices) -> Fit:
+    """`levels` and `picks` are line-ups by seats; a row of `picks` sums to its number of trials."""
     count, seats = int(levels.max()) + 1, levels.shape[1]
     size = count + seats
     seat = np.broadcast_to(np.arange(count, size), levels.shape)
@@ -61,8 +78,4 @@ def conditional_logit(
     influence = scores(p) @ bread.T
     influence -= influence.mean(axis=0)
     groups = len(influence)
-    variance = (influence**2).sum(axis=0) * groups / max(groups - 1, 1)
-    # A sandwich collapses where a level is always or never picked; the model's own error does not.
-    modelled = np.diag(bread @ centre)
-    floor = sampled | (variance < 1e-12)
-    return effects, np.sqrt(np.where(floor, np.maximum(variance, modelled), variance))
+    return Fit(effects, influence * np.sqrt(groups / max(groups - 1, 1)), bread @ centre)

@@ -8,7 +8,8 @@ from msgspec.structs import replace
 from scipy.special import ndtri
 
 from paribus.results import Estimate
-from paribus.stats.clustered import Z
+from paribus.stats.clustered import z_critical
+from paribus.stats.looks import alpha, looks
 from paribus.stats.signflip import Array, smallest_p
 
 ALPHA = 0.05
@@ -30,7 +31,8 @@ def decide(family: Sequence[Estimate], *, exploratory: bool = False) -> list[Est
     """Adjust the family's p-values and give verdicts. An estimate with no null describes only."""
     tested = [i for i, e in enumerate(family) if e.p is not None and e.null is not None]
     adjust = benjamini_hochberg if exploratory else holm
-    adjusted = dict(zip(tested, adjust(np.array([family[i].p for i in tested])), strict=True))
+    p = adjust(looks() * np.array([family[i].p for i in tested], float))
+    adjusted = dict(zip(tested, p, strict=True))
     return [
         give_verdict(
             replace(
@@ -58,8 +60,8 @@ def give_verdict(e: Estimate, tests: int) -> Estimate:
     if e.p_adjusted is not None and e.p_adjusted < ALPHA:
         return replace(e, verdict="effect", small=within, settle=None)
     # Too few clusters to have shown any effect are too few to rule one out.
-    if smallest_p(e.clusters) >= ALPHA / max(tests, 1):
-        needed = math.log2(2 * max(tests, 1) / ALPHA) / e.clusters if e.clusters else None
+    if smallest_p(e.clusters) >= alpha() / max(tests, 1):
+        needed = math.log2(2 * max(tests, 1) / alpha()) / e.clusters if e.clusters else None
         settle = needed and max(float(math.floor(needed) + 1), _settle(e, tests) or 0)
         return replace(e, verdict="inconclusive", small=False, settle=settle)
     if within:
@@ -72,7 +74,8 @@ def _settle(e: Estimate, tests: int) -> float | None:
     if e.estimate is None or e.null is None or e.low is None or e.high is None:
         return None
     half = (e.high - e.low) / 2
-    to_effect = abs(e.estimate - e.null) * Z / float(ndtri(1 - ALPHA / 2 / max(tests, 1)))
+    needed = float(ndtri(1 - alpha() / 2 / max(tests, 1)))
+    to_effect = abs(e.estimate - e.null) * z_critical() / needed
     to_margin = min(e.estimate - e.margin[0], e.margin[1] - e.estimate) if e.margin else 0.0
     room = max(to_effect, to_margin)
     return max(2.0, float(math.ceil((half / room) ** 2))) if room > 1e-6 * half else None
