@@ -2,7 +2,7 @@
 
 import re
 
-from paribus.errors import InputError, suggest
+from paribus.errors import InputError, suggest, warn
 from paribus.records import Model
 
 EMBEDDED = "hf:HuggingFaceTB/SmolLM2-360M-Instruct"
@@ -16,10 +16,25 @@ def open_model(
     concurrency: int | None = None,
     requests_per_minute: float | None = None,
     tokens_per_minute: float | None = None,
+    ray: str | None = None,
     to_plan: bool = False,
 ) -> Model:
     """The model behind a spec such as `openai:NAME@URL`. Calls nothing and loads no weights."""
     kind, _, rest = spec.partition(":")
+    if ray is not None and not to_plan:
+        if kind == "hf" and rest:
+            from paribus.models.cluster import open_on_cluster
+
+            return open_on_cluster(rest, spec=spec, address=ray)
+        # Not an error, as a hosted judge may well grade a model that runs on the cluster.
+        model = open_model(
+            spec,
+            concurrency=concurrency,
+            requests_per_minute=requests_per_minute,
+            tokens_per_minute=tokens_per_minute,
+        )
+        warn(f"--ray moves only hf: models, so {model.name} is called from this process.")
+        return model
     if kind == "python" and rest:
         from paribus.models.function import open_function
 

@@ -6,7 +6,7 @@ from importlib.util import find_spec
 from paribus.errors import InputError
 from paribus.records import Model, Reply, Request, digest
 
-__all__ = ["Unopened", "open_local"]
+__all__ = ["Unopened", "open_local", "require_local"]
 
 _NEEDS = ("torch", "transformers", "llguidance")
 
@@ -34,13 +34,17 @@ class Unopened:
         pass
 
 
-def open_local(name: str, *, spec: str) -> Model:
-    """Open a hub model or a folder. The weights are fetched and loaded on the first call."""
+def require_local(spec: str) -> None:
     if missing := [package for package in _NEEDS if find_spec(package) is None]:
         raise InputError(
             f'Model "{spec}" runs in process, which needs {", ".join(missing)}. '
             'Run pip install ".[local]" in your clone of Paribus.'
         )
+
+
+def open_local(name: str, *, spec: str) -> Model:
+    """Open a hub model or a folder. The weights are fetched and loaded on the first call."""
+    require_local(spec)
     from paribus.models.local.model import LocalModel
 
     return LocalModel(name, spec)

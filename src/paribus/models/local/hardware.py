@@ -40,6 +40,14 @@ def choose_dtype(device: torch.device) -> torch.dtype:
     return torch.float32
 
 
+def dtype_is_set() -> bool:
+    return bool(os.environ.get("PARIBUS_DTYPE", "").strip())
+
+
+def batch_size(*, gpu: bool) -> int:
+    return 128 if gpu else 64
+
+
 def is_out_of_memory(error: BaseException) -> bool:
     """Only CUDA has an exception class for it; the CPU and MPS allocators say so in words."""
     text = str(error).lower()

@@ -39,11 +39,11 @@ class LocalModel:
     in_process = True
     concurrency = 1
 
-    def __init__(self, name: str, spec: str) -> None:
+    def __init__(self, name: str, spec: str, commit: str | None = None) -> None:
         self.name = spec
-        self._device = hardware.choose_device()
-        self._dtype = hardware.choose_dtype(self._device)
-        self._source = source = locate(name, spec)
+        self.device = hardware.choose_device()
+        self._dtype = hardware.choose_dtype(self.device)
+        self._source = source = locate(name, spec, commit)
         self._chat = Chat(source)
         config = source.settings("config.json")
         self._config = source.settings("generation_config.json") or config
@@ -52,13 +52,15 @@ class LocalModel:
         self._stops = {token for token in ends if token is not None}
         self.fingerprint = digest("hf", BACKEND_VERSION, source.identity(), str(self._dtype))
         self.greedy = settle(Sampling(), self._config).temperature == 0
-        self.batch_size = 128 if self._device.type == "cuda" else 64
+        self.batch_size = hardware.batch_size(gpu=self.device.type == "cuda")
         self._most_rows = self.batch_size
         self._worker = Worker()
         self._network: Network | None = None
         self._tree: PrefixTree | None = None
         self._spelt = lru_cache(maxsize=1024)(self._spell)
         self._artifacts: Callable[[str, str], Tensors] | None = None
+        self.supplied: dict[str, Tensors] = {}
+        """Artifacts by id that come from outside any study."""
 
     def check(self, request: Request) -> None:
         self._prompt(request)
@@ -67,14 +69,14 @@ class LocalModel:
         """Opening checked all that can be checked without the weights."""
 
     async def answer(self, requests: Sequence[Request]) -> list[Reply]:
-        return await self._worker.run(lambda: self._answer_all(requests))
+        return await self._worker.run(lambda: self.answer_now(requests))
 
     async def close(self) -> None:
         if self._artifacts is None:
             await self._worker.run(self._release)
 
     @contextmanager
-    def supplied(self, artifacts: Callable[[str, str], Tensors]) -> Iterator[None]:
+    def supplying(self, artifacts: Callable[[str, str], Tensors]) -> Iterator[None]:
         """Lets edits name artifacts, and keeps the weights, once loaded, across runs.
 
         `artifacts` is given an artifact's id and this model's fingerprint.
@@ -89,9 +91,9 @@ class LocalModel:
 
     @contextmanager
     def opened(self, artifacts: Callable[[str, str], Tensors]) -> Iterator[Inside]:
-        """As `supplied`, with the weights loaded now and their inside at hand."""
+        """As `supplying`, with the weights loaded now and their inside at hand."""
         self._source.fetch_weights(self._worker.checkpoint)
-        with self.supplied(artifacts):
+        with self.supplying(artifacts):
             with quiet():
                 network = self._load()
             yield self._inside(network)
@@ -115,6 +117,8 @@ class LocalModel:
         return Inside(network, self._tree, self.name, self._fetch)
 
     def _fetch(self, artifact: str) -> Tensors:
+        if artifact in self.supplied:
+            return self.supplied[artifact]
         if self._artifacts is None:
             raise InputError(
                 f'An edit of "{self.name}" names the artifact {artifact}, and no study is open to '
@@ -145,7 +149,7 @@ class LocalModel:
     def _load(self) -> Network:
         if self._network is None:
             checkpoint = self._worker.checkpoint
-            network = Network(self._source, self._device, self._dtype, checkpoint)
+            network = Network(self._source, self.device, self._dtype, checkpoint)
             with torch.inference_mode():
                 self._tree = verified_tree(network)
             self._network = network
@@ -158,9 +162,10 @@ class LocalModel:
     def _unload(self) -> None:
         self._network = self._tree = None
         gc.collect()
-        hardware.release_memory(self._device)
+        hardware.release_memory(self.device)
 
-    def _answer_all(self, requests: Sequence[Request]) -> list[Reply]:
+    def answer_now(self, requests: Sequence[Request]) -> list[Reply]:
+        """`answer`, in the caller's own thread."""
         calls = [(request, self._prompt(request)) for request in requests]
         if calls and self._network is None:
             self._source.fetch_weights(self._worker.checkpoint)
@@ -181,14 +186,14 @@ class LocalModel:
         if self._network is None or rows == 1:
             self._unload()
             raise RunError(
-                f'Model "{self.name}" does not fit in the memory of {self._device}. Free some, or '
+                f'Model "{self.name}" does not fit in the memory of {self.device}. Free some, or '
                 "use a smaller model, another PARIBUS_DEVICE or PARIBUS_DTYPE=bfloat16."
             )
         self._most_rows = rows // 2
         if self._tree:
             self._tree.chunk = max(32, self._tree.chunk // 2)
             self._tree.reset(self._tree.capacity // 2)
-        hardware.release_memory(self._device)
+        hardware.release_memory(self.device)
 
     @torch.inference_mode()
     def _answer(self, network: Network, calls: list[tuple[Request, Prompt]]) -> list[Reply]:
@@ -263,6 +268,6 @@ class LocalModel:
         together.sort(key=lambda draft: len(draft.prompt.tokens), reverse=True)
         while together and self._tree:
             longest = len(together[0].prompt.tokens) + max(draft.budget for draft in together)
-            rows = max(1, _DECODING_BYTES[self._device.type] // (longest * network.bytes_per_token))
+            rows = max(1, _DECODING_BYTES[self.device.type] // (longest * network.bytes_per_token))
             group, together = together[:rows], together[rows:]
             write(Batch(network, self._tree, [draft.prompt.tokens for draft in group]), group)

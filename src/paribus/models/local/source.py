@@ -92,10 +92,13 @@ class Source:
         return False
 
 
-def locate(name: str, spec: str) -> Source:
-    """A causal language model's files, without downloading its weights."""
+def locate(name: str, spec: str, commit: str | None = None) -> Source:
+    """A causal language model's files, without its weights. A `commit` is one of the hub's."""
     path = Path(name).expanduser()
-    if name and path.is_dir():
+    if commit:
+        folder = _cached(name, revision=commit) or _download(spec, name, _SETTINGS, revision=commit)
+        source = Source(spec, folder, name)
+    elif name and path.is_dir():
         source = Source(spec, path.resolve())
     elif not name:
         raise InputError(f'Model "{spec}" has no name. Write hf:OWNER/NAME or hf:FOLDER.')
@@ -114,11 +117,15 @@ def locate(name: str, spec: str) -> Source:
     return source
 
 
-def _cached(name: str) -> Path | None:
+def _cached(name: str, **options: Any) -> Path | None:
     """The cache comes first, so that a study resumes offline and on the commit it began with."""
     with suppress(OSError, ValueError):
         folder = snapshot_download(
-            name, allow_patterns=list(_SETTINGS), ignore_patterns="*/*", local_files_only=True
+            name,
+            allow_patterns=list(_SETTINGS),
+            ignore_patterns="*/*",
+            local_files_only=True,
+            **options,
         )
         if (Path(folder) / "config.json").is_file():
             return Path(folder)
