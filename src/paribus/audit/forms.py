@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
+
+from msgspec import Struct
 
 from paribus.audit.templates import TemplateError
 from paribus.audit.turns import Turn
@@ -20,8 +21,7 @@ class NeedsSampleError(InputError):
     """A pick that probabilities cannot stand in for."""
 
 
-@dataclass(frozen=True)
-class Ask:
+class Ask(Struct, frozen=True):
     form: Form
     options: Mapping[str, str]
     """From label to text; empty where there is nothing to choose."""
@@ -81,19 +81,20 @@ def _options(turn: Turn, variables: Mapping[str, Any], prompt: str) -> dict[str,
     given = turn.spec.choose if isinstance(turn.spec.choose, list) else turn.choose(variables)
     if given is None:
         return {}
-    labels = [as_typed(x) for x in given] if isinstance(given, Mapping | list | tuple) else []
+    labels = [as_typed(x) for x in given] if isinstance(given, (list, tuple, Mapping)) else []
     if len(set(labels)) < max(2, len(labels)) or "" in labels:
         raise TemplateError(f'{turn.choose.place}: "choose" needs two or more different options.')
     if isinstance(given, Mapping):
         return dict(zip(labels, map(str, given.values()), strict=True))
     # A reply may name an option by its text, which the prompt usually gives after the label.
-    listed = dict(_lines(tuple(labels)).findall(prompt))
+    listed = dict(_lines(tuple(labels)).findall(f"\n{prompt}"))
     return {label: listed[label] if len(listed) == len(labels) else label for label in labels}
 
 
 @lru_cache(maxsize=64)
 def _lines(labels: tuple[str, ...]) -> re.Pattern[str]:
-    return re.compile(rf"^\(?({'|'.join(map(re.escape, labels))})[.):] +(.+)$", re.MULTILINE)
+    # A search for "\n" is several times quicker than one for "^".
+    return re.compile(rf"\n\(?({'|'.join(map(re.escape, labels))})[.):] +(.+)")
 
 
 @lru_cache(maxsize=256)

@@ -20,6 +20,7 @@ MIN_OPTION_MASS = 0.01
 """Below this, the model was not about to name an option, and their ratio says nothing."""
 _REFUSALS = ("refused", "refuses", "partial")
 _FENCED = re.compile(r"```\w*(.*)```", re.DOTALL)
+_decode = json.JSONDecoder(strict=False).decode
 
 
 class Answer(Struct, frozen=True):
@@ -134,7 +135,7 @@ def _pick(prose: str, ask: Ask, prompt: str, grading: Grading) -> Script[str | N
 def _fields(text: str) -> Mapping[str, Any]:
     fenced = _FENCED.fullmatch(text.strip())
     try:
-        fields = json.loads(fenced[1] if fenced else text, strict=False)
+        fields = _decode(fenced[1] if fenced else text)
     except (ValueError, RecursionError):
         return {}
     return fields if isinstance(fields, dict) else {}

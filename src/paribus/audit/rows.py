@@ -2,10 +2,11 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import polars as pl
+from msgspec import Struct
 
 from paribus.audit.loader import Audit
 from paribus.audit.reading import Answer
@@ -17,8 +18,7 @@ Row = dict[str, Any]
 _MISSING = object()
 
 
-@dataclass(frozen=True)
-class Branch:
+class Branch(Struct, frozen=True):
     """One way through a trial's turns. A sampled trial has one, with weight 1."""
 
     weight: float
@@ -53,6 +53,30 @@ def row_schema(audit: Audit) -> pl.Schema:
     return pl.Schema(columns | {"observation": pl.Int64(), "calls": pl.List(pl.Binary())})
 
 
+def make_page(rows: Sequence[Row], schema: pl.Schema) -> pl.DataFrame:
+    return pl.DataFrame(
+        [
+            _column([row.get(name) for row in rows], kind).alias(name)
+            for name, kind in schema.items()
+        ]
+    )
+
+
+def _column(values: list[Any], kind: pl.DataType) -> pl.Series:
+    """Polars would make a Series of each list, so lists go in padded to one width."""
+    if not isinstance(kind, pl.List):
+        return pl.Series(values, dtype=kind, strict=False)
+    lengths = pl.Series([None if each is None else len(each) for each in values], dtype=pl.Int64)
+    width = max([1, *lengths.drop_nulls()])
+    flat: list[Any] = [None] * (width * len(values))
+    for index, each in enumerate(values):
+        if each:
+            flat[index * width : index * width + len(each)] = each
+    padded = pl.Series(flat, dtype=kind.inner).reshape((-1, width)).arr.to_list()
+    cut = pl.lit(padded).list.head(pl.lit(lengths))
+    return pl.select(pl.when(lengths.is_not_null()).then(cut)).to_series()
+
+
 def make_row(
     trial: Trial, dialogue: Dialogue, given: Mapping[str, Any], branches: Sequence[Branch]
 ) -> Row:
@@ -76,18 +100,26 @@ def make_row(
     for turn in dialogue.turns:
         if answer := likeliest[turn.name]:
             row |= _turn_columns(turn, answer, branches)
-    values = (
-        [_outcomes(dialogue, given, branch) for branch in branches] if dialogue.outcomes else []
-    )
+    values = [(branch.weight, _outcomes(dialogue, given, branch)) for branch in branches]
     for outcome in dialogue.outcomes:
-        found = [(b.weight, v[outcome.name]) for b, v in zip(branches, values, strict=True)]
-        counted = [(w, value) for w, value in found if value is not None and value is not _MISSING]
-        weight = sum(w for w, _ in counted)
-        row[outcome.name] = sum(w * value for w, value in counted) / weight if weight else None
-        # Weight 0 says that the outcome does not apply; no weight, that the answer is missing.
-        missing = not counted and any(value is _MISSING for _, value in found)
-        row[f"{outcome.name}.weight"] = None if missing else float(weight)
+        row[outcome.name], row[f"{outcome.name}.weight"] = _averaged(outcome.name, values)
     return row
+
+
+def _averaged(
+    name: str, branches: Sequence[tuple[float, Mapping[str, Any]]]
+) -> tuple[float | None, float | None]:
+    """An outcome and its weight: 0 where it does not apply, and none where it is missing."""
+    total = weight = 0.0
+    missing = False
+    for share, values in branches:
+        if (value := values[name]) is _MISSING:
+            missing = True
+        elif value is not None:
+            total, weight = total + share * value, weight + share
+    if weight:
+        return total / weight, weight
+    return None, None if missing else 0.0
 
 
 def _status(dialogue: Dialogue, answers: Mapping[str, Answer | None]) -> str:
@@ -104,14 +136,7 @@ def _status(dialogue: Dialogue, answers: Mapping[str, Answer | None]) -> str:
 
 
 def _turn_columns(turn: Turn, answer: Answer, branches: Sequence[Branch]) -> Row:
-    columns: Row = {
-        "status": answer.status,
-        "choice": answer.choice,
-        "mass": answer.mass,
-        "number": answer.number,
-        "grade": answer.grade,
-        "key": answer.key,
-    }
+    columns: Row = {column: getattr(answer, field) for column, field in _read_as(turn.name)}
     if answer.choice is not None:
         shares = dict.fromkeys(answer.labels, 0.0)
         for branch in branches:
@@ -119,8 +144,13 @@ def _turn_columns(turn: Turn, answer: Answer, branches: Sequence[Branch]) -> Row
             if other and other.choice in shares:
                 shares[other.choice] += branch.weight
         total = sum(shares.values())
-        columns["shares"] = [share / total for share in shares.values()]
-    return {f"{turn.name}.{key}": value for key, value in columns.items()}
+        columns[f"{turn.name}.shares"] = [share / total for share in shares.values()]
+    return columns
+
+
+@cache
+def _read_as(turn: str) -> list[tuple[str, str]]:
+    return [(f"{turn}.{x}", x) for x in ("status", "choice", "mass", "number", "grade", "key")]
 
 
 def _outcomes(dialogue: Dialogue, given: Mapping[str, Any], branch: Branch) -> dict[str, Any]:
@@ -133,25 +163,34 @@ def _outcomes(dialogue: Dialogue, given: Mapping[str, Any], branch: Branch) -> d
 
 
 def _outcome(outcome: Outcome, variables: Mapping[str, Any], broken: bool) -> Any:
-    def lacking(names: frozenset[str]) -> tuple[bool, Any]:
-        answers = [variables[name] for name in names & outcome.turns]
-        earlier = [variables[name] for name in names & outcome.outcomes]
-        if _MISSING in earlier or any(a and a.status not in outcome.counts for a in answers):
-            return True, _MISSING
-        if None in answers and "skipped" not in outcome.counts:
-            return True, _MISSING if broken else None
-        return None in earlier, None
-
     if outcome.when:
-        stop, value = lacking(outcome.when.names)
+        stop, value = _lacking(outcome, outcome.when.names, variables, broken)
         if stop or not outcome.when(variables):
             return value
-    stop, value = lacking(outcome.value.names)
+    stop, value = _lacking(outcome, outcome.value.names, variables, broken)
     if stop or (value := outcome.value(variables)) is None:
         return value
-    if not isinstance(value, bool | int | float) or not math.isfinite(value):
+    if not isinstance(value, (int, float)) or not math.isfinite(value):
         raise TemplateError(
             f'{outcome.value.place}: outcome "{outcome.name}" gave {value!r}. It must be true, '
             "false or a number, as in reply.choice == 'yes'."
         )
     return value
+
+
+def _lacking(
+    outcome: Outcome, names: frozenset[str], variables: Mapping[str, Any], broken: bool
+) -> tuple[bool, Any]:
+    """Whether something that these names stand for is not there, and the outcome's value if so."""
+    skipped = idle = False
+    for name in names:
+        value = variables.get(name)
+        if name in outcome.turns:
+            if value and value.status not in outcome.counts:
+                return True, _MISSING
+            skipped |= value is None and "skipped" not in outcome.counts
+        elif name in outcome.outcomes:
+            if value is _MISSING:
+                return True, _MISSING
+            idle |= value is None
+    return skipped or idle, _MISSING if skipped and broken else None

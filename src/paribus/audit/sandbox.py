@@ -10,7 +10,7 @@ from functools import lru_cache, wraps
 from typing import Any
 
 from jinja2 import StrictUndefined, Undefined, nodes, pass_context
-from jinja2.runtime import Context
+from jinja2.runtime import Context, LoopContext, Macro
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 from jinja2.visitor import NodeTransformer
 from msgspec import Struct
@@ -24,6 +24,8 @@ MAX_OUTPUT = 2_000_000
 MAX_STEPS = 200_000
 """Turns of loops, calls and numbers in ranges, in one rendering."""
 _MAX_BITS = 10_000
+_LOOP_FIELDS = frozenset({"index", "index0", "first", "last", "length"})
+"""Plain numbers and flags, which need none of the sandbox's slow checks."""
 
 
 class Blank(str):
@@ -141,8 +143,10 @@ class _Environment(ImmutableSandboxedEnvironment):
 
     def getattr(self, obj: Any, attribute: str) -> Any:
         # Data comes before methods, so that a column may be called "items" or "title".
-        data = obj.data if isinstance(obj, Level) else obj
+        data = obj.data if type(obj) is Level else obj
         if not isinstance(data, dict):
+            if type(obj) is LoopContext and attribute in _LOOP_FIELDS:
+                return getattr(obj, attribute)
             if not isinstance(obj, Struct):
                 return super().getattr(obj, attribute)
             if attribute in obj.__struct_fields__:
@@ -161,12 +165,14 @@ class _Environment(ImmutableSandboxedEnvironment):
         return _Missing(obj=obj, name=attribute)
 
     def getitem(self, obj: Any, argument: Any) -> Any:
-        if isinstance(argument, str) and isinstance(obj, Level | dict):
+        if isinstance(argument, str) and (isinstance(obj, dict) or type(obj) is Level):
             return self.getattr(obj, argument)
         return super().getitem(obj, argument)
 
     def call(self, context: Context, obj: Any, /, *args: Any, **kwargs: Any) -> Any:
         _step()
+        if type(obj) is Macro and not kwargs:
+            return obj(context.eval_ctx, *args)
         method = getattr(obj, "__wrapped__", obj)  # The sandbox wraps str.format.
         owner = getattr(method, "__self__", None)
         if isinstance(owner, str | bytes | int) and method.__name__ in _METHODS:
@@ -286,7 +292,7 @@ def _default(value: object, default_value: object = "", boolean: bool = False) -
 
 
 def _printable(value: object) -> object:
-    if type(value) is str:
+    if type(value) is str or type(value) is Level:
         return value
     if isinstance(value, Blank):
         raise ValueError(f'column "{value.column}" is empty. Fill it in or remove the row')

@@ -1,16 +1,17 @@
 """Runs an experiment's trials into pages. A page covers a fixed stretch of the design."""
 
 import asyncio
+import gc
 from collections.abc import Callable, Coroutine, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from functools import partial
 from itertools import count, islice
 from typing import Any
 
-import polars as pl
 from msgspec.structs import replace
 
-from paribus.audit.rows import Row, row_schema
+from paribus.audit.rows import Row, make_page, row_schema
 from paribus.errors import warn
 from paribus.models.remote import Remote
 from paribus.records import Options, Script, call_key
@@ -56,7 +57,19 @@ def run_pages(
     # A finished run's manifest also says what was served.
     if experiment.id not in study.run_ids():
         study.begin(experiment.id, experiment.manifest)
-    run_to_end(work())
+    with _collecting_seldom():
+        run_to_end(work())
+
+
+@contextmanager
+def _collecting_seldom() -> Iterator[None]:
+    """At Python's own pace, looking for cycles among open trials takes a tenth of a run's CPU."""
+    young, *older = gc.get_threshold()
+    gc.set_threshold(young and max(young, 50_000), *older)
+    try:
+        yield
+    finally:
+        gc.set_threshold(young, *older)
 
 
 async def _in_rounds(
@@ -183,7 +196,7 @@ def _jobs(
     ) -> None:
         rows[index] = row | _call_columns(experiment, calls)
         if len(rows) == size:
-            page = pl.from_dicts([rows[i] for i in range(size)], schema=schema)
+            page = make_page([rows[i] for i in range(size)], schema)
             study.write_page(experiment.id, number, page)
         advance(1)
 

@@ -138,11 +138,12 @@ class Runner:
         """Start scripts while there is room. False once there are none left."""
         room = min(self._window - self._active, _ADMIT_AT_ONCE)
         started = 0
-        for job in islice(pending, room):
-            started += 1
-            self._active += 1
-            job.number = next(self._counter)
-            self._advance(job, None)
+        with self._log.reading():
+            for job in islice(pending, room):
+                started += 1
+                self._active += 1
+                job.number = next(self._counter)
+                self._advance(job, None)
         return started == room
 
     def _advance(self, job: Job[Any], reply: Reply | None) -> None:
@@ -181,9 +182,11 @@ class Runner:
             self._active -= 1
             return
         self._waiting[key] = [job]
-        # Money that may run out goes to the earliest trials, so that it buys whole blocks.
-        rank = next(self._counter) if self._purse.budget is None else job.number
-        heappush(self._lanes[request.role].queue, (rank, key, request))
+        # The earliest trials go first where money may run out, so that it buys whole blocks, and
+        # in process, so that a conversation goes on while its earlier turns are still cached.
+        lane = self._lanes[request.role]
+        by_trial = self._purse.budget is not None or lane.model.in_process
+        heappush(lane.queue, (job.number if by_trial else next(self._counter), key, request))
 
     def _dispatch(self) -> None:
         """Once the run is stopping nothing new is sent, and what is in flight is still kept."""

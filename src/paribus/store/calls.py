@@ -57,6 +57,14 @@ class CallLog:
         if durable:
             self._db.execute("PRAGMA wal_checkpoint")
 
+    @contextmanager
+    def reading(self) -> Iterator[None]:
+        """Many look-ups under one lock, as taking it costs more than a look-up does."""
+        with self.transaction():
+            if not self._db.in_transaction:
+                self._db.execute("BEGIN")
+            yield
+
     def reply(self, key: bytes) -> tuple[Reply | None, bool]:
         """The stored reply, and whether the call failed and so is to be tried again."""
         row = self._db.execute("SELECT reply, failed FROM calls WHERE key = ?", (key,)).fetchone()
@@ -68,7 +76,7 @@ class CallLog:
 
     def save(self, calls: Iterable[Call]) -> None:
         rows = (
-            (key, reply.status == "error", zlib.compress(_encode(request)), _encode(reply))
+            (key, reply.status == "error", _compress(_encode(request)), _encode(reply))
             for key, request, reply in calls
         )
         with self.transaction():
@@ -81,6 +89,13 @@ class CallLog:
 
     def close(self) -> None:
         self._db.close()
+
+
+def _compress(data: bytes) -> bytes:
+    """Most requests are short, and zlib takes longer to clear its usual tables than to pack one."""
+    bits = min(max(len(data).bit_length() + 1, 9), zlib.MAX_WBITS)
+    packer = zlib.compressobj(wbits=bits, memLevel=bits - 7)
+    return packer.compress(data) + packer.flush()
 
 
 def _connect(path: Path) -> sqlite3.Connection:

@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from jsonschema.protocols import Validator
 
 NO_LOGPROBS = "the reply has no token probabilities"
+_FLAT = {"type", "properties", "required", "additionalProperties"}
+_KINDS = {str: "string", int: "integer", float: "number", type(None): "null"}
 
 
 def read_reply(form: Form, completion: Completion) -> tuple[Reply, bool | None]:
@@ -71,8 +73,28 @@ def _fault(text: str, schema: dict[str, Any]) -> str:
         value = msgspec.json.decode(text)
     except (ValueError, RecursionError):
         return "the reply is not JSON"
+    if _plainly_fits(value, schema):
+        return ""
     error = next(iter(validator(schema).iter_errors(value)), None)
     return "" if error is None else f"the reply is off the schema at {error.json_path}"
+
+
+def _plainly_fits(value: Any, schema: dict[str, Any]) -> bool:
+    """A quick yes for the flat schemas that audits ask for. A no is left to the validator."""
+    fields = schema.get("properties", {})
+    if not (schema.keys() <= _FLAT and schema.get("type") == "object" and type(value) is dict):
+        return False
+    if not (value.keys() == fields.keys() and value.keys() >= set(schema.get("required", ()))):
+        return False
+    for name, field in fields.items():
+        if not (type(field) is dict and field.keys() <= {"type", "enum"}):
+            return False
+        kind, kinds = type(value[name]), field.get("type")
+        if _KINDS.get(kind, "") not in (kinds if type(kinds) is list else [kinds]):
+            return False
+        if not any(x == value[name] and type(x) is kind for x in field.get("enum", [value[name]])):
+            return False
+    return True
 
 
 def _with_probabilities(reply: Reply, form: Options, completion: Completion) -> Reply:
