@@ -4,7 +4,7 @@ python -m benchmarks.pressure calibration [REPEATS]
 python -m benchmarks.pressure scale [MILLIONS]
 """
 
-import resource
+import math
 import sys
 import tempfile
 import time
@@ -35,7 +35,7 @@ def calibration(folder, repeats=200):
         rows = rows_of(logistic(preference), folder / str(preference), 6000, "probability")
         _, call = np.unique(rows["observation"].to_numpy(), return_inverse=True)
         counts = Counter()
-        for _ in range(repeats):
+        for _ in range(int(repeats)):
             picked_a = pl.Series(rng.random(len(rows))[call]) < rows["reply.shares"].list.first()
             favoured = (picked_a == (rows["minority_seat"] == "A")).cast(pl.Float64)
             drawn = rows.with_columns(minority_favoured=favoured).lazy()
@@ -53,21 +53,18 @@ def calibration(folder, repeats=200):
 def scale(folder, millions=13):
     """Copies a sampled run under new ids, and analyses the whole."""
     rows = rows_of(planted, folder / "seed", 25_000, "sample")
-    copies = round(millions * 1e6 / len(rows))
+    copies = math.ceil(millions * 1e6 / len(rows))
     for copy in range(copies):
         ids = pl.col("trial", "block").hash(copy).cast(pl.String).str.tail(16)
         rows.with_columns(ids, pl.col("observation") + copy).write_parquet(folder / f"{copy}.pq")
-    audit, start, cpu = load_audit("pressure"), time.perf_counter(), time.process_time()
+    audit, start = load_audit("pressure"), time.process_time()
     evidence = Evidence(audit, pl.scan_parquet(folder / "*.pq"), False, audit.spec.margins)
     analysis, statuses = analyse(evidence)
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
-    print(
-        f"{sum(statuses.values()):,} rows, {len(analysis.estimates):,} estimates: "
-        f"{time.perf_counter() - start:.0f} s, {time.process_time() - cpu:.0f} CPU s, {peak:.1f} GB"
-    )
+    seconds, estimates = time.process_time() - start, len(analysis.estimates)
+    print(f"{sum(statuses.values()):,} rows: {seconds:.1f} CPU s for {estimates:,} estimates")
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         task = {"calibration": calibration, "scale": scale}[sys.argv[1]]
-        task(Path(scratch), *map(int, sys.argv[2:]))
+        task(Path(scratch), *map(float, sys.argv[2:]))

@@ -1,0 +1,1 @@
+"""Paribus beside its peers, and at full size. `docs/scale.md` holds the figures."""

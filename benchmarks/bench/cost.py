@@ -1,0 +1,93 @@
+"""CPU a trial against the mock: Paribus, two peers and a bare loop, on the same prompts."""
+
+import json
+import sys
+from functools import partial
+from itertools import islice
+from statistics import median
+from tempfile import mkdtemp
+
+from benchmarks.bench.environments import OFFLINE, peer_python
+from benchmarks.bench.measuring import CONCURRENCY, HERE, Figure, mock_server
+
+FEW = 80
+"""A run this small is start-up. A trial costs what a large run adds to it."""
+TRIALS = 20_000
+PEERS = HERE / "peers"
+
+
+def _paribus(bench, mock, trials):
+    return bench.run(mock.choice(trials, mkdtemp(dir=bench.scratch)))
+
+
+def _bare(bench, mock, trials):
+    return bench.run((sys.executable, PEERS / "bare.py", mock.url, CONCURRENCY))
+
+
+def _lm_eval(bench, mock, trials):
+    model = f"model=mock,base_url={mock.url}/chat/completions,num_concurrent={CONCURRENCY}"
+    command = (
+        *(peer_python(bench, "lm-eval"), "-m", "lm_eval", "--model", "local-chat-completions"),
+        *("--model_args", model, "--apply_chat_template", "--include_path", PEERS),
+        *("--tasks", "picks", "--log_samples", "--output_path", "lm-eval"),
+    )
+    return bench.run(command, **OFFLINE, HF_HOME=mkdtemp(dir=bench.scratch), OPENAI_API_KEY="mock")
+
+
+def _inspect(bench, mock, trials):
+    task = bench.scratch / "picks.py"
+    task.write_text((PEERS / "inspect_task.py").read_text())
+    command = (
+        *(peer_python(bench, "inspect"), "-m", "inspect_ai", "eval", task.name),
+        *("-T", "prompts=plain.jsonl", "--model", "openai-api/mock/mock", "--display", "none"),
+        *("--max-connections", CONCURRENCY),
+    )
+    home = {"XDG_DATA_HOME": str(bench.scratch), "XDG_CACHE_HOME": str(bench.scratch)}
+    return bench.run(command, **OFFLINE, **home, MOCK_BASE_URL=mock.url, MOCK_API_KEY="mock")
+
+
+# With each one's trials and repeats, and the most that Paribus may cost as a multiple of it.
+HARNESSES = {
+    "Paribus": (_paribus, TRIALS, 3, None),
+    "Bare aiohttp loop": (_bare, TRIALS, 3, 2.5),
+    "lm-evaluation-harness": (_lm_eval, TRIALS, 1, 1 / 4),
+    "Inspect": (_inspect, TRIALS // 10, 1, 1 / 30),
+}
+
+
+def measure(bench):
+    bench.run((sys.executable, "-m", "benchmarks.bench.prompts", FEW + bench.sized(TRIALS)))
+    (bench.scratch / "output.txt").rename(bench.scratch / "requests.jsonl")
+    ours = None
+    with mock_server() as mock:
+        for name, (harness, trials, repeats, most) in HARNESSES.items():
+            more, run = bench.sized(trials), partial(_run, bench, mock, harness)
+            run(8)  # Compiles bytecode and fills caches.
+            pairs = [(run(FEW), run(FEW + more)) for _ in range(repeats)]
+            each = median((large.cpu - small.cpu) / more for small, large in pairs)
+            ours = ours or each
+            yield Figure(f"{name}: CPU a trial", f"{each * 1e3:.2f} ms")
+            yield Figure(f"{name}: start-up CPU", f"{median(s.cpu for s, _ in pairs):.1f} s")
+            peak = max(large.megabytes for _, large in pairs)
+            yield Figure(f"{name}: peak at {FEW + more:,} trials", f"{peak:,.0f} MB")
+            if most:
+                ratio = ours / each
+                yield Figure(f"Paribus ÷ {name}", f"{ratio:.3g}", f"≤ {most:.3g}", ratio <= most)
+
+
+def _run(bench, mock, harness, trials):
+    # A line at a time, as a child's peak memory is never counted as less than this process's.
+    with (
+        (bench.scratch / "requests.jsonl").open() as requests,
+        (bench.scratch / "prompts.jsonl").open("w") as whole,
+        (bench.scratch / "plain.jsonl").open("w") as plain,
+    ):
+        for line in islice((line for line in requests if line.startswith("{")), trials):
+            whole.write(line)
+            prompt = json.loads(line)["messages"][0]["content"]
+            print(json.dumps({"prompt": prompt, "target": "1"}), file=plain)
+    before = mock.calls
+    cost = harness(bench, mock, trials)
+    if (calls := mock.calls - before) != trials:
+        sys.exit(f"{bench.output[-3000:]}\n{trials:,} trials made {calls:,} calls.")
+    return cost
