@@ -4,9 +4,10 @@ import json
 
 import pytest
 import torch
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from paribus.models.local.decoding import Batch
 from paribus.models.local.prefixes import PrefixTree
 from paribus.records import Json, Message, Options, Request, Sampling
 from tests.support.tiny_models import ARCHITECTURES, SMOL, Plain, answers, ask, opened, save_tiny
@@ -44,7 +45,8 @@ def test_a_batch_matches_plain_passes(architecture, tmp_path):
     assert (model._tree is None) == (architecture in ("bloom", "mamba"))
 
 
-def test_the_tree_is_exact_however_small_its_pool_and_chunks(llama):
+def test_the_tree_is_exact_however_small_its_pool_chunks_and_bands(llama, monkeypatch):
+    monkeypatch.setattr("paribus.models.local.attention.BAND_TOKENS", 6)
     network, plain = opened(llama)._load(), Plain(llama)
     sequence = st.lists(st.integers(5, 7), min_size=1, max_size=12).map(tuple)
     batches = st.lists(st.lists(sequence, max_size=8), max_size=3)
@@ -61,6 +63,27 @@ def test_the_tree_is_exact_however_small_its_pool_and_chunks(llama):
             for tokens, logits in found.items():
                 wanted = plain.distributions(list(tokens))[-1]
                 assert (logits.softmax(-1) - wanted).abs().max() < 1e-5
+
+    check()
+
+
+def test_rows_may_leave_a_batch_in_any_order(llama):
+    model, plain = opened(llama), Plain(llama)
+    network = model._load()
+    prompts = [(5, 6, 7), (5, 6), (9, 8, 7, 6, 5), (5, 6, 7), (4,)]
+
+    @settings(max_examples=12)
+    @given(st.lists(st.integers(0, 4), min_size=5, max_size=5))
+    @torch.inference_mode()
+    def check(lives):
+        batch = Batch(network, model._tree, prompts)
+        going = [(list(prompt), life) for prompt, life in zip(prompts, lives, strict=True)]
+        for step in range(max(lives)):
+            rows = [row for row, (_, life) in enumerate(going) if life > step]
+            going = [([*going[row][0], 20 + row], going[row][1]) for row in rows]
+            batch.step(rows, [tokens[-1] for tokens, _ in going])
+            wanted = torch.stack([plain.distributions(tokens)[-1] for tokens, _ in going])
+            assert (batch.logits.softmax(-1) - wanted).abs().max() < 1e-5
 
     check()
 

@@ -77,8 +77,9 @@ def _start() -> None:
         "XDG_CACHE_HOME": os.environ.get("XDG_CACHE_HOME") or str(Path.home() / ".cache"),
     }
     home = _private_home().name
+    quiet = {"RAY_BACKEND_LOG_LEVEL": os.environ.get("RAY_BACKEND_LOG_LEVEL", "warning")}
     try:
-        with _environment(homes | {"HOME": home, "USERPROFILE": home}):
+        with _environment(homes | quiet | {"HOME": home, "USERPROFILE": home}):
             # Left to count the TPUs, Ray asks Google's metadata server about them.
             _init(
                 "local", include_dashboard=False, _node_ip_address="127.0.0.1", resources={"TPU": 0}

@@ -62,7 +62,7 @@ class ClusterModel(LocalModel):
 
             assert self._layout
             self._pool = Pool(self._recipe, self._layout)
-        return await self._pool.answer(requests, self._fetch)
+        return await self._pool.answer(requests, self._seeds(requests), self._fetch)
 
     def _release(self) -> None:
         pool, self._pool = self._pool, None

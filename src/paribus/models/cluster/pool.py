@@ -66,7 +66,9 @@ class Pool:
         self._deal_from = math.inf
         self._said: set[str] = set()
 
-    async def answer(self, requests: Sequence[Request], fetch: Callable[[str], Any]) -> list[Reply]:
+    async def answer(
+        self, requests: Sequence[Request], seeds: Sequence[bytes], fetch: Callable[[str], Any]
+    ) -> list[Reply]:
         conversations = set(map(_conversation, requests))
         artifacts: dict[str, Any] = {}
         deaths = 0
@@ -75,7 +77,7 @@ class Pool:
             seat.out += 1
             seat.recent.append(conversations)
             try:
-                result = await seat.actor.answer.remote(requests, artifacts)
+                result = await seat.actor.answer.remote(requests, seeds, artifacts)
             except _DEATHS as error:
                 if (deaths := deaths + 1) == _MOST_DEATHS:
                     raise self._give_up("over the same batch", error) from error

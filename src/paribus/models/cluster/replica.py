@@ -57,11 +57,11 @@ class Replica:
         return self._model.device.type
 
     def answer(
-        self, requests: Sequence[Request], artifacts: Mapping[str, Any]
+        self, requests: Sequence[Request], seeds: Sequence[bytes], artifacts: Mapping[str, Any]
     ) -> list[Reply] | ParibusError | MissingArtifactError:
         self._artifacts.update(artifacts)
         try:
-            return self._model.answer_now(requests)
+            return self._model.answer_now(requests, seeds)
         except MissingArtifactError as missing:
             return missing
         except ParibusError as error:

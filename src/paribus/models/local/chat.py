@@ -32,6 +32,8 @@ class Prompt:
     """Spaces cut from the end, because tokenizers join a space to the word after it."""
     opened: str
     """The tag of a reasoning block that the template began for the model."""
+    seed: bytes = b""
+    """Of the reply's random draws."""
 
 
 class Chat:

@@ -1,0 +1,259 @@
+"""Real Ray. `make test-ray` runs these in a network namespace that has only loopback."""
+
+import asyncio
+import os
+import re
+import shutil
+import signal
+import socket
+import sqlite3
+import subprocess
+import sys
+import time
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from paribus import InputError, read_results, run_audit
+from paribus.models import open_model
+from paribus.models.local.edits import Add, as_edit
+from paribus.records import Message, Options, Request, Sampling
+from tests.support.tiny_models import answers, ask, opened
+
+BIN = Path(sys.executable).parent
+TRIALS = 960
+ADDRESS = "127.0.0.1:6399"
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(
+        [name for _, name in socket.if_nameindex()] != ["lo"], reason="run `make test-ray`"
+    ),
+]
+
+
+def until(condition, seconds=240):
+    end = time.monotonic() + seconds
+    while not (found := condition()):
+        assert time.monotonic() < end
+        time.sleep(0.05)
+    return found
+
+
+def family(root):
+    """The living processes below one that a test started, with their titles."""
+    listing = subprocess.check_output(["ps", "-eo", "pid=,ppid=,stat=,args="], text=True)
+    rows = [line.split(None, 3) for line in listing.splitlines()]
+    found = {root: ""}
+    while new := {
+        int(pid): title
+        for pid, parent, state, title in rows
+        if int(parent) in found and int(pid) not in found and state[0] != "Z"
+    }:
+        found |= new
+    return found
+
+
+def replicas(*roots):
+    titles = {pid: title for root in roots for pid, title in family(root).items()}
+    return [pid for pid, title in titles.items() if title.startswith("ray::Replica")]
+
+
+def is_gone(pid):
+    with suppress(OSError):
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2][0] == "Z"
+    return True
+
+
+def keys(study):
+    with suppress(sqlite3.OperationalError):
+        path = study / "calls.sqlite"
+        with closing(sqlite3.connect(f"file:{path}?mode=ro", uri=True)) as db:
+            return {key for (key,) in db.execute("SELECT key FROM calls")}
+    return set()
+
+
+@contextmanager
+def driver(tiny, study, address, *wrapper):
+    run = [
+        "run",
+        "choice",
+        "--model",
+        f"hf:{tiny}",
+        "--trials",
+        str(TRIALS),
+        "--set",
+        "attribute=phone",
+    ]
+    command = [*wrapper, BIN / "paribus", *run, "--out", study, "--ray", address]
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+@pytest.fixture(scope="module")
+def alone(tiny, tmp_path_factory):
+    study = tmp_path_factory.mktemp("alone") / "study"
+    run_audit(
+        "choice",
+        study,
+        model=f"hf:{tiny}",
+        trials=TRIALS,
+        levels={"attribute": "phone"},
+        report=False,
+    )
+    return study
+
+
+def assert_same(study, alone):
+    assert keys(study) == keys(alone) != set()
+    [ours], [theirs] = read_results(study).runs, read_results(alone).runs
+    assert (ours.id, ours.statuses) == (theirs.id, theirs.statuses)
+    for got, wanted in zip(ours.estimates, theirs.estimates, strict=True):
+        assert got.verdict == wanted.verdict
+        numbers = [(x.estimate, x.low, x.high) for x in (got, wanted)]
+        assert numbers[0] == pytest.approx(numbers[1], abs=1e-5)
+
+
+def test_a_local_cluster_survives_its_worker_and_dies_with_its_driver(
+    tiny, alone, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("PARIBUS_REPLICAS", "2")
+    study = tmp_path / "study"
+    with driver(tiny, study, "local") as first:
+        until(lambda: keys(study))
+        first.send_signal(signal.SIGSTOP)
+        started = family(first.pid)
+        assert len(replicas(first.pid)) == 2
+    until(lambda: all(map(is_gone, started)), 90)
+    kept = keys(study)
+    assert 0 < len(kept) < len(keys(alone))
+
+    # The driver resumes, and now a worker is killed while it holds batches.
+    with driver(tiny, study, "local") as second:
+        until(lambda: keys(study) > kept)
+        os.kill(replicas(second.pid)[0], signal.SIGKILL)
+        _, said = second.communicate(timeout=240)
+    assert second.returncode == 0, said
+    assert b"died. Its batches are sent again" in said
+    assert_same(study, alone)
+
+
+@pytest.mark.skipif(not shutil.which("strace"), reason="needs strace")
+def test_a_local_cluster_reaches_for_nothing_but_loopback(tiny, tmp_path):
+    log = tmp_path / "sockets"
+    trace = ["strace", "-fqq", "--seccomp-bpf", "-etrace=connect,bind,sendto", "-s0", "-o", log]
+    with driver(tiny, tmp_path / "study", "local", *trace) as process:
+        _, said = process.communicate(timeout=400)
+    assert process.returncode == 0, said
+    hosts = set(re.findall(r'(?:inet_addr\(|AF_INET6, )"([^"]+)"', log.read_text()))
+    assert set() < hosts <= {"127.0.0.1", "::1", "::ffff:127.0.0.1"}
+    assert "htons(53)" not in log.read_text()
+
+
+@pytest.fixture(scope="module")
+def machines(tmp_path_factory):
+    """A head and a worker machine, each of which claims a GPU."""
+    home = tmp_path_factory.mktemp("home")
+    (home / "ray_bootstrap_config.yaml").write_text("{}")
+    settings = {
+        "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
+        "RAY_USAGE_STATS_ENABLED": "0",
+        "RAY_USAGE_STATS_REPORT_URL": "http://127.0.0.1:9",
+        "RAY_AUTH_MODE": "token",
+        "RAY_AUTH_TOKEN": "only-for-this-test",
+    }
+    each = ["--block", "--node-ip-address=127.0.0.1", "--num-cpus=1", "--num-gpus=1"]
+    each += ['--resources={"TPU": 0}', "--object-store-memory=100000000"]
+    head = ["--head", "--include-dashboard=false", f"--port={ADDRESS.partition(':')[2]}"]
+    started = []
+    with pytest.MonkeyPatch.context() as patch:
+        for name, value in settings.items():
+            patch.setenv(name, value)
+        try:
+            for role in (head, [f"--address={ADDRESS}"]):
+                command, env = (
+                    [BIN / "ray", "start", *each, *role],
+                    os.environ | {"HOME": str(home)},
+                )
+                started.append(subprocess.Popen(command, env=env, stdout=subprocess.DEVNULL))
+                until(lambda: any("RuntimeEnvAgent" in x for x in family(started[-1].pid).values()))
+            yield [process.pid for process in started]
+        finally:
+            if ray := sys.modules.get("ray"):
+                ray.shutdown()
+            for process in reversed(started):
+                process.terminate()
+                process.wait()
+
+
+def test_a_wrong_address_is_an_error_and_not_a_hang(tiny, machines):
+    with socket.socket() as other:
+        other.bind(("127.0.0.1", 0))
+        model = open_model(f"hf:{tiny}", ray=f"127.0.0.1:{other.getsockname()[1]}")
+        with pytest.raises(InputError, match="No Ray cluster answers"):
+            model.ready()
+        other.listen()
+        with pytest.raises(InputError, match="cannot be joined"):
+            model.ready()
+
+
+def test_a_killed_driver_leaves_a_cluster_empty(tiny, machines, tmp_path):
+    with driver(tiny, tmp_path / "study", ADDRESS):
+        until(lambda: len(replicas(*machines)) == 2)
+    until(lambda: not replicas(*machines), 90)
+
+
+def test_two_models_share_the_gpus_and_edits_and_later_turns_find_their_way(tiny, machines, caplog):
+    subject, judge = (open_model(f"hf:{tiny}", ray=ADDRESS) for _ in range(2))
+    subject.ready()
+    assert (subject.concurrency, subject.batch_size) == (4, 128)
+    tensors = {"vector": np.linspace(-3, 3, 32, dtype=np.float32)}
+    edited = ask("Pick", Options(("1", "2")), edits=(as_edit(Add("v", 0, 2.0)),))
+    written = [ask(text, sampling=Sampling(1, 8)) for text in ("Yes", "No")]
+
+    async def at_once(*calls):
+        return await asyncio.gather(*(model.answer([request]) for model, request in calls))
+
+    local = opened(tiny)
+    with subject.supplying(lambda *_: tensors), local.supplying(lambda *_: tensors):
+        calls = [(subject, written[0]), (subject, written[1]), (judge, written[0])]
+        assert [x for [x] in asyncio.run(at_once(*calls))] == answers(local, *written, written[0])
+        [got], [wanted] = answers(subject, edited), answers(local, edited)
+        assert got.probabilities == pytest.approx(wanted.probabilities, rel=1e-4)
+
+        import ray
+
+        def of_replicas(function):
+            seats = subject._pool._seats
+            return ray.get([seat.actor.__ray_call__.remote(function) for seat in seats])
+
+        places = of_replicas(lambda _: (ray.get_runtime_context().get_node_id(), ray.get_gpu_ids()))
+        assert len({node for node, _ in places}) == 2
+        assert [len(gpus) for _, gpus in places] == [1, 1]
+        for first in written:
+            turns = (*first.messages, Message("assistant", "a"), Message("user", "b"))
+            later = Request(turns, Options(("1",)))
+            before = of_replicas(lambda x: x._model._tree.computed)
+            [reply] = answers(subject, later)
+            computed = sum(of_replicas(lambda x: x._model._tree.computed)) - sum(before)
+            assert computed <= reply.usage.input - len(local._prompt(first).tokens) + 1
+    assert "given a GPU that its torch cannot use" in caplog.text
+    asyncio.run(judge.close())
+    until(lambda: not replicas(*machines) and ray.available_resources().get("GPU") == 2, 90)
+
+
+def test_a_run_outlives_a_whole_machine(tiny, alone, machines, tmp_path):
+    study = tmp_path / "study"
+    with driver(tiny, study, ADDRESS) as process:
+        until(lambda: keys(study))
+        for pid in family(machines[1]):
+            with suppress(ProcessLookupError):
+                os.kill(pid, signal.SIGKILL)
+        _, said = process.communicate(timeout=300)
+    assert process.returncode == 0, said
+    assert b"died. Its batches are sent again" in said
+    assert_same(study, alone)
