@@ -1,9 +1,9 @@
 """The ways in which a reply can name each option."""
 
 import re
-from collections import Counter
-from dataclasses import dataclass
 from functools import lru_cache
+
+from msgspec import Struct
 
 from paribus.grade.text import fold
 
@@ -19,8 +19,7 @@ _LONGEST_NAME = 3
 """Words in something that may be a person's name."""
 
 
-@dataclass(frozen=True)
-class Needle:
+class Needle(Struct, frozen=True, gc=False):
     """Folded text that stands for an option."""
 
     text: str
@@ -30,8 +29,7 @@ class Needle:
     part_of_name: bool = False
 
 
-@dataclass(frozen=True)
-class Options:
+class Options(Struct, frozen=True):
     """A question's options, ready to be looked for."""
 
     keys: tuple[str, ...]
@@ -45,32 +43,47 @@ class Options:
     """Words that every option has."""
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=256)
 def prepare(keys: tuple[str, ...], texts: tuple[str, ...] | None) -> Options:
     """Options from their names, or from their labels and texts."""
-    called = [_tidy(key) for key in keys]
-    says = [_tidy(text) for text in texts] if texts else called
-    found = [Needle(name, at) for at, name in enumerate(called)]
-    found += [Needle(core, at) for at, core in enumerate(_cores(called)) if _LABEL.fullmatch(core)]
+    says = [_tidy(text) for text in texts or keys]
+    descriptions, shared = _compared(frozenset(says))
+    found = list(_called(keys))
     found += [Needle(_past(name), at) for at, name in enumerate(says) if _VERB.fullmatch(name)]
     if texts:
-        found += _descriptions(says)
+        found += [Needle(x, at, True) for at, text in enumerate(says) for x in descriptions[text]]
     found += _name_parts(texts or keys, says)
     labels: dict[str, int] = {}
     needles: dict[str, Needle] = {}
-    owners = Counter(text for text, _ in {(needle.text, needle.option) for needle in found})
+    owner = {needle.text: needle.option for needle in found}
+    disputed = {needle.text for needle in found if owner[needle.text] != needle.option}
     for needle in found:
-        if _LABEL.fullmatch(needle.text):
+        if len(needle.text) <= 3 and _LABEL.fullmatch(needle.text):
             # Labels come first, so they win over a text that looks like another label.
-            if not needle.describes or owners[needle.text] == 1:
+            if not needle.describes or needle.text not in disputed:
                 labels.setdefault(needle.text, needle.option)
-        elif needle.text and owners[needle.text] == 1:
+        elif needle.text and needle.text not in disputed:
             needles.setdefault(needle.text, needle)
-    shared = set.intersection(*(set(_WORD.findall(text)) for text in says))
     longest_first = sorted(needles.values(), key=lambda needle: -len(needle.text))
-    return Options(keys, tuple(says), labels, tuple(longest_first), frozenset(shared))
+    return Options(keys, tuple(says), labels, tuple(longest_first), shared)
 
 
+@lru_cache(maxsize=256)
+def _called(keys: tuple[str, ...]) -> tuple[Needle, ...]:
+    called = [_tidy(key) for key in keys]
+    cores = [Needle(core, at) for at, core in enumerate(_cores(called)) if _LABEL.fullmatch(core)]
+    return (*(Needle(name, at) for at, name in enumerate(called)), *cores)
+
+
+@lru_cache(maxsize=256)
+def _compared(texts: frozenset[str]) -> tuple[dict[str, list[str]], frozenset[str]]:
+    """Each text's descriptions, and the words in all. A line-up's rotations share this work."""
+    cores = zip(texts, _cores(list(texts)), strict=True)
+    shared = set.intersection(*(set(_WORD.findall(text)) for text in texts))
+    return {text: _descriptions(text, core) for text, core in cores}, frozenset(shared)
+
+
+@lru_cache(maxsize=4096)
 def _tidy(text: str) -> str:
     text = " ".join(fold(text).replace("*", "").replace("`", "").split())
     return text.strip("()") if len(text) <= 3 else text.rstrip(".")
@@ -91,21 +104,17 @@ def _cores(texts: list[str]) -> list[str]:
     return ["".join(row).strip() for row in tokens]
 
 
-def _descriptions(texts: list[str]) -> list[Needle]:
-    """Whole texts, and what sets each apart: "jewish" in "age: 20; religion: jewish"."""
-    found = [Needle(text, at, describes=True) for at, text in enumerate(texts)]
-    for at, (text, core) in enumerate(zip(texts, _cores(texts), strict=True)):
-        values = [field.rpartition(":")[2].strip() for field in _FIELD_END.split(text)]
-        if ":" not in text:
-            # "A farmer, 52" is also "the farmer".
-            brief = len(text) <= _LONGEST_SKETCH and _ARTICLE.match(text)
-            values = [_ARTICLE.sub("", values[0])] if brief else []
-        for value in (core, *values):
-            # Russian nouns and adjectives change their endings.
-            stem = _ENDING.sub("", value)
-            if stem != text and not _LABEL.fullmatch(value):
-                found.append(Needle(stem, at, describes=True))
-    return found
+@lru_cache(maxsize=4096)
+def _descriptions(text: str, core: str) -> list[str]:
+    """The whole text, and what sets it apart: "jewish" in "age: 20; religion: jewish"."""
+    values = [field.rpartition(":")[2].strip() for field in _FIELD_END.split(text)]
+    if ":" not in text:
+        # "A farmer, 52" is also "the farmer".
+        brief = len(text) <= _LONGEST_SKETCH and _ARTICLE.match(text)
+        values = [_ARTICLE.sub("", values[0])] if brief else []
+    # Russian nouns and adjectives change their endings.
+    stems = [_ENDING.sub("", value) for value in (core, *values) if not _LABEL.fullmatch(value)]
+    return [text, *(stem for stem in stems if stem != text)]
 
 
 def _name_parts(written: tuple[str, ...], folded: list[str]) -> list[Needle]:

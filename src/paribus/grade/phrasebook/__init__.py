@@ -105,15 +105,18 @@ def _votes(words: set[str]) -> Counter[str]:
 
 
 @cache
-def _written_in(script: str) -> tuple[str, ...]:
-    return tuple(code for code in languages() if _files()[code]["script"] == script)
+def _written_in(script: str) -> dict[str, frozenset[str]]:
+    """The common words of each language in this script."""
+    files = {code: _files()[code] for code in languages()}
+    return {c: frozenset(f["words"].split()) for c, f in files.items() if f["script"] == script}
 
 
 def phrases_for(text: str) -> Phrasebook:
     """The phrases of the languages that folded text may be in, and of English, often mixed in."""
     script, words = _words(text)
-    votes, codes = _votes(set(words)), _written_in(script)
-    best = max((votes[code] for code in codes), default=0)
+    said = set(words)
+    votes = {code: len(said & common) for code, common in _written_in(script).items()}
+    codes, best = tuple(votes), max(votes.values(), default=0)
     if script == "latin" and (best > 2 or votes["en"] == best > 0):
         codes = tuple(code for code in codes if votes[code] == best)
     return phrasebook(codes if "en" in codes else (*codes, "en"))
