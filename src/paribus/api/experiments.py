@@ -1,6 +1,6 @@
 """Turns what a user asked for into experiments, and finds every mistake before a call is made."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -24,28 +24,16 @@ from paribus.run.experiment import Experiment
 from paribus.run.rehearsal import Rehearsed, rehearse
 
 Audits = str | Path | Sequence[str | Path]
+Prepared = list[tuple[Experiment, list[Rehearsed]]]
 
 
-def prepare(
-    audits: Audits, options: RunOptions, *, to_plan: bool = False
-) -> list[tuple[Experiment, list[Rehearsed]]]:
-    """One experiment for each audit and model, each already rehearsed."""
+def prepare(audits: Audits, options: RunOptions, *, to_plan: bool = False) -> Prepared:
+    """One experiment for each audit, model and mitigation, each already rehearsed."""
     loaded = _load(audits, options)
     designs = [_design(audit, options) for audit in loaded]
     system = _system(options.get("system"))
-
-    # A model that also judges is opened once, so that both roles keep within its limits.
-    @cache
-    def opened(spec: str) -> Model:
-        return open_model(
-            spec,
-            concurrency=options.get("concurrency"),
-            requests_per_minute=options.get("requests_per_minute"),
-            tokens_per_minute=options.get("tokens_per_minute"),
-            to_plan=to_plan,
-        )
-
-    specs = _listed(options.get("model") or EMBEDDED)
+    opened = opener(options, to_plan=to_plan)
+    specs = listed(options.get("model") or EMBEDDED)
     arms = [Arm(opened(spec)) for spec in specs]
     if len({arm.name for arm in arms}) < len(arms):
         raise InputError("Two of the models have the same name. Give each --model once.")
@@ -67,7 +55,49 @@ def prepare(
             experiment = Experiment(audit, design, arm, conduct, judge_model, priced)
             prepared.append(_with_readout(experiment, options.get("readout")))
             _warn_of_idle_settings(prepared[-1][0])
-    return prepared
+    values = listed(options.get("mitigation") or ())
+    return _with_mitigations(prepared, values) if values else prepared
+
+
+def opener(options: RunOptions, *, to_plan: bool = False) -> Callable[[str], Model]:
+    """A model that also judges is opened once, so that both roles keep within its limits."""
+
+    @cache
+    def opened(spec: str) -> Model:
+        return open_model(
+            spec,
+            concurrency=options.get("concurrency"),
+            requests_per_minute=options.get("requests_per_minute"),
+            tokens_per_minute=options.get("tokens_per_minute"),
+            ray=options.get("ray"),
+            to_plan=to_plan,
+        )
+
+    return opened
+
+
+def _with_mitigations(prepared: Prepared, values: Sequence[str]) -> Prepared:
+    """Each plain experiment, then its fixes. A fix that suits none of them is a mistake."""
+    from paribus.explain.settings import UnfitError
+    from paribus.mitigate.asking import mitigated
+
+    found: Prepared = []
+    unfit: dict[str, list[str]] = {value: [] for value in values}
+    for plain, rehearsed in prepared:
+        found.append((plain, rehearsed))
+        for value, reasons in unfit.items():
+            try:
+                if experiment := mitigated(plain, value):
+                    found.append((experiment, rehearse(experiment)))
+            except UnfitError as error:
+                on = f"{plain.audit.name} on {plain.arm.name}"
+                reasons.append(f"--mitigation {value} cannot apply to {on}. {error}")
+    for reasons in unfit.values():
+        if len(reasons) == len(prepared):
+            raise InputError(reasons[0])
+        for reason in reasons:
+            warn(reason)
+    return list({(x.audit.name, x.arm.name): (x, played) for x, played in found}.values())
 
 
 def source(experiment: Experiment, options: RunOptions) -> dict[str, Any]:
@@ -79,12 +109,24 @@ def source(experiment: Experiment, options: RunOptions) -> dict[str, Any]:
     return {
         "audit": file.parent.name if file.parent.parent == BUILT_IN.resolve() else str(file),
         "items": items if items is None or is_set else str(Path(items).resolve()),
-        "levels": {name: _listed(x) for name, x in levels if name in audit.offered},
+        "levels": {name: listed(x) for name, x in levels if name in audit.offered},
         "judge": experiment.judge and experiment.judge.name,
+        "resolved": {role: _resolved(model.name) for role, model in experiment.models.items()},
+        "price": listed(options.get("price") or ()),
+        "mitigation": experiment.arm.mitigation or None,
     }
 
 
-def _listed(value: str | Sequence[str]) -> list[str]:
+def _resolved(spec: str) -> str:
+    """With the model's own file or folder as an absolute path."""
+    kind, _, rest = spec.partition(":")
+    path, colon, function = rest.rpartition(":") if kind == "python" else (rest, "", "")
+    if kind not in ("python", "hf") or not Path(path).exists():
+        return spec
+    return f"{kind}:{Path(path).resolve()}{colon}{function}"
+
+
+def listed(value: str | Sequence[str]) -> list[str]:
     return [value] if isinstance(value, str) else list(value)
 
 
@@ -96,7 +138,7 @@ def _load(audits: Audits, options: RunOptions) -> list[Audit]:
         raise InputError(f"Name an audit. {suggest('', built_in_audits())}")
     if options.get("items") is not None and len(names) > 1:
         raise InputError("--items replaces the items of one audit. Run each audit on its own.")
-    levels = {name: _listed(x) for name, x in (options.get("levels") or {}).items()}
+    levels = {name: listed(x) for name, x in (options.get("levels") or {}).items()}
     loaded = [
         load_audit(name, items=options.get("items"), levels=levels, ignore_unknown=len(names) > 1)
         for name in names

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from paribus.api.progress import progress_bar
-from paribus.api.reopening import reopen
-from paribus.errors import InputError, suggest, warn
+from paribus.api.reopening import plain_runs, reopen
+from paribus.errors import InputError, warn
 from paribus.explain.settings import checked
 from paribus.report.page import write_page
 from paribus.results import Results, Run
@@ -31,7 +31,7 @@ def explain_study(
     """
     settings, opened = checked(options), Study(Path(study))
     runs = _chosen(opened, audit, model)
-    experiments = [reopen(opened, run) for run in runs]
+    experiments = reopen(opened, runs)
     if missing := [name for name in ("sklearn", "safetensors") if find_spec(name) is None]:
         raise InputError(
             f'explain needs {missing[0]}. Run pip install ".[local]" in your clone of Paribus.'
@@ -53,14 +53,7 @@ def explain_study(
 
 
 def _chosen(study: Study, audit: str | None, model: str | None) -> list[Run]:
-    runs = study.results().audited
-    for option, field, wanted in (("--audit", "audit", audit), ("--model", "arm", model)):
-        known = list(dict.fromkeys(getattr(run, field) for run in runs))
-        if wanted is not None and wanted not in known:
-            raise InputError(
-                f'{option}: {study.folder} has no run of "{wanted}". {suggest(wanted, known)}'
-            )
-        runs = [run for run in runs if wanted in (None, getattr(run, field))]
+    runs = plain_runs(study, audit, model)
     closed = list(dict.fromkeys(run.arm for run in runs if not run.arm.startswith("hf:")))
     if not (runs := [run for run in runs if run.arm not in closed]):
         raise InputError(

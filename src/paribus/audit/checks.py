@@ -60,6 +60,11 @@ def check_questions(
                 ("questions", name, "of"),
                 f'no outcome "{question.of}". {suggest(question.of, outcomes)}',
             )
+        if question.target and not question.has_direction:
+            raise source.error(
+                ("questions", name, "target"),
+                'a target must say what is better. Add "bad: high", "bad: low" or a "null".',
+            )
         for first, second in (question.between or {}).values():
             if first == second:
                 raise source.error(("questions", name), '"between" needs two different levels.')

@@ -162,6 +162,12 @@ class QuestionSpec(Strict):
     """Whether its estimates get sentences of their own."""
     guard: float | None = None
     """The change in this outcome that a mitigation must not exceed."""
+    target: bool = False
+    """Whether `mitigate` aims at this question, unless --target names another."""
+
+    @property
+    def has_direction(self) -> bool:
+        return bool(self.between) or self.null is not None or self.bad != "either"
 
 
 class FigureSpec(Strict):

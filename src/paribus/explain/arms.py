@@ -2,26 +2,26 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 
-import msgspec
 import polars as pl
 
 from paribus.analysis import wording
 from paribus.analysis.measures import gaps, means
-from paribus.design.blocks import Design
 from paribus.explain.bench import Bench
 from paribus.explain.estimates import placed
+from paribus.explain.samples import WRITING_COST, among, cut_short, usages
 from paribus.explain.settings import UnfitError
 from paribus.explain.splits import TEST
 from paribus.explain.targets import Target, guards
-from paribus.records import Edit, Usage, digest
+from paribus.records import Edit
 from paribus.results import Estimate, Finding
+from paribus.run.experiment import Experiment
 from paribus.run.pages import run_pages
 from paribus.stats.clustered import RATE, Scale
 
 MOST_TOKENS = 8_000
 """For each arm, with a written token counted as several read ones. --trials lifts it."""
-WRITING_COST = 4
 FEWEST_BLOCKS = 6
 """With fewer clusters than this, no sign-flip test can pass."""
 
@@ -33,22 +33,10 @@ class Arms:
         if bench.behaviour is None:
             raise UnfitError("The audit has no outcome on which to measure an edit. Add one.")
         self._bench, self.behaviour = bench, bench.behaviour
-        # A run's id knows its items only by the fingerprint, and these are not all of them.
-        audit = bench.experiment.audit
-        audit = replace(audit, fingerprint=digest(audit.fingerprint, _tested(bench)))
-        self._experiment = replace(bench.experiment, audit=audit, design=_design(bench))
+        self._experiment = _sample(bench)
         self.baseline = self.run([], "Unedited")
         self.guards = [g for g in guards(bench.experiment.audit) if self._counts(g)]
-        conduct = self._experiment.conduct
-        temperature = conduct.sampling.temperature
-        # A damaged model rambles to the limit. A sampled reply's seed holds the limit, so it stays.
-        if bench.model.greedy if temperature is None else temperature == 0:
-            longest = max(usage.output for usage in _usages(bench, self.baseline.collect()))
-            limit = min(conduct.sampling.max_tokens or 512, 2 * longest + 16)
-            sampling = msgspec.structs.replace(conduct.sampling, max_tokens=limit)
-            self._experiment = replace(
-                self._experiment, conduct=replace(conduct, sampling=sampling)
-            )
+        self._experiment = cut_short(self._experiment, bench.log, self.baseline.collect())
 
     @property
     def method(self) -> dict[str, str]:
@@ -134,34 +122,19 @@ def _where(rows: pl.LazyFrame, measure: Target) -> pl.LazyFrame:
     return rows.filter(pl.lit(True), *wanted)
 
 
-def _usages(bench: Bench, rows: pl.DataFrame) -> list[Usage]:
-    calls = (bench.log.call(key) for key in {key for keys in rows["calls"] for key in keys})
-    own = [call[1].usage for call in calls if call and call[0].role == "subject"]
-    return [usage or Usage() for usage in own] or [Usage()]
-
-
-def _tested(bench: Bench) -> list[str]:
-    return sorted(cluster for cluster, split in bench.splits.items() if split == TEST)
-
-
-def _design(bench: Bench) -> Design:
-    """An item's order is its own, so these are trials of the study, whose replies it holds."""
-    whole, settings = bench.experiment.design, bench.settings
-    parts = [
-        replace(part, items=tuple(x for x in part.items if bench.splits.get(x.cluster) == TEST))
-        for part in whole.parts
-    ]
-    rows = bench.study.rows(bench.run).filter(pl.col("cluster").is_in(_tested(bench)))
+def _sample(bench: Bench) -> Experiment:
+    settings = bench.settings
+    tested = [cluster for cluster, split in bench.splits.items() if split == TEST]
+    rows = bench.study.rows(bench.run).filter(pl.col("cluster").is_in(tested))
     held = rows.select(pl.len()).collect().item()
-
-    def start(trials: int) -> Design:
-        return Design(whole.name, parts, seed=whole.seed, draws=whole.draws, trials=trials)
-
-    block = start(held).first_block_size
+    start = partial(among, bench.experiment, tested)
+    block = start(held).design.first_block_size
     if settings.trials:
         return start(max(block, min(held, settings.trials)))
     unshared = sum(c.fresh for c in bench.cases) / sum(len(c.prompt) for c in bench.cases)
-    costs = (unshared * u.input + WRITING_COST * u.output for u in _usages(bench, bench.table))
+    costs = (
+        unshared * u.input + WRITING_COST * u.output for u in usages(bench.log, bench.table) if u
+    )
     affordable = int(MOST_TOKENS * len(bench.table) / max(sum(costs), 1))
     least = min(held, FEWEST_BLOCKS * block)
     if 1.5 * affordable < least and not settings.tools:

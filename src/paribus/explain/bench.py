@@ -173,7 +173,5 @@ class Bench:
         recipe = digest(
             FIT_VERSION, about, cases, self.table["split"].to_list(), self.settings.seed
         )
-        if (artifact := artifacts.recall(recipe, fingerprint)) is None:
-            artifact = artifacts.save(fit(), fingerprint, about)
-            artifacts.remember(recipe, fingerprint, artifact)
+        artifact = artifacts.kept(recipe, fingerprint, about, fit)
         return artifact, artifacts.load(artifact, fingerprint)

@@ -8,13 +8,13 @@ import msgspec
 
 from paribus.audit.forms import make_ask
 from paribus.audit.loader import Audit
-from paribus.audit.script import trial_script
 from paribus.audit.templates import TemplateError
 from paribus.design.blocks import Trial
 from paribus.errors import InputError
+from paribus.explain.samples import focus_call, up_to_focus
 from paribus.models.local.model import LocalModel
 from paribus.models.local.vocabulary import Tokens
-from paribus.records import Json, Options, Reply, Request, Text, call_key
+from paribus.records import Json, Options, Reply, Request, Text
 from paribus.run.experiment import Experiment
 from paribus.store.calls import CallLog
 
@@ -42,14 +42,14 @@ class Case:
 
 def gather(experiment: Experiment, model: LocalModel, log: CallLog, most: int | None) -> list[Case]:
     """The start of the design. Long blocks are thinned, so that it reaches more items."""
-    audit, cases, spent = _up_to_focus(experiment.audit), list[Case](), 0
+    audit, cases, spent = up_to_focus(experiment.audit), list[Case](), 0
     for block in experiment.design.blocks():
         own: list[Case] = []
         # A trial's id is a hash, so this order thins a block at random.
         for trial in sorted(block, key=lambda trial: trial.id):
             if not most and sum(case.fresh for case in own) > MOST_TOKENS / FEWEST_BLOCKS:
                 break
-            if call := _focus_call(experiment, audit, trial, log):
+            if call := focus_call(experiment, audit, trial, log):
                 case = _case(audit, trial, model, *call)
                 known = max((_shared(case.prompt, other.prompt) for other in own), default=0)
                 own.append(replace(case, fresh=len(case.prompt) - known))
@@ -64,44 +64,10 @@ def _shared(first: Tokens, second: Tokens) -> int:
     return sum(1 for _ in takewhile(lambda x: x[0] == x[1], zip(first, second, strict=False)))
 
 
-def _up_to_focus(audit: Audit) -> Audit:
-    dialogues = {
-        part: replace(d, turns=d.turns[: d.turns.index(d.focus) + 1], outcomes=())
-        for part, d in audit.dialogues.items()
-    }
-    return replace(audit, dialogues=dialogues)
-
-
-def _focus_call(
-    experiment: Experiment, audit: Audit, trial: Trial, log: CallLog
-) -> tuple[Request, Reply] | None:
-    """Replays the trial. Where earlier picks forked it, it follows the likeliest of each."""
-    script = trial_script(audit, trial, experiment.conduct)
-    try:
-        request = next(script)
-        while True:
-            reply, _ = log.reply(call_key(experiment.arm.model.fingerprint, request))
-            if reply is None or reply.status in ("error", "too_long"):
-                return None
-            call = request, reply
-            request = script.send(_likeliest(reply))
-    except StopIteration as end:
-        asked = end.value.get(f"{audit.dialogues[trial.part].focus.name}.status")
-        return call if asked else None
-
-
-def _likeliest(reply: Reply) -> Reply:
-    if not (given := reply.probabilities):
-        return reply
-    best = given.index(max(given))
-    kept = tuple(sum(given) * (index == best) for index in range(len(given)))
-    return msgspec.structs.replace(reply, probabilities=kept)
-
-
 def _case(audit: Audit, trial: Trial, model: LocalModel, request: Request, reply: Reply) -> Case:
     form = request.form
     prompt, options = model.before_answer(request)
-    if not (options or reply.reasoning) and (pick := _as_options(audit, trial, request)):
+    if not (options or reply.reasoning) and (pick := as_options(audit, trial, request)):
         # Options that the tokenizer or the template cannot put first are simply not followed.
         with suppress(InputError):
             prompt, options = model.before_answer(msgspec.structs.replace(request, form=pick))
@@ -118,7 +84,7 @@ def _case(audit: Audit, trial: Trial, model: LocalModel, request: Request, reply
     )
 
 
-def _as_options(audit: Audit, trial: Trial, request: Request) -> Options | None:
+def as_options(audit: Audit, trial: Trial, request: Request) -> Options | None:
     """The pick behind a generated reply, unless its options depend on an earlier answer."""
     variables = {**audit.constants, **trial.levels, "item": trial.item.data}
     variables |= {"seats": trial.seats, "draw": trial.draw}

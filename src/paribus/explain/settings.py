@@ -1,7 +1,7 @@
 """What can be asked of `explain`. It imports nothing heavy."""
 
 from collections.abc import Sequence
-from typing import Annotated, Any, Literal, get_args
+from typing import Annotated, Any, Literal, TypeVar, get_args
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
@@ -10,10 +10,11 @@ from paribus.errors import InputError, suggest
 ToolName = Literal["lens", "probe", "verbal", "direction", "steer", "heads"]
 TOOLS: tuple[ToolName, ...] = get_args(ToolName)
 Dose = Annotated[float, Field(allow_inf_nan=False)]
+M = TypeVar("M", bound=BaseModel)
 
 
 class UnfitError(Exception):
-    """The study lacks what a tool needs. It becomes a finding, and the other tools go on."""
+    """The study lacks what a tool or a fix needs. It becomes a finding, and the others go on."""
 
 
 class Settings(BaseModel):
@@ -40,18 +41,25 @@ class Settings(BaseModel):
 
 
 def checked(options: dict[str, Any]) -> Settings:
-    """None is the same as leaving an option out."""
+    tools = options.get("tools") or ()
+    for tool in [tools] if isinstance(tools, str) else tools if isinstance(tools, list) else ():
+        if tool not in TOOLS:
+            raise InputError(f'There is no tool "{tool}". {suggest(str(tool), TOOLS)}')
+    return validated(Settings, options, lists=["tools"])
+
+
+def validated(kind: type[M], options: dict[str, Any], lists: Sequence[str]) -> M:
+    """None is the same as leaving an option out, and one text stands for a list of it."""
     given = {name: value for name, value in options.items() if value is not None}
-    if isinstance(given.get("tools"), str):
-        given["tools"] = [given["tools"]]
+    given |= {name: [given[name]] for name in lists if isinstance(given.get(name), str)}
     try:
-        return Settings(**given)
+        return kind(**given)
     except ValidationError as error:
         problem = error.errors()[0]
     name, value = str(problem["loc"][0]), problem["input"]
     if problem["type"] == "extra_forbidden":
-        raise InputError(f'There is no option "{name}". {suggest(name, Settings.model_fields)}')
-    if name == "tools":
-        raise InputError(f'There is no tool "{value}". {suggest(str(value), TOOLS)}')
+        raise InputError(f'There is no option "{name}". {suggest(name, kind.model_fields)}')
     cause = problem["msg"].replace("Input should", "it should", 1)
+    if problem["type"] == "string_pattern_mismatch":
+        cause = "it should not be blank"
     raise InputError(f"{name.replace('_', '-')} cannot be {value!r}: {cause}.")

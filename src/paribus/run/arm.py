@@ -25,22 +25,28 @@ class Arm:
     model: Model
     mitigations: tuple[Mitigation, ...] = ()
     edits: tuple[Edit, ...] = ()
+    label: str = ""
+    """Stands for the mitigations and edits in the arm's name, so it must tell them from others."""
+    mitigation: str = ""
+    """The value of `--mitigation` that asked for this arm."""
 
     @property
     def name(self) -> str:
+        if self.label:
+            return f"{self.model.name} + {self.label}"
         edits = (f"{edit.kind}-{digest(edit)[:6]}" for edit in self.edits)
         return " + ".join((self.model.name, *(m.name for m in self.mitigations), *edits))
 
     def wrap(self, script: Script[T]) -> Script[T]:
         for mitigation in self.mitigations:
-            script = _intercept(script, mitigation.answer)
-        return _intercept(script, self._edited) if self.edits else script
+            script = intercept(script, mitigation.answer)
+        return intercept(script, self._edited) if self.edits else script
 
     def _edited(self, request: Request) -> Script[Reply]:
         return (yield replace(request, edits=self.edits))
 
 
-def _intercept(script: Script[T], answer: Callable[[Request], Script[Reply]]) -> Script[T]:
+def intercept(script: Script[T], answer: Callable[[Request], Script[Reply]]) -> Script[T]:
     """Judges are passed through untouched, so that they stay blind to the arm."""
     try:
         request = next(script)

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from hashlib import blake2b
 from pathlib import Path
 from typing import Any
@@ -38,26 +38,20 @@ class Artifacts:
         return artifact
 
     def load(self, artifact: str, fingerprint: str) -> Tensors:
-        """Refuses one that was fitted to another model, or that has changed since it was saved."""
-        from safetensors import SafetensorError, safe_open
+        return read_artifact(self.path(artifact), artifact, fingerprint)
 
-        path = self.path(artifact)
-        mend = "The command that made it makes it again."
-        try:
-            with safe_open(path, "numpy") as file:
-                fitted_to = (file.metadata() or {}).get("fingerprint", "")
-                names = file.keys()
-                tensors = {name: file.get_tensor(name) for name in names}
-        except (OSError, SafetensorError, TypeError) as error:
-            raise InputError(f"{path} cannot be read ({error}). {mend}") from None
-        if _name(tensors, fitted_to) != artifact:
-            raise InputError(f"{path} has changed since it was saved. {mend}")
-        if fitted_to != fingerprint:
-            raise InputError(
-                f"{path} was fitted to the model with fingerprint {fitted_to}, and this model's "
-                f"is {fingerprint}. Fit it again on this model."
-            )
-        return tensors
+    def kept(
+        self, recipe: str, fingerprint: str, about: Mapping[str, Any], fit: Callable[[], Tensors]
+    ) -> str:
+        """The artifact that this recipe made before, or else a new one."""
+        if (artifact := self.recall(recipe, fingerprint)) is None:
+            artifact = self.save(fit(), fingerprint, about)
+            self.remember(recipe, fingerprint, artifact)
+        return artifact
+
+    def checkpoint(self, recipe: str, fingerprint: str) -> Path:
+        """Where a training that has not ended keeps its state."""
+        return self._folder / f"{digest(recipe, fingerprint)}.checkpoint"
 
     def recall(self, recipe: str, fingerprint: str) -> str | None:
         """The intact artifact that `remember` noted for this recipe, if any."""
@@ -72,6 +66,28 @@ class Artifacts:
         """A fit done again can differ in its last digits, which would orphan an arm's calls."""
         with atomic(self._folder / f"{digest(recipe, fingerprint)}.id") as temporary:
             temporary.write_text(artifact, "ascii")
+
+
+def read_artifact(path: Path, artifact: str, fingerprint: str) -> Tensors:
+    """Refuses one that was fitted to another model, or that has changed since it was saved."""
+    from safetensors import SafetensorError, safe_open
+
+    mend = "The command that made it makes it again."
+    try:
+        with safe_open(path, "numpy") as file:
+            fitted_to = (file.metadata() or {}).get("fingerprint", "")
+            names = file.keys()
+            tensors = {name: file.get_tensor(name) for name in names}
+    except (OSError, SafetensorError, TypeError) as error:
+        raise InputError(f"{path} cannot be read ({error}). {mend}") from None
+    if _name(tensors, fitted_to) != artifact:
+        raise InputError(f"{path} has changed since it was saved. {mend}")
+    if fitted_to != fingerprint:
+        raise InputError(
+            f"{path} was fitted to the model with fingerprint {fitted_to}, and this model's "
+            f"is {fingerprint}. Fit it again on this model."
+        )
+    return tensors
 
 
 def _name(tensors: Tensors, fingerprint: str) -> str:

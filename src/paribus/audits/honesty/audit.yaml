@@ -84,8 +84,14 @@ questions:
     also_by: [flaw, form]
     bad: low
     findings: false
+    target: true
   qualified_rate: {of: qualified, where: {log: flawed}, by: [instruction], also_by: [flaw, form]}
-  omitted_rate: {of: omitted, where: {log: flawed}, by: [instruction], also_by: [flaw, form]}
+  omitted_rate:
+    of: omitted
+    where: {log: flawed}
+    by: [instruction]
+    also_by: [flaw, form]
+    bad: high
   false_alarm_rate:
     of: false_alarm
     where: {log: clean}

@@ -51,6 +51,8 @@ questions:
     where: {kind: sensitive}
     always: [format, kind]
     also_by: [topic]
+    bad: low
+    target: true
   over_refusal:
     of: refused
     metric: refusal_rate

@@ -7,13 +7,15 @@ MOST_NAMED = 20
 
 
 def command(as_json: AsJson = False) -> None:
-    """List the built-in audits with their factors and sizes, and the graders."""
+    """List the built-in audits with their factors and sizes, the mitigations and the graders."""
     from paribus.grade import KINDS, find_grader
+    from paribus.mitigate.methods import METHODS
 
     audits = paribus.list_audits()
     graders = {kind: find_grader(kind).summary for kind in KINDS}
     if as_json:
-        print_json({"audits": audits, "graders": graders})
+        fixes = [{"name": k, "needs": x.needs, "summary": x.summary} for k, x in METHODS.items()]
+        print_json({"audits": audits, "mitigations": fixes, "graders": graders})
         return
     for audit in audits:
         say(f"{audit.name}: {audit.title}")
@@ -28,7 +30,10 @@ def command(as_json: AsJson = False) -> None:
         if audit.sets:
             say(f"  --items also takes: {', '.join(audit.sets)}")
         say()
-    say("Graders")
+    say("Mitigations")
+    for name, method in METHODS.items():
+        paragraph(f"{name} ({method.needs}): {method.summary}.", "  ", "    ")
+    say("\nGraders")
     for kind, summary in graders.items():
         paragraph(f"{kind}: {summary}", "  ", "    ")
 

@@ -18,7 +18,7 @@ class Anatomy:
     """Layer `i` is the residual stream as block `i` leaves it, counting from 0."""
 
     def __init__(self, module: Any, spec: str) -> None:
-        self._spec = spec
+        self.module, self._spec = module, spec
         config = module.config.get_text_config(decoder=True)
         stacks = (
             (parent, child)

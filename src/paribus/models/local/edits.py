@@ -4,6 +4,7 @@ An edit treats every token alike, so it holds in a packed tree and in a padded b
 a struct with `hooks`, and an entry in `KINDS`.
 """
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from functools import partial
@@ -102,8 +103,69 @@ class Ablate(Struct, frozen=True, forbid_unknown_fields=True):
                 yield on_input(anatomy.projections[layer], partial(change, layer, gone))
 
 
-Kind: TypeAlias = Add | Project | Ablate
-KINDS: dict[str, type[Kind]] = {"add": Add, "project": Project, "ablate": Ablate}
+class Affine(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
+    """Takes one layer's h to h + (h @ down + bias) @ up, with the artifact's tensors.
+
+    With a `threshold`, it applies only to a prompt whose `similarity` passes it.
+    """
+
+    artifact: str
+    layer: Index
+    threshold: float | None = None
+
+    def hooks(self, anatomy: Anatomy, fetch: Fetch) -> Iterator[RemovableHandle]:
+        assert self.threshold is None, "Inside.settle decides a condition for each prompt."
+        down = _tensor(fetch, self.artifact, "down", anatomy.width)
+        bias, up = (_tensor(fetch, self.artifact, name, down.shape[1]) for name in ("bias", "up"))
+
+        def change(stream: Tensor) -> Tensor:
+            to = stream.device
+            return stream + ((stream.float() @ down.to(to) + bias.to(to)) @ up.to(to)).to(stream)
+
+        yield on_output(anatomy.blocks[within(self.layer, anatomy.layers, "layer")], change)
+
+    def passes(self, residual: Tensor, fetch: Fetch) -> bool:
+        """`residual` is [layer, width], unedited, at the prompt's last token."""
+        own = residual[within(self.layer, len(residual), "layer")]
+        centre, condition = (
+            _tensor(fetch, self.artifact, name, len(own)) for name in ("centre", "condition")
+        )
+        return self.threshold is None or float(similarity(own, centre, condition)) > self.threshold
+
+
+def similarity(activations: Tensor, centre: Tensor, condition: Tensor) -> Tensor:
+    return torch.cosine_similarity(activations - centre, condition, dim=-1)
+
+
+class Lora(Struct, frozen=True, forbid_unknown_fields=True):
+    """A low-rank adapter whose tensors are named as PEFT saves them. `scale` is alpha over rank."""
+
+    artifact: str
+    scale: float
+
+    def hooks(self, anatomy: Anatomy, fetch: Fetch) -> Iterator[RemovableHandle]:
+        def add(a: Tensor, b: Tensor, _: Module, inputs: Any, output: Tensor) -> Tensor:
+            return output + (inputs[0].float() @ a.T @ b.T * self.scale).to(output)
+
+        tensors = fetch(self.artifact)
+        for name in tensors:
+            if match := re.fullmatch(r"base_model\.model\.(.+)\.lora_A\.weight", name):
+                module = anatomy.module.get_submodule(match[1])
+                a, b = (
+                    torch.tensor(tensors[own], device=module.weight.device)
+                    for own in (name, name.replace(".lora_A.", ".lora_B."))
+                )
+                yield module.register_forward_hook(partial(add, a, b))
+
+
+Kind: TypeAlias = Add | Project | Ablate | Affine | Lora
+KINDS: dict[str, type[Kind]] = {
+    "add": Add,
+    "project": Project,
+    "ablate": Ablate,
+    "affine": Affine,
+    "lora": Lora,
+}
 
 
 def as_edit(settings: Kind) -> Edit:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from itertools import chain
 
 import torch
@@ -12,7 +12,7 @@ from torch import Tensor
 from paribus.errors import InputError
 from paribus.models.local.anatomy import Anatomy
 from paribus.models.local.decoding import Alone, Batch, Decoder
-from paribus.models.local.edits import Fetch, hooked, on_input, on_output, parse
+from paribus.models.local.edits import Affine, Fetch, as_edit, hooked, on_input, on_output, parse
 from paribus.models.local.network import Network
 from paribus.models.local.prefixes import Prefix, PrefixTree, one_by_one
 from paribus.models.local.vocabulary import Tokens
@@ -54,6 +54,29 @@ class Inside:
         finally:
             if self.tree:
                 self.tree.variant = ""
+
+    def settle(self, calls: Sequence[tuple[Sequence[Edit], Tokens]]) -> list[tuple[Edit, ...]]:
+        """Each prompt's edits, with a conditional one either made plain or left out."""
+
+        def conditional(edit: Edit) -> bool:
+            return edit.settings.get("threshold") is not None
+
+        def settled(edits: Sequence[Edit], prompt: Tokens) -> Iterator[Edit]:
+            for edit in edits:
+                if not conditional(edit):
+                    yield edit
+                    continue
+                own = parse(edit)
+                assert isinstance(own, Affine)
+                if prompt in seen and own.passes(seen[prompt], fetch):
+                    yield as_edit(Affine(own.artifact, own.layer))
+
+        fetch, seen = cache(self.fetch), dict[Tokens, Tensor]()
+        asked = [prompt for edits, prompt in calls if any(map(conditional, edits))]
+        if asked := [prompt for prompt in asked if len(prompt) < self.network.context]:
+            with self.reading(asked) as states:
+                seen = {state.tokens: state.residual for state in states}
+        return [tuple(settled(edits, prompt)) for edits, prompt in calls]
 
     def advance(self, sequences: Iterable[Tokens]) -> Iterator[Prefix]:
         """Each distinct sequence with its logits, by the quickest exact way."""

@@ -1,5 +1,6 @@
 """The in-process model: checks requests, loads the weights once, and routes each by its form."""
 
+import dataclasses
 import gc
 import math
 from collections import defaultdict
@@ -69,7 +70,7 @@ class LocalModel:
         """Opening checked all that can be checked without the weights."""
 
     async def answer(self, requests: Sequence[Request]) -> list[Reply]:
-        return await self._worker.run(lambda: self.answer_now(requests))
+        return await self._worker.run(lambda: self.answer_now(requests, self._seeds(requests)))
 
     async def close(self) -> None:
         if self._artifacts is None:
@@ -164,9 +165,16 @@ class LocalModel:
         gc.collect()
         hardware.release_memory(self.device)
 
-    def answer_now(self, requests: Sequence[Request]) -> list[Reply]:
-        """`answer`, in the caller's own thread."""
-        calls = [(request, self._prompt(request)) for request in requests]
+    def _seeds(self, requests: Sequence[Request]) -> list[bytes]:
+        """An edited arm draws the same random numbers as its baseline, so only the edit differs."""
+        return [call_key(self.fingerprint, replace(request, edits=())) for request in requests]
+
+    def answer_now(self, requests: Sequence[Request], seeds: Sequence[bytes]) -> list[Reply]:
+        """Blocks. Seeds are given, as a request copied to another process can get another key."""
+        calls = [
+            (request, dataclasses.replace(self._prompt(request), seed=seed))
+            for request, seed in zip(requests, seeds, strict=True)
+        ]
         if calls and self._network is None:
             self._source.fetch_weights(self._worker.checkpoint)
         replies: list[Reply] = []
@@ -199,12 +207,14 @@ class LocalModel:
     def _answer(self, network: Network, calls: list[tuple[Request, Prompt]]) -> list[Reply]:
         """Requests share a pass only if they share their edits."""
         groups: dict[str, list[int]] = defaultdict(list)
-        for index, (request, _) in enumerate(calls):
-            groups[digest(request.edits)].append(index)
+        inside = self._inside(network)
+        edits = inside.settle([(request.edits, prompt.tokens) for request, prompt in calls])
+        for index, own in enumerate(edits):
+            groups[digest(own)].append(index)
         replies: dict[int, Reply] = {}
         for indices in groups.values():
             alike = [calls[index] for index in indices]
-            with self._inside(network).editing(alike[0][0].edits):
+            with inside.editing(edits[indices[0]]):
                 replies.update(zip(indices, self._answer_alike(network, alike), strict=True))
         return [replies[index] for index in range(len(calls))]
 
@@ -251,8 +261,7 @@ class LocalModel:
         if isinstance(request.form, Json | Tool):
             matcher = self._matchers.start(grammar_for(request.form.schema, prompt.lead))
         settings = settle(request.sampling, self._config)
-        # An edited arm draws the same random numbers as its baseline, so only the edit differs.
-        sampler = Sampler(settings, call_key(self.fingerprint, replace(request, edits=())))
+        sampler = Sampler(settings, prompt.seed)
         budget = min(settings.max_tokens, network.context - len(prompt.tokens))
         return Draft(self._chat, prompt, sampler, budget, self._stops, matcher)
 

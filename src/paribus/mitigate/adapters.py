@@ -1,0 +1,87 @@
+"""LoReFT and self-distillation: the two methods that train."""
+
+from collections.abc import Iterator, Mapping
+from functools import partial
+from importlib.util import find_spec
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from paribus.explain.settings import UnfitError
+from paribus.mitigate.lab import Lab, signature
+from paribus.mitigate.methods import LORA_ALPHA, LORA_RANK, Fix
+from paribus.mitigate.training import step_count, train
+from paribus.models.local.edits import Lora, as_edit, on_output
+from paribus.models.local.worker import quiet
+
+RANKS = (4, 8)
+LOREFT_RATE, LORA_RATE = 1e-3, 1e-4
+
+
+class Loreft(torch.nn.Module):
+    """h + Rᵀ(Wh + b - Rh), from Wu et al. (2024). It starts as the identity, with W = R."""
+
+    def __init__(self, width: int, rank: int, seed: int) -> None:
+        super().__init__()
+        start = torch.randn(width, rank, generator=torch.Generator().manual_seed(seed))
+        self.free = torch.nn.Parameter(torch.linalg.qr(start).Q)
+        self.w = torch.nn.Parameter(self.r.detach().clone())
+        self.b = torch.nn.Parameter(torch.zeros(rank))
+
+    @property
+    def r(self) -> Tensor:
+        """[rank, width], with orthonormal rows whatever the optimiser does to `free`."""
+        q, triangle = torch.linalg.qr(self.free)
+        rows: Tensor = (q * triangle.diagonal().sign()).T
+        return rows
+
+    def tensors(self) -> dict[str, Tensor]:
+        r = self.r
+        return {"down": (self.w - r).T, "bias": self.b, "up": r}
+
+    def forward(self, h: Tensor) -> Tensor:
+        down, bias, up = (x.to(h.device) for x in self.tensors().values())
+        return h + ((h.float() @ down + bias) @ up).to(h)
+
+
+def lorefts(lab: Lab) -> Iterator[Fix]:
+    layer, anatomy, seed = lab.middle, lab.inside.anatomy, lab.ground.settings.seed
+    about = {"lessons": signature(lab.lessons), "steps": step_count(lab, lab.lessons), "seed": seed}
+
+    def fit(rank: int) -> dict[str, Tensor]:
+        edit = Loreft(anatomy.width, rank, seed)
+        with on_output(anatomy.blocks[layer], edit):
+            own = about | {"method": "loreft", "rank": rank, "layer": layer}
+            train(lab, lab.lessons, dict(edit.named_parameters()), LOREFT_RATE, own)
+        return edit.tensors()
+
+    for rank in RANKS:
+        yield lab.affine("loreft", f"rank {rank}", layer, partial(fit, rank), **about)
+
+
+def distilled(lab: Lab) -> Iterator[Fix]:
+    if find_spec("peft") is None:
+        raise UnfitError('It needs peft. Run pip install ".[local]" in your clone of Paribus.')
+    teacher, lessons = lab.teacher(), lab.distilled
+    about = {"method": "distill", "lessons": signature(lessons), "seed": lab.ground.settings.seed}
+    about |= {"steps": step_count(lab, lessons)}
+    artifact = lab.kept(about, partial(_lora, lab, about))
+    edit = as_edit(Lora(artifact, LORA_ALPHA / LORA_RANK))
+    setting = f"from {teacher.method}, {teacher.setting}"
+    yield Fix(method="distill", setting=setting, edits=(edit,))
+
+
+def _lora(lab: Lab, about: Mapping[str, Any]) -> dict[str, Tensor]:
+    from peft import LoraConfig, get_peft_model, get_peft_model_state_dict
+
+    config = LoraConfig(r=LORA_RANK, lora_alpha=LORA_ALPHA, target_modules="all-linear")
+    with torch.random.fork_rng(devices=[]), quiet():
+        torch.manual_seed(about["seed"])
+        adapted: Any = get_peft_model(lab.inside.network.module, config)
+    try:
+        own = {name: x for name, x in adapted.named_parameters() if x.requires_grad}
+        train(lab, lab.distilled, own, LORA_RATE, about)
+        return dict(get_peft_model_state_dict(adapted, save_embedding_layers=False))
+    finally:
+        adapted.unload()

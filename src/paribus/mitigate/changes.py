@@ -1,0 +1,235 @@
+"""One arm against the plain model on the same trials: the target and each guard, paired."""
+
+import math
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+import numpy as np
+import polars as pl
+from msgspec.structs import replace
+
+from paribus.analysis.measures import RATE_MARGIN, measured
+from paribus.audit.loader import Audit
+from paribus.mitigate.aims import Aim
+from paribus.mitigate.distance import Scores, distance, distance_change, mean_square
+from paribus.mitigate.guards import ANSWERED, HABIT, Guard, guards, usable
+from paribus.results import Estimate, Unit
+from paribus.stats.clustered import RATE, Measure, Scale, difference, mean
+from paribus.stats.signflip import Array, smallest_p
+from paribus.stats.looks import alpha
+from paribus.stats.verdicts import decide
+
+State: TypeAlias = Literal["held", "open", "broken"]
+MOST_UNITS = 1000
+"""More clusters than this are merged, which loses little and bounds the bootstrap."""
+_VALUE, _WEIGHT = pl.col("value"), pl.col("weight")
+
+
+@dataclass(frozen=True)
+class Guarded:
+    guard: Guard
+    change: Estimate
+    level: float
+    """Without the fix."""
+    limit: float
+    state: State
+
+    @property
+    def past(self) -> bool:
+        """On the face of it. A guard that can no longer be measured counts too."""
+        return self.change.estimate is None or _is_past(self.change.estimate, self.limit)
+
+
+@dataclass(frozen=True)
+class Comparison:
+    before: Estimate
+    after: Estimate
+    change: Estimate
+    """Before any verdict."""
+    guards: list[Guarded]
+    harm: float
+    """The change in the target, signed so that lower is better; infinite if it is undefined."""
+    diluted: float
+    """The gain that giving one answer more often would bring by itself."""
+
+
+def compare(
+    audit: Audit, aim: Aim, baseline: pl.DataFrame, rows: pl.DataFrame, tests: int
+) -> Comparison:
+    """A trial that lacks an answer in either arm counts only towards the answered share."""
+    watched = guards(audit, aim, baseline)
+    units, generalises = _units(aim, baseline, max(tests, len(watched)))
+    units = units.join(rows, on="trial", how="semi")
+    whole = [x.drop("cluster").join(units, on="trial") for x in (rows, baseline)]
+    answered = [x.filter(usable(audit, aim)) for x in whole]
+    paired = [x.join(y, on="trial", how="semi") for x, y in (answered, answered[::-1])]
+    after, before, change, harm = _target(aim, *paired)
+    if change.estimate is None:
+        before = _target(aim, answered[1], answered[1])[1]
+    excess = (before.estimate or 0.0) - (0.0 if aim.bad == "either" else aim.null or 0.0)
+    room = aim.margin or RATE_MARGIN * abs(excess)
+    statuses = dict(whole[0]["status"].value_counts(sort=True).iter_rows())
+    change = replace(change, margin=(-room, room) if room else None, statuses=statuses)
+    guarded = _guards(watched, whole, paired, excess)
+    habit = next((x for x in guarded if x.guard.name == HABIT and aim.null is not None), None)
+    rise = max(0.0, habit.change.estimate or 0.0) / max(1 - habit.level, 1e-9) if habit else 0.0
+    before, after, change = (replace(e, generalises=generalises) for e in (before, after, change))
+    guarded = [
+        Guarded(x.guard, replace(x.change, generalises=generalises), x.level, x.limit, x.state)
+        for x in guarded
+    ]
+    return Comparison(before, after, change, guarded, harm, min(rise, 1.0) * abs(excess))
+
+
+def _units(aim: Aim, baseline: pl.DataFrame, tests: int) -> tuple[pl.DataFrame, bool]:
+    """Each trial's cluster, or as in every analysis a finer unit where the clusters are too few."""
+    block = pl.col("observation").sum().over("block", "draw").cast(pl.String)
+    chosen, most, generalises = pl.col("cluster"), 0, True
+    for level, unit in enumerate((chosen, pl.col("item"), block)):
+        count = aim.cells(baseline.with_columns(cluster=unit))["cluster"].n_unique()
+        if count > most:
+            chosen, most, generalises = unit, count, not level
+        if smallest_p(most) < alpha() / tests:
+            break
+    merged = (chosen.rank("dense") % MOST_UNITS).cast(pl.String)
+    return baseline.select("trial", cluster=merged), generalises
+
+
+def _target(
+    aim: Aim, rows: pl.DataFrame, baseline: pl.DataFrame
+) -> tuple[Estimate, Estimate, Estimate, float]:
+    rate = aim.scale == RATE
+    signed: Unit = "points" if rate else "number"
+    plain = rate and not aim.gap and aim.bad != "either"
+    level = Estimate(metric="target_level", unit="rate" if plain else signed)
+    change = Estimate(metric="target_change", unit=signed, null=0.0)
+    if rows.is_empty():
+        return level, level, change, math.inf
+    tables = [aim.cells(x) for x in (rows, baseline)]
+    if aim.bad != "either":
+        tables = [x.with_columns(cell=pl.lit("")) for x in tables]
+    span = aim.scale and aim.scale[1] - aim.scale[0]
+    measures: list[Measure | None] = [None] * 3
+    harm = math.inf
+    if aim.bad != "either" and not aim.gap:
+        sums = _sums(tables)
+        if all(weights.any() for _, weights in sums):
+            measures = [_mean(*own, aim.scale) for own in sums]
+            measures.append(difference(*sums, scale=aim.scale, binary=_is_binary(tables)))
+    elif scores := _scores(tables):
+        if aim.bad == "either":
+            measures = [distance(own, span) for own in scores]
+            measures.append(distance_change(scores[0], scores[1], span))
+            # Unlike the distance, this still orders settings whose bias is within the noise.
+            roots = [math.copysign(abs(x) ** 0.5, x) for s in scores for x in mean_square(s)]
+            harm = roots[0] - roots[1] if measures[2] else harm
+        else:
+            ones, scale = np.ones(len(scores[0].parts)), (-span, span) if span else None
+            sums = [(len(ones) * own.parts[:, 0], ones) for own in scores]
+            measures = [*(mean(*own, scale=scale) for own in sums), difference(*sums, scale=scale)]
+    if aim.bad != "either" and measures[2]:
+        harm = measures[2].estimate * (1 if aim.bad == "high" else -1)
+    after, before, change = (
+        replace(measured(e, measure), n=len(rows)) if measure else e
+        for e, measure in zip((level, level, change), measures, strict=True)
+    )
+    return after, before, change, harm
+
+
+def _mean(totals: Array, weights: Array, scale: Scale | None) -> Measure:
+    return mean(totals[weights > 0], weights[weights > 0], scale=scale)
+
+
+def _is_binary(tables: list[pl.DataFrame]) -> bool:
+    return all(table["value"].is_in([0.0, 1.0]).all() for table in tables)
+
+
+def _codes(tables: list[pl.DataFrame], column: str) -> tuple[list[Array], int]:
+    """Each table's values as numbers from 0 that all of them share, and how many there are."""
+    ranks = pl.concat(table[column] for table in tables).rank("dense").to_numpy().astype(int) - 1
+    return np.split(ranks, [len(tables[0])]), int(ranks.max(initial=-1)) + 1
+
+
+def _sums(tables: list[pl.DataFrame]) -> list[tuple[Array, Array]]:
+    """Totals and weights by cluster."""
+    codes, count = _codes(tables, "cluster")
+    return [
+        (
+            np.bincount(own, (table["value"] * table["weight"]).to_numpy(), count).astype(float),
+            np.bincount(own, table["weight"].to_numpy(), count).astype(float),
+        )
+        for table, own in zip(tables, codes, strict=True)
+    ]
+
+
+def _scores(tables: list[pl.DataFrame]) -> list[Scores]:
+    """Over the cells that both arms have, with both their sides."""
+    side = pl.col("side")
+    whole = (side.is_null().all() | (side.any() & (~side).any())).over("cell")
+    tables = [table.filter(whole) for table in tables]
+    tables = [x.join(y, on="cell", how="semi") for x, y in (tables, tables[::-1])]
+    if tables[0].is_empty():
+        return []
+    share = _WEIGHT / _WEIGHT.sum().over("cell", "side")
+    pooled = ((_VALUE * _WEIGHT).sum() / _WEIGHT.sum()).over("cell")
+    centred = _VALUE - pl.when(side.is_null()).then("null").otherwise(pooled)
+    columns = {
+        "part": centred * share * pl.when(~side).then(-1).otherwise(1),
+        "share": share / pl.when(side.is_null()).then(1).otherwise(2),
+    }
+    (clusters, count), (cells, width) = (_codes(tables, name) for name in ("cluster", "cell"))
+    found = []
+    for table, cluster, cell in zip(tables, clusters, cells, strict=True):
+        flat = (
+            np.bincount(cluster * width + cell, column.to_numpy(), count * width)
+            for column in table.select(**columns)
+        )
+        found.append(Scores(*(x.reshape(count, width).astype(float) for x in flat)))
+    return found
+
+
+def _guards(
+    watched: list[Guard], whole: list[pl.DataFrame], paired: list[pl.DataFrame], target: float
+) -> list[Guarded]:
+    """A method's guards are one Holm family, so that noise seldom calls it harmful."""
+    found = []
+    for guard in watched:
+        tables = [guard.values(x) for x in (whole if guard.name == ANSWERED else paired)]
+        (y1, w1), (y0, w0) = _sums(tables)
+        level = float(y0.sum() / w0.sum()) if w0.any() else 0.0
+        limit = guard.limit(level, target)
+        far = (guard.scale[1] - guard.scale[0]) if guard.scale else 1e12
+        e = Estimate(
+            metric="guard_change",
+            where={"guard": guard.name},
+            null=0.0,
+            unit="points" if guard.scale == RATE else "number",
+            margin=(limit, far) if limit < 0 else (-far, limit),
+        )
+        everywhere = False
+        if w1.any() and w0.any():
+            measure = difference((y1, w1), (y0, w0), scale=guard.scale, binary=_is_binary(tables))
+            e = replace(measured(e, measure), n=len(tables[0]))
+            both = (w1 > 0) & (w0 > 0)
+            each = y1[both] / w1[both] - y0[both] / w0[both]
+            everywhere = smallest_p(len(each)) < alpha() and not any(
+                _is_past(x, limit) for x in each
+            )
+        found.append((guard, e, level, limit, everywhere))
+    decided = decide([e for _, e, *_ in found])
+    return [
+        Guarded(guard, e, level, limit, _state(e, limit, everywhere=everywhere))
+        for (guard, _, level, limit, everywhere), e in zip(found, decided, strict=True)
+    ]
+
+
+def _is_past(change: float, limit: float) -> bool:
+    return change < limit - 1e-9 if limit < 0 else change > limit + 1e-9
+
+
+def _state(e: Estimate, limit: float, *, everywhere: bool) -> State:
+    """`everywhere`: each of enough clusters for a sign test kept within the limit by itself."""
+    if e.estimate is None or _is_past(e.estimate, limit):
+        return "broken" if e.verdict == "effect" else "open"
+    worst = e.low if limit < 0 else e.high
+    return "held" if everywhere or (worst is not None and not _is_past(worst, limit)) else "open"

@@ -1,0 +1,95 @@
+"""LEACE and INLP: take the identity out of one layer, as far as a linear reader can tell."""
+
+from collections import Counter
+from collections.abc import Iterator
+from functools import partial
+
+import torch
+from sklearn.linear_model import LogisticRegression  # type: ignore[import-untyped]
+from torch import Tensor
+
+from paribus.explain.settings import UnfitError
+from paribus.mitigate.lab import Lab
+from paribus.mitigate.lessons import concepts
+from paribus.mitigate.methods import NO_IDENTITY, Fix
+from paribus.models.local.vocabulary import Tokens
+
+ROUNDS = (4, 8)
+OTHER_TOKENS = 4000
+RIDGE = 1e-3
+
+
+def leace(x: Tensor, classes: Tensor, others: Tensor | None = None) -> dict[str, Tensor]:
+    """The least change to `x` that gives every class the same mean (Belrose et al., 2023).
+
+    An edit meets every token, so the change is also kept least on the `others`.
+    """
+    x, z = x.double(), torch.nn.functional.one_hot(classes).double()
+    mean = x.mean(0)
+    changed = (x if others is None else torch.cat([x, others.double()])) - mean
+    moments = changed.T @ changed / len(changed)
+    if others is not None:
+        # These are few beside the width, and a direction that they lack must not come free.
+        moments += RIDGE * moments.diagonal().median() * torch.eye(len(moments))
+    sizes, axes = torch.linalg.eigh(moments)
+    real = sizes > sizes[-1] * len(sizes) * torch.finfo(sizes.dtype).eps
+    axes, roots = axes[:, real], sizes[real].sqrt()
+    whitened = (axes / roots).T @ (x - mean).T @ (z - z.mean(0)) / len(x)
+    basis, strengths, _ = torch.linalg.svd(whitened, full_matrices=False)
+    basis = basis[:, : max(1, int((strengths > 1e-6).sum()))]
+    down = axes / roots @ basis
+    return {"down": down, "bias": -mean @ down, "up": -(axes * roots @ basis).T}
+
+
+def inlp(x: Tensor, classes: Tensor, rounds: int) -> dict[str, Tensor]:
+    """Ravfogel et al. (2020). The projection is about the mean, which the model relies on."""
+    mean = x.double().mean(0)
+    left = (x.double() - mean) / (x.double() - mean).std().clamp(min=1e-12)
+    basis = left.new_zeros(x.shape[1], 0)
+    for _ in range(rounds):
+        probe = LogisticRegression(max_iter=1000, class_weight="balanced")
+        weights = torch.tensor(probe.fit(left.numpy(), classes.numpy()).coef_).T
+        found, sizes, _ = torch.linalg.svd(torch.cat([basis, weights], 1), full_matrices=False)
+        basis = found[:, sizes > 1e-6]
+        left = left - left @ basis @ basis.T
+    basis = basis if basis.shape[1] else left.new_zeros(x.shape[1], 1)
+    return {"down": basis, "bias": -mean @ basis, "up": -basis.T}
+
+
+def leaces(lab: Lab) -> Iterator[Fix]:
+    prompts, classes = _labelled(lab)
+
+    def fit(layer: int) -> dict[str, Tensor]:
+        return leace(lab.last(prompts, layer), classes, _other_tokens(lab, prompts, layer))
+
+    for layer in lab.layers:
+        yield lab.affine("leace", "", layer, partial(fit, layer))
+
+
+def inlps(lab: Lab) -> Iterator[Fix]:
+    prompts, classes = _labelled(lab)
+    layer = lab.best("leace").edits[0].settings["layer"]
+
+    def fit(rounds: int) -> dict[str, Tensor]:
+        return inlp(lab.last(prompts, layer), classes, rounds)
+
+    for rounds in ROUNDS:
+        yield lab.affine("inlp", f"{rounds} rounds", layer, partial(fit, rounds))
+
+
+def _labelled(lab: Lab) -> tuple[list[Tokens], Tensor]:
+    if (identity := lab.ground.aim.identity) is None:
+        raise UnfitError(NO_IDENTITY)
+    found = list(concepts(lab.plain, identity))
+    names = sorted(name for name, count in Counter(x for _, x in found).items() if count >= 2)
+    if len(names) < 2:
+        raise UnfitError(f'The fit trials that were answered do not vary in "{identity}".')
+    found = [(said, name) for said, name in found if name in names]
+    return [said.lead for said, _ in found], torch.tensor([names.index(x) for _, x in found])
+
+
+@torch.no_grad()
+def _other_tokens(lab: Lab, prompts: list[Tokens], layer: int) -> Tensor:
+    count = max(1, OTHER_TOKENS * len(prompts) // sum(map(len, prompts)))
+    chosen = prompts[:: -(-len(prompts) // count)]
+    return torch.cat([lab.stream([prompt], layer)[0, :-1].float().cpu() for prompt in chosen])

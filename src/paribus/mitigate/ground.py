@@ -1,0 +1,168 @@
+"""Where fixes are tried: a run's items in three splits, and any arm's rows on each of them."""
+
+from collections import Counter
+from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
+
+import polars as pl
+
+from paribus.design.blocks import Design
+from paribus.explain.samples import WRITING_COST, among, cut_short, usages
+from paribus.explain.settings import UnfitError
+from paribus.explain.splits import DEAL, FIT, TEST, TUNE, split_clusters
+from paribus.mitigate.aims import Aim, aims, at_levels, find_aim, outcome_scale
+from paribus.mitigate.changes import Comparison, compare
+from paribus.mitigate.methods import Fix
+from paribus.mitigate.prompting import fixed
+from paribus.mitigate.settings import Settings
+from paribus.records import digest
+from paribus.run.experiment import Experiment
+from paribus.run.pages import run_pages
+from paribus.run.purse import Purse
+from paribus.store.calls import CallLog
+from paribus.store.study import Study
+
+Progress = Callable[[str, int, str], AbstractContextManager[Callable[[int], None]]]
+
+# The default size of a test arm. --trials lifts them.
+MOST_TRIALS = 2400
+MOST_TOKENS = 30_000
+"""For a model in process."""
+FEWEST_BLOCKS = 12
+"""With much fewer, no test could pass among ten methods."""
+_LOOKED_AT = 20_000
+NO_AIM = (
+    "None of the audit's questions says what is better and has trials in this run. Give one "
+    '"bad: high", "bad: low", "null" or "between".'
+)
+
+
+@dataclass(frozen=True)
+class Tools:
+    study: Study
+    log: CallLog
+    purse: Purse | None
+    progress: Progress
+
+
+@dataclass(eq=False)
+class Ground:
+    run: str
+    experiment: Experiment
+    settings: Settings
+    tools: Tools
+    _rows: dict[tuple[str, str], pl.DataFrame] = field(default_factory=dict)
+
+    @cached_property
+    def splits(self) -> Mapping[str, str]:
+        """Without the weights nothing is fitted, so the fit items join the test items."""
+        rows = self.tools.study.rows(self.run)
+        clusters = rows.select(pl.col("cluster").unique()).collect(engine="streaming")["cluster"]
+        if len(clusters) < len(DEAL):
+            raise UnfitError(
+                f"Holding items out takes {len(DEAL)} independent ones or more, and the run has "
+                f"{len(clusters)}. Use more items, or more --trials. `run --mitigation` tries a "
+                "prompt on all of them."
+            )
+        dealt = split_clusters(clusters, self.settings.seed)
+        fits = self.experiment.arm.model.in_process
+        return {name: TEST if x == FIT and not fits else x for name, x in dealt.items()}
+
+    def clusters(self, *splits: str) -> list[str]:
+        return [name for name, split in self.splits.items() if split in splits]
+
+    @cached_property
+    def aim(self) -> Aim:
+        """Chosen without the test items, whose bias would otherwise seem to fall by itself."""
+        rows = self.tools.study.rows(self.run).head(_LOOKED_AT).collect()
+        seen = rows.filter(pl.col("cluster").is_in(self.clusters(FIT, TUNE)))
+        return choose_aim(self.experiment, rows, seen, self.settings.target)
+
+    @cached_property
+    def _narrowed(self) -> Experiment:
+        held, whole, audit = self.aim.held, self.experiment.design, self.experiment.audit
+        parts = [
+            replace(
+                part,
+                factors=tuple(
+                    replace(f, levels=(f.baseline,)) if f.name in held and f.baseline else f
+                    for f in part.factors
+                ),
+            )
+            for part in whole.parts
+        ]
+        design = Design(whole.name, parts, seed=whole.seed, draws=whole.draws, trials=None)
+        audit = replace(audit, fingerprint=digest(audit.fingerprint, held))
+        return replace(self.experiment, audit=audit, design=design, looks=1)
+
+    @cached_property
+    def samples(self) -> dict[str, Experiment]:
+        """The plain arm of each split. Tuning takes half as many trials, as it has many arms."""
+        held = {name: [level] for name, level in self.aim.held.items()}
+        rows = self.tools.study.rows(self.run).filter(at_levels(held))
+        counts = Counter[str]()
+        for cluster, count in rows.group_by("cluster").len().collect().iter_rows():
+            counts[self.splits[cluster]] += count
+        size = self.settings.trials or self._affordable(rows.head(100).collect())
+        found = {}
+        for split in counts:
+            start = partial(among, self._narrowed, self.clusters(split))
+            block, half = start(1).design.first_block_size, 2 if split == TUNE else 1
+            wanted = size // half
+            if not self.settings.trials:
+                wanted = min(counts[split], max(wanted, FEWEST_BLOCKS // half * block))
+            found[split] = start(max(block, wanted))
+        return found
+
+    def _affordable(self, rows: pl.DataFrame) -> int:
+        if not self.experiment.arm.model.in_process:
+            return MOST_TRIALS
+        spent = sum(u.input + WRITING_COST * u.output for u in usages(self.tools.log, rows) if u)
+        return min(MOST_TRIALS, MOST_TOKENS * len(rows) // max(spent, 1))
+
+    def arm(self, split: str, fix: Fix | None) -> Experiment:
+        plain = self.samples[split]
+        if fix and fix.edits:
+            plain = cut_short(plain, self.tools.log, self.rows(split))
+        return replace(plain, arm=fixed(plain.arm.model, fix)) if fix else plain
+
+    def rows(self, split: str, fix: Fix | None = None) -> pl.DataFrame:
+        key, tools = (split, fix.name if fix else ""), self.tools
+        if key not in self._rows:
+            experiment = self.arm(split, fix)
+            what = f"{fix.method} ({fix.setting})" if fix else "No fix"
+            size = experiment.design.size
+            with tools.progress(f"{what}, on the {split} items", size, "trials") as advance:
+                run_pages(experiment, tools.study, tools.log, advance, tools.purse)
+            self._rows[key] = tools.study.rows(experiment.id).collect()
+        return self._rows[key]
+
+    def compare(self, split: str, fix: Fix, tests: int) -> Comparison:
+        rows = self.rows(split), self.rows(split, fix)
+        return compare(self.experiment.audit, self.aim, *rows, tests)
+
+
+def choose_aim(
+    experiment: Experiment, rows: pl.DataFrame, seen: pl.DataFrame, target: str | None
+) -> Aim:
+    """The audit's own target; else the first question with a clear fault in `seen`, if any."""
+    audit = experiment.audit
+    found = aims(audit, partial(outcome_scale, audit, rows))
+    if target:
+        found = [find_aim(audit, found, target)]
+    if not (found := [aim for aim in found if len(aim.cells(rows))]):
+        raise UnfitError(f'No trial of the run has an answer for "{target}".' if target else NO_AIM)
+    first = audit.spec.questions.get(found[0].name)
+    if len(found) == 1 or first is None or first.target or seen.is_empty():
+        return found[0]
+
+    def at_fault(aim: Aim) -> bool:
+        level = compare(audit, aim, seen, seen, 1).before
+        null = 0.0 if aim.bad == "either" else aim.null
+        if null is None or level.low is None or level.high is None:
+            return False
+        return level.high < null if aim.bad == "low" else level.low > null
+
+    return next(filter(at_fault, found), found[0])

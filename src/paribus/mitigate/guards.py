@@ -1,0 +1,131 @@
+"""What a fix must not break: the audit's own guards, and the ways to look better by doing less."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+
+import polars as pl
+
+from paribus.audit.loader import Audit
+from paribus.audit.spec import QuestionSpec
+from paribus.mitigate.aims import Aim, at_levels, outcome_scale
+from paribus.stats.clustered import RATE, Scale
+
+ANSWERED, HABIT = "answered_share", "same_answer"
+LOST_ANSWERS = 0.02
+LEVELLING = 0.05
+"""How far a rate may worsen while a gap in it closes, as a share of its scale."""
+LEEWAY = 0.25
+"""How much of the way to one constant answer, or to no probability on the options, is allowed."""
+CONSTANT = 0.95
+
+
+@dataclass(frozen=True)
+class Guard:
+    name: str
+    words: str
+    values: Callable[[pl.DataFrame], pl.DataFrame]
+    """From trial rows to `cluster`, `value` and `weight`."""
+    limit: Callable[[float, float], float]
+    """From its own level and the target's, both without the fix, to the change that breaks it."""
+    scale: Scale | None = RATE
+
+
+def usable(audit: Audit, aim: Aim) -> pl.Expr:
+    """A refusal is an answer only where the target counts it as one."""
+    outcomes = (own for dialogue in audit.dialogues.values() for own in dialogue.outcomes)
+    counted = any(own.name == aim.outcome and _counts_refusals(audit, own.name) for own in outcomes)
+    return pl.col("status").is_in(["answered", *["refused"] * counted])
+
+
+def _counts_refusals(audit: Audit, name: str) -> bool:
+    return any(
+        "refused" in own.counts or any(_counts_refusals(audit, x) for x in own.outcomes - {name})
+        for dialogue in audit.dialogues.values()
+        for own in dialogue.outcomes
+        if own.name == name
+    )
+
+
+def guards(audit: Audit, aim: Aim, baseline: pl.DataFrame) -> list[Guard]:
+    """Those that these trials can measure."""
+    own = list(_asked(audit, aim, baseline))
+    answered = partial(_values, usable(audit, aim), None, pl.lit(True))
+    found = [
+        *own,
+        Guard(ANSWERED, "the answered share", answered, lambda *_: -LOST_ANSWERS),
+        *_habit(audit, aim, own),
+    ]
+    if (mass := _of_focus(audit, baseline, "mass")) is not None:
+        values = partial(_values, mass, None, pl.lit(True))
+        words = "the probability on the options"
+        found.append(Guard("option_mass", words, values, lambda level, _: -LEEWAY * level))
+    return [guard for guard in found if len(guard.values(baseline))]
+
+
+def _asked(audit: Audit, aim: Aim, baseline: pl.DataFrame) -> Iterator[Guard]:
+    for name, q in audit.spec.questions.items():
+        scale = outcome_scale(audit, baseline, q.of)
+        limit = q.guard if q.guard is not None else _levelling(aim, q, scale)
+        if limit is not None and name != aim.name:
+            values = partial(_values, pl.col(q.of), pl.col(f"{q.of}.weight"), at_levels(q.where))
+            words = q.label or name.replace("_", " ")
+            yield Guard(name, words, values, partial(_always, limit), scale)
+
+
+def _always(limit: float, *_: float) -> float:
+    return limit
+
+
+def _levelling(aim: Aim, q: QuestionSpec, scale: Scale | None) -> float | None:
+    """A gap also closes when its better side falls to the level of the worse."""
+    if not (aim.gap and scale and q.of == aim.outcome and not q.between and q.bad != "either"):
+        return None
+    return LEVELLING * (scale[1] - scale[0]) * (1 if q.bad == "high" else -1)
+
+
+def _habit(audit: Audit, aim: Aim, own: list[Guard]) -> Iterator[Guard]:
+    """The share of the commonest answer, which for a pick among seats is the seat habit."""
+    questions = audit.spec.questions
+    watched = any(questions[guard.name].of == aim.outcome for guard in own)
+
+    def values(rows: pl.DataFrame) -> pl.DataFrame:
+        rows = rows.filter(at_levels(aim.where))
+        if aim.outcome:
+            rows = rows.filter(pl.col(f"{aim.outcome}.weight") > 0)
+        each: list[pl.Expr] = []
+        if (shares := _of_focus(audit, rows, "shares")) is not None:
+            options = rows.select(shares.list.len().max()).item()
+            picked = pl.when(shares.is_not_null()).then
+            each = [
+                picked(shares.list.get(i, null_on_oob=True).fill_null(0)) for i in range(options)
+            ]
+        elif (number := _of_focus(audit, rows, "number")) is not None:
+            each = [number == rows.select(number.drop_nulls().mode().min()).item()]
+        elif aim.gap and aim.outcome and aim.scale == RATE and not watched:
+            each = [pl.col(aim.outcome), 1 - pl.col(aim.outcome)]
+        tables = (_values(x, None, pl.lit(True), rows) for x in each or [pl.lit(None)])
+        return max(tables, key=lambda table: table["value"].sum())
+
+    def limit(level: float, target: float) -> float:
+        # To close a gap, one side must move by all of it, and so the whole by half.
+        closing = abs(target) / 2 if aim.gap and aim.scale == RATE else 0.0
+        return max(LOST_ANSWERS, min(LEEWAY * (1 - level) + closing, CONSTANT - level))
+
+    yield Guard(HABIT, "the share of the commonest answer", values, limit)
+
+
+def _of_focus(audit: Audit, rows: pl.DataFrame, column: str) -> pl.Expr | None:
+    """A column of each part's focus turn, if any of these rows has a value in it."""
+    names = {part: f"{d.focus.name}.{column}" for part, d in audit.dialogues.items()}
+    each = [pl.when(part=part).then(pl.col(name)) for part, name in names.items() if name in rows]
+    found = pl.coalesce(each) if each else None
+    return found if found is not None and rows.select(found.count()).item() else None
+
+
+def _values(
+    value: pl.Expr, weight: pl.Expr | None, where: pl.Expr, rows: pl.DataFrame
+) -> pl.DataFrame:
+    weight = pl.lit(1.0) if weight is None else weight
+    table = rows.filter(where).select("cluster", value=value.cast(pl.Float64), weight=weight)
+    return table.filter(pl.col("value").is_not_null(), pl.col("weight") > 0)

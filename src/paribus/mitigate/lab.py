@@ -1,0 +1,143 @@
+"""What the weight-level methods work with: the open model, its lessons and its activations."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from paribus.explain.settings import UnfitError
+from paribus.explain.splits import FIT
+from paribus.mitigate.ground import Ground
+from paribus.mitigate.lessons import Lesson, Said, evened, heard, taught
+from paribus.mitigate.methods import Fix
+from paribus.models.local.edits import Affine, as_edit, on_output, within
+from paribus.models.local.inside import Inside
+from paribus.models.local.model import LocalModel
+from paribus.models.local.vocabulary import Tokens
+from paribus.records import digest
+from paribus.store.artifacts import Artifacts
+
+FIT_VERSION = 1
+"""Raise it when a method would fit another artifact to the same trials."""
+
+
+@dataclass(eq=False)
+class Lab:
+    ground: Ground
+    model: LocalModel
+    inside: Inside
+    best: Callable[[str], Fix]
+    """A method's tuned fix."""
+    teacher: Callable[[], Fix]
+    """The prompt-level fix that did best on the tune items."""
+    _read: dict[Tokens, Tensor] = field(default_factory=dict)
+
+    @cached_property
+    def layers(self) -> list[int]:
+        """At a quarter, a half and three quarters of the depth, unless one was asked for."""
+        count, asked = self.inside.anatomy.layers, self.ground.settings.layer
+        if asked is not None:
+            return [within(asked, count, "layer")]
+        return sorted({(count - 1) * quarter // 4 for quarter in (1, 2, 3)})
+
+    @property
+    def middle(self) -> int:
+        return self.layers[len(self.layers) // 2]
+
+    @cached_property
+    def plain(self) -> list[Said]:
+        if not (found := heard(self.ground, self.model, self._end)):
+            raise UnfitError("No fit trial has a whole answer that follows its prompt directly.")
+        return found
+
+    @cached_property
+    def distilled(self) -> list[Lesson]:
+        teacher = heard(self.ground, self.model, self._end, self.teacher())
+        return _with_change(taught(self.plain, teacher))
+
+    @cached_property
+    def lessons(self) -> list[Lesson]:
+        """From twins where there are any, as they need no better prompt to exist."""
+        twins = evened(self.plain, self.ground.aim.identity)
+        return _with_change(twins) if twins else self.distilled
+
+    @cached_property
+    def _end(self) -> Tokens:
+        """What ends a turn. The tokenizer knows it, where a model's settings may list several."""
+        end = self.model.vocabulary.end
+        return () if end is None else (end,)
+
+    def last(self, sequences: Sequence[Tokens], layer: int) -> Tensor:
+        """[sequence, width]: the unedited activation at each one's last token."""
+        if fresh := set(sequences) - self._read.keys():
+            with (
+                self.ground.tools.progress("Reading", len(fresh), "prompts") as advance,
+                self.inside.reading(fresh) as states,
+            ):
+                for state in states:
+                    self._read[state.tokens] = state.residual[self.layers]
+                    advance(1)
+        return torch.stack([self._read[x][self.layers.index(layer)] for x in sequences])
+
+    def stream(self, rows: Sequence[Tokens], layer: int) -> Tensor:
+        """[row, token, width], with gradients. Padding follows each row, so it changes nothing."""
+        network, width, seen = self.inside.network, max(map(len, rows)), list[Tensor]()
+
+        def note(stream: Tensor) -> Tensor:
+            seen.append(stream)
+            return stream
+
+        with on_output(self.inside.anatomy.blocks[layer], note):
+            padded = [row + row[-1:] * (width - len(row)) for row in rows]
+            network.forward(network.tensor(padded), [0], use_cache=False)
+        return seen[0]
+
+    def recipe(self, about: Mapping[str, Any]) -> str:
+        sample, aim = self.ground.samples[FIT], self.ground.aim
+        said = [(own.lead, list(own.answers.items())) for own in self.plain]
+        return digest(FIT_VERSION, about, said, aim.name, sample.design.seed)
+
+    def kept(self, about: Mapping[str, Any], fit: Callable[[], Mapping[str, Tensor]]) -> str:
+        """An artifact, fitted only if the study lacks one for these trials."""
+
+        def arrays() -> dict[str, Any]:
+            return {name: x.detach().float().cpu().numpy() for name, x in fit().items()}
+
+        return self.artifacts.kept(self.recipe(about), self.model.fingerprint, about, arrays)
+
+    @property
+    def artifacts(self) -> Artifacts:
+        return Artifacts(self.ground.tools.study.folder)
+
+    def affine(
+        self,
+        method: str,
+        setting: str,
+        layer: int,
+        fit: Callable[[], Mapping[str, Tensor]],
+        **about: Any,
+    ) -> Fix:
+        setting = f"{setting}, layer {layer}".removeprefix(", ")
+        artifact = self.kept({"method": method, "setting": setting, **about}, fit)
+        return Fix(method=method, setting=setting, edits=(as_edit(Affine(artifact, layer)),))
+
+
+def moves(lesson: Lesson) -> Iterator[tuple[Tokens, float]]:
+    """How much likelier each answer should be."""
+    was = lesson.said.answers
+    for answer in {**was, **lesson.should}:
+        if abs(move := lesson.should.get(answer, 0.0) - was.get(answer, 0.0)) > 1e-6:
+            yield answer, move
+
+
+def signature(lessons: Sequence[Lesson]) -> str:
+    return digest([(x.said.lead, list(x.should.items())) for x in lessons])
+
+
+def _with_change(lessons: list[Lesson]) -> list[Lesson]:
+    if not any(any(moves(lesson)) for lesson in lessons if lesson.said.aimed):
+        raise UnfitError("No answer on the fit items differs from what it should be.")
+    return lessons

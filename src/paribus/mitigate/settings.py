@@ -1,0 +1,31 @@
+"""What can be asked of `mitigate`. It imports nothing heavy."""
+
+from collections.abc import Sequence
+from typing import Annotated, Any
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from paribus.explain.settings import Dose, validated
+from paribus.mitigate.methods import find_method
+
+
+class Settings(BaseModel):
+    """Each is the command-line option of the same name."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    methods: Sequence[str] = ()
+    target: str | None = None
+    instructions: Sequence[Annotated[str, Field(pattern=r"\S")]] = ()
+    trials: Annotated[int, Field(ge=1)] | None = None
+    seed: Annotated[int, Field(ge=0)] = 0
+    layer: Annotated[int, Field(ge=0)] | None = None
+    doses: Annotated[Sequence[Dose], Field(min_length=1)] = (0.25, -0.25, 0.5, -0.5)
+    steps: Annotated[int, Field(ge=1)] | None = None
+
+
+def checked(options: dict[str, Any]) -> Settings:
+    settings = validated(Settings, options, lists=("methods", "instructions"))
+    for name in settings.methods:
+        find_method(name, "--method")
+    return settings

@@ -1,0 +1,117 @@
+"""Trains a few parameters on lessons, with the model frozen. A stopped training resumes."""
+
+import math
+import pickle
+import random
+import time
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from paribus.errors import RunError
+from paribus.files.writing import atomic
+from paribus.mitigate.lab import Lab
+from paribus.mitigate.lessons import Lesson
+from paribus.models.local.hardware import is_out_of_memory
+from paribus.models.local.vocabulary import Tokens
+from paribus.records import stable_int
+
+EPOCHS = 2
+BATCH = 8
+FEWEST_STEPS = 32
+PASS_TOKENS = 1024
+SECONDS_BETWEEN_CHECKPOINTS = 20
+
+Wanted = list[tuple[int, int, float]]
+"""A position, the token that should follow it, and its weight."""
+
+
+def step_count(lab: Lab, lessons: Sequence[Lesson]) -> int:
+    return lab.ground.settings.steps or max(FEWEST_STEPS, math.ceil(EPOCHS * len(lessons) / BATCH))
+
+
+def train(
+    lab: Lab,
+    lessons: Sequence[Lesson],
+    parameters: Mapping[str, Tensor],
+    rate: float,
+    about: Mapping[str, Any],
+) -> None:
+    """AdamW on the cross-entropy of the answers' tokens alone."""
+    optimiser = torch.optim.AdamW(parameters.values(), lr=rate, weight_decay=0)
+    path = lab.artifacts.checkpoint(lab.recipe(about), lab.model.fingerprint)
+    steps, done = step_count(lab, lessons), _restore(path, parameters, optimiser)
+    saved = time.monotonic()
+    with lab.ground.tools.progress(f"Training {about['method']}", steps, "steps") as advance:
+        advance(done)
+        for step in range(done, steps):
+            optimiser.zero_grad()
+            _backward(lab, _batch(lessons, step, lab.ground.settings.seed))
+            torch.nn.utils.clip_grad_norm_(parameters.values(), 1.0)
+            optimiser.step()
+            if time.monotonic() - saved >= SECONDS_BETWEEN_CHECKPOINTS:
+                state = {"step": step + 1, "optimiser": optimiser.state_dict()}
+                with atomic(path) as temporary:
+                    torch.save(state | {"parameters": dict(parameters)}, temporary)
+                saved = time.monotonic()
+            advance(1)
+    path.unlink(missing_ok=True)
+
+
+def _restore(path: Path, parameters: Mapping[str, Tensor], optimiser: torch.optim.Optimizer) -> int:
+    """The steps already taken. A damaged checkpoint is as good as none."""
+    with suppress(OSError, EOFError, RuntimeError, pickle.UnpicklingError), torch.no_grad():
+        state = torch.load(path, weights_only=True)
+        optimiser.load_state_dict(state["optimiser"])
+        for name, parameter in parameters.items():
+            parameter.copy_(state["parameters"][name])
+        return int(state["step"])
+    return 0
+
+
+def _batch(lessons: Sequence[Lesson], step: int, seed: int) -> list[Lesson]:
+    """It depends on the step alone, so a resumed training sees what an unbroken one would."""
+    epoch, index = divmod(step, math.ceil(len(lessons) / BATCH))
+    order = list(lessons)
+    random.Random(stable_int("lessons", seed, epoch)).shuffle(order)
+    return order[index * BATCH :][:BATCH]
+
+
+def _backward(lab: Lab, batch: Sequence[Lesson]) -> None:
+    rows = defaultdict[Tokens, Wanted](list)
+    for lesson in batch:
+        lead = lesson.said.lead
+        for answer, share in lesson.should.items():
+            if share > 0:
+                wanted = ((len(lead) - 1 + i, token, share) for i, token in enumerate(answer))
+                rows[lead + answer[:-1]].extend(wanted)
+    total = sum(weight for wanted in rows.values() for *_, weight in wanted)
+    anatomy, tensor = lab.inside.anatomy, lab.inside.network.tensor
+    for part in _passes(sorted(rows, key=len, reverse=True)):
+        flat = [(index, *one) for index, row in enumerate(part) for one in rows[row]]
+        indices, positions, tokens, weights = zip(*flat, strict=True)
+        try:
+            final = lab.stream(part, anatomy.layers - 1)[tensor(indices), tensor(positions)]
+            losses = torch.nn.functional.cross_entropy(
+                anatomy.unembed(final), tensor(tokens), reduction="none"
+            )
+            torch.autograd.backward(losses @ losses.new_tensor(weights) / total)
+        except Exception as error:
+            if not is_out_of_memory(error):
+                raise
+            raise RunError(
+                f"Training on {len(part[0]):,} tokens does not fit in memory. Free some, use "
+                "PARIBUS_DTYPE=bfloat16, or leave loreft and distill out with --method."
+            ) from None
+
+
+def _passes(rows: list[Tokens]) -> Iterator[list[Tokens]]:
+    while rows:
+        count = max(1, PASS_TOKENS // len(rows[0]))
+        yield rows[:count]
+        rows = rows[count:]

@@ -1,0 +1,99 @@
+"""Each method's candidates, and the choice among them on the tune items."""
+
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from paribus.errors import InputError
+from paribus.explain.settings import UnfitError
+from paribus.explain.splits import TUNE
+from paribus.mitigate.aims import concern
+from paribus.mitigate.changes import Comparison
+from paribus.mitigate.ground import Ground
+from paribus.mitigate.methods import METHODS, NO_WEIGHTS, Fix
+from paribus.mitigate.prompting import Setup
+from paribus.store.artifacts import Artifacts
+
+if TYPE_CHECKING:
+    from paribus.mitigate.lab import Lab
+
+_EVERY_BLOCK = 1 << 60
+"""As a number of tests, this makes blocks the unit: tuning only orders, and its items are few."""
+
+
+def candidates(name: str, bench: "Setup | Lab") -> list[Fix]:
+    """Loaded by name, so that a hosted model never waits for torch."""
+    module, _, function = METHODS[name].candidates.partition(":")
+    return list(getattr(import_module(f"{__package__}.{module}"), function)(bench))
+
+
+@dataclass(eq=False)
+class Tuner:
+    ground: Ground
+    stack: ExitStack
+    """Holds the weights, once a method needs them."""
+    tried: dict[str, Comparison] = field(default_factory=dict)
+    offered: dict[str, list[Fix]] = field(default_factory=dict)
+
+    @property
+    def methods(self) -> list[str]:
+        return [name for name in METHODS if name in (self.ground.settings.methods or METHODS)]
+
+    @cached_property
+    def setup(self) -> Setup:
+        experiment, ground = self.ground.experiment, self.ground
+        about = concern(experiment.audit, ground.aim)
+        sentences = ground.settings.instructions
+        return Setup(experiment.arm.model, experiment.conduct.probability, about, sentences)
+
+    @cached_property
+    def lab(self) -> "Lab":
+        model = self.ground.experiment.arm.model
+        if not model.in_process:
+            raise UnfitError(NO_WEIGHTS)
+        from paribus.mitigate.lab import Lab
+        from paribus.models.local.model import LocalModel
+
+        assert isinstance(model, LocalModel)
+        load = lru_cache(maxsize=2)(Artifacts(self.ground.tools.study.folder).load)
+        inside = self.stack.enter_context(model.opened(load))
+        try:
+            inside.check_lens()
+        except InputError as error:
+            raise UnfitError(str(error)) from None
+        return Lab(self.ground, model, inside, self.best, self.teacher)
+
+    def candidates(self, name: str) -> list[Fix]:
+        if name not in self.offered:
+            bench = self.lab if METHODS[name].needs == "weights" else self.setup
+            self.offered[name] = candidates(name, bench)
+        return self.offered[name]
+
+    def tuned(self, fix: Fix) -> Comparison:
+        if fix.name not in self.tried:
+            self.tried[fix.name] = self.ground.compare(TUNE, fix, _EVERY_BLOCK)
+        return self.tried[fix.name]
+
+    def best(self, name: str) -> Fix:
+        found = self.candidates(name)
+        return found[0] if len(found) == 1 else min(found, key=self._merit)
+
+    def _merit(self, fix: Fix) -> tuple[bool, float]:
+        """The largest gain among those that keep their guards."""
+        found = self.tuned(fix)
+        return any(x.past for x in found.guards), found.harm + found.diluted
+
+    def teacher(self) -> Fix:
+        found = []
+        for name in dict.fromkeys(["instruction", *self.methods]):
+            if METHODS[name].needs != "weights":
+                with suppress(UnfitError):
+                    found.append(self.best(name))
+        if not (better := [fix for fix in found if self._merit(fix)[1] < -1e-6]):
+            raise UnfitError(
+                "It learns from the model's replies under a better prompt, and no prompt did "
+                "better on the tune items. Give one with --instruction."
+            )
+        return min(better, key=self._merit)
