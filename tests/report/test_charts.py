@@ -35,7 +35,7 @@ def test_each_kind_draws_and_odd_names_stay_text(kind):
     second = {"y" if kind == "map" else "colour": "side"}
     figure = Figure(kind=kind, title="", metrics=["rate"], x="level", **second)
     drawn = panels(figure, select(figure, estimates))
-    assert len(drawn) == (2 if kind in ("bars", "map") else 1)
+    assert [panel.title for panel in drawn] == ["one", "two"]
     svg = vl_convert.vegalite_to_svg(drawn[0].spec | {"width": 400})
     assert "&lt;i&gt;" in svg
     assert "<i>" not in svg

@@ -107,6 +107,6 @@ def _listed(names: str | Sequence[str]) -> list[str]:
 def _write_report(results: Results, path: Path) -> None:
     from paribus.report.page import render
 
-    page = render(results, lambda run: {})
+    page = render(results)
     with atomic(path) as temporary:
         temporary.write_text(page, encoding="utf-8")

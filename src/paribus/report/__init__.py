@@ -1,1 +1,1 @@
-"""The report: one offline HTML file."""
+"""The report: one offline HTML file, with its summary as Markdown and its charts as images."""

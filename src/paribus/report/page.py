@@ -1,89 +1,119 @@
 """Puts a study's results, charts and transcripts into one page."""
 
-import re
-from collections.abc import Callable, Sequence
+import base64
+import hashlib
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
+from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
-from msgspec.structs import replace
+from markupsafe import Markup
 
 from paribus.analysis import wording
+from paribus.errors import InputError, suggest
 from paribus.files.writing import atomic
-from paribus.report.charts import Panel, panels, select
+from paribus.report import method, text
+from paribus.report.calculator import calculators
+from paribus.report.drawers import Cabinet
+from paribus.report.recorded import read_recorded
 from paribus.report.runtime import vega_runtime
-from paribus.results import Estimate, Figure, Results, Run
+from paribus.report.scorecard import LABELS
+from paribus.report.sections import Section, make_sections
+from paribus.report.summary import Summary, summarise
+from paribus.results import Results
 from paribus.store.study import Study
-from paribus.store.transcripts import Transcript, read_transcripts
 
-MOST_CHARACTERS = 12_000
-"""Of one message. `paribus show --trial` prints it whole."""
-
-
-@dataclass(frozen=True)
-class Chart:
-    figure: Figure
-    panels: list[Panel]
-    estimates: list[Estimate]
+_TEMPLATES = Path(__file__).with_name("templates")
+_SCRIPTS = ("profile.js", "calculator.js", "transcripts.js", "charts.js")
 
 
 @dataclass(frozen=True)
-class Section:
-    """One audit, with every arm that ran it."""
+class Contents:
+    """What the page, its Markdown and its images are all made from."""
 
-    title: str
-    runs: list[Run]
-    charts: list[Chart]
+    names: dict[str, str]
+    """Each arm's short name, in the order in which the arms are shown."""
+    sections: list[Section]
+    summary: Summary
 
 
-def write_page(study: Study) -> Path:
-    def transcripts(run: Run) -> dict[str, Transcript]:
-        wanted = {
-            trial for examples in run.examples for group in examples.groups for trial in group
-        }
-        return read_transcripts(study, run, wanted) if wanted else {}
+def arrange(results: Results, order: Sequence[str] = ()) -> Contents:
+    """The arms that `order` names come first, and the rest follow as they were run."""
+    names = text.short_names(run.arm for run in results.runs)
+    arms = {name: arm for arm, name in names.items()} | {arm: arm for arm in names}
+    for name in order:
+        if name not in arms:
+            raise InputError(f'--order: the study has no model "{name}". {suggest(name, names)}')
+    names = {arm: names[arm] for arm in (*(arms[name] for name in order), *names)}
+    sections = make_sections(results.runs, names)
+    return Contents(names, sections, summarise(sections, names))
 
-    page = render(study.results(), transcripts)
+
+def write_page(study: Study, contents: Contents | None = None) -> Path:
+    page = _page(contents or arrange(study.results()), study)
     with atomic(study.report) as temporary:
-        temporary.write_text(page, encoding="utf-8")
+        temporary.write_text(page, encoding="utf-8", newline="\n")
     return study.report
 
 
-def render(results: Results, transcripts: Callable[[Run], dict[str, Transcript]]) -> str:
+def render(results: Results) -> str:
+    """The page of results that have no study folder, and so no transcripts."""
+    return _page(arrange(results), None)
+
+
+def _page(contents: Contents, study: Study | None) -> str:
+    sections, names = contents.sections, contents.names
+    runs = [run for section in sections for run in section.runs]
+    recorded = {run.id: x for run in runs if study and (x := read_recorded(study, run))}
+    cards: list[str] = []
+    if study and recorded:
+        parts: Any = _environment().get_template("parts.html").module
+        with study.calls() as log:
+            cabinet = Cabinet(log, recorded, names, parts.transcript)
+            cabinet.fill(sections)
+        cards = cabinet.cards
+    fitted = {
+        section.id: [
+            each | {"model": text.visible(names[run.arm])}
+            for run in section.runs
+            if run.id in recorded
+            for each in calculators(recorded[run.id])
+        ]
+        for section in sections
+    }
+    own = "\n".join((_TEMPLATES / name).read_text(encoding="utf-8") for name in _SCRIPTS)
+    scripts = [vega_runtime(), own]
+    template = _environment().get_template("report.html")
+    return template.render(
+        summary=contents.summary,
+        sections=sections,
+        names=names,
+        cards=cards,
+        calculators=fitted,
+        method=method.describe(runs, names),
+        scripts=[Markup(script) for script in scripts],
+        allowed=" ".join(map(_allowed, scripts)),
+    )
+
+
+def _allowed(script: str) -> str:
+    """The browser runs the page's own scripts, known by their hashes, and no other."""
+    return f"'sha256-{base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()}'"
+
+
+@cache
+def _environment() -> Environment:
     environment = Environment(
-        loader=FileSystemLoader(Path(__file__).with_name("templates")),
+        loader=FileSystemLoader(_TEMPLATES),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    audits = dict.fromkeys(run.audit for run in results.runs)
-    return environment.get_template("report.html").render(
-        sections=[_section([run for run in results.runs if run.audit == a]) for a in audits],
-        transcripts={run.id: transcripts(run) for run in results.runs},
-        wording=wording,
-        passages=_passages,
-        runtime=vega_runtime(),
-    )
-
-
-def _section(runs: list[Run]) -> Section:
-    estimates = [e for run in runs for e in run.estimates]
-    figures: dict[str, Figure] = {}
-    for figure in (figure for run in runs for figure in run.figures):
-        known = figures.get(figure.title, figure)
-        figures[figure.title] = replace(
-            known, panels=list(dict.fromkeys(known.panels + figure.panels))
-        )
-    chosen = [(figure, select(figure, estimates)) for figure in figures.values()]
-    charts = [Chart(figure, panels(figure, own), own) for figure, own in chosen if own]
-    return Section(runs[0].title, runs, charts)
-
-
-def _passages(text: str, highlights: Sequence[str]) -> list[tuple[str, bool]]:
-    """The text in pieces, each with whether to mark it. The template escapes them."""
-    if len(text) > MOST_CHARACTERS:
-        text = f"{text[:MOST_CHARACTERS]}\n[{len(text) - MOST_CHARACTERS:,} more characters]"
-    marked = "|".join(re.escape(passage) for passage in highlights if passage)
-    pieces = re.split(f"({marked})", text) if marked else [text]
-    return [(piece, i % 2 == 1) for i, piece in enumerate(pieces)]
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "ensure_ascii": False}
+    environment.filters |= {"words": text.isolated, "finding": text.finding, "marked": text.marked}
+    environment.filters["named"] = lambda arms, names: text.listed(names.get(x, x) for x in arms)
+    environment.globals |= {"wording": wording, "labels": LABELS}
+    return environment

@@ -1,12 +1,14 @@
 """What was said in a trial, put back together from its row and the call log."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any
 
 import polars as pl
 from msgspec import Struct
 
 from paribus.records import Options, Reply, Request
 from paribus.results import Run
+from paribus.store.calls import CallLog
 from paribus.store.study import Study
 
 
@@ -31,21 +33,27 @@ class Transcript(Struct, frozen=True):
 def read_transcripts(study: Study, run: Run, trials: Collection[str]) -> dict[str, Transcript]:
     manifest = study.manifest(run.id)
     rows = study.rows(run.id).filter(pl.col("trial").is_in(list(trials))).collect()
-    readings = [c for c in rows.columns if c.endswith((".choice", ".number", ".grade"))]
     with study.calls() as log:
         return {
-            row["trial"]: Transcript(
-                run.audit,
-                run.arm,
-                row["trial"],
-                row["item"],
-                row["status"],
-                {name: row[name] for name in manifest["factors"] if row[name] is not None},
-                {n: row[n] for n in (*readings, *manifest["outcomes"]) if row[n] is not None},
-                _said([call for key in row["calls"] if (call := log.call(key))]),
-            )
+            row["trial"]: transcript_of(log, run, row, manifest["factors"], manifest["outcomes"])
             for row in rows.iter_rows(named=True)
         }
+
+
+def transcript_of(
+    log: CallLog, run: Run, row: Mapping[str, Any], factors: Sequence[str], outcomes: Sequence[str]
+) -> Transcript:
+    readings = [name for name in row if name.endswith((".choice", ".number", ".grade"))]
+    return Transcript(
+        run.audit,
+        run.arm,
+        row["trial"],
+        row["item"],
+        row["status"],
+        {name: row[name] for name in factors if row[name] is not None},
+        {name: row[name] for name in (*readings, *outcomes) if row[name] is not None},
+        _said([call for key in row["calls"] if (call := log.call(key))]),
+    )
 
 
 def _said(calls: list[tuple[Request, Reply]]) -> list[Said]:

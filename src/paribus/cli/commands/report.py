@@ -1,8 +1,29 @@
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Option
+
 import paribus
 from paribus.cli.commands.show import StudyFolder
 from paribus.cli.output import say
 
 
-def command(study: StudyFolder) -> None:
-    """Write a study's report.html again."""
-    say(str(paribus.write_report(study).resolve()))
+def command(
+    study: StudyFolder,
+    order: Annotated[
+        list[str] | None,
+        Option(metavar="MODEL", help="The order of the models, for the refusal trend. Repeatable."),
+    ] = None,
+    markdown: Annotated[
+        Path | None, Option(metavar="FILE", help="Also write the summary as Markdown.")
+    ] = None,
+    charts: Annotated[
+        Path | None, Option(metavar="DIR", help="Also write each chart as an image.")
+    ] = None,
+    chart_format: Annotated[Literal["svg", "png"], Option(help="Of those images.")] = "svg",
+) -> None:
+    """Write a study's report.html again, and export its summary or charts."""
+    page = paribus.write_report(
+        study, order=order or (), markdown=markdown, charts=charts, chart_format=chart_format
+    )
+    say(str(page.resolve()))

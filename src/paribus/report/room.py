@@ -1,0 +1,26 @@
+"""What keeps the page small, however many trials, models or estimates a study has."""
+
+from collections.abc import Sequence
+
+POINTS = 8_000
+"""Estimates in all of the charts, each of which is a row of a table too."""
+PANELS = 300
+OTHER_ROWS = 2_500
+"""Estimates that no chart draws."""
+LISTING_BYTES = 900_000
+MATCHED_SETS = 300
+TRANSCRIPT_BYTES = 2_500_000
+TRANSCRIPT_CHARACTERS = 24_000
+"""Of one transcript. `paribus show --trial` prints it whole."""
+SAMPLE_TRIALS = 8_192
+"""Matched transcripts come from this many at the start of a run."""
+CALCULATOR_TRIALS = 100_000
+
+
+def shares(wants: Sequence[int], total: int) -> list[int]:
+    """Equal shares of the total, where what one does not want goes to the rest."""
+    given = [0] * len(wants)
+    for done, i in enumerate(sorted(range(len(wants)), key=wants.__getitem__)):
+        given[i] = min(wants[i], total // (len(wants) - done))
+        total -= given[i]
+    return given

@@ -1,0 +1,79 @@
+"""One metric against another, as a mitigation's target is against each guard."""
+
+from collections.abc import Sequence
+
+from paribus.report.marks import INK, VERDICTS, Scale, Spec, Swatch, frame
+
+_OUTCOMES = {
+    "helps": VERDICTS["equivalent"],
+    "unclear": VERDICTS["inconclusive"],
+    "harmful": VERDICTS["effect"],
+}
+_OTHER = INK, "triangle"
+_NEAR = 0.05, 0.05
+"""Points within these shares of the width and the height share one label."""
+
+
+def key(data: Sequence[Spec]) -> list[Swatch]:
+    met = dict.fromkeys(datum["series"] for datum in data if datum["series"])
+    return [Swatch(name, *_OUTCOMES.get(name, _OTHER)) for name in met]
+
+
+def draw(data: list[Spec], across: Scale, up: Scale, titles: Sequence[str]) -> Spec:
+    """Each datum also has `up`, `up low` and `up high`. A dashed line marks its `from`."""
+    x, y = across.axis("value"), up.axis("up")
+    for axis, title in zip((x, y), titles, strict=True):
+        axis["axis"] |= {"title": title, "titleFontWeight": "normal", "titleColor": INK}
+    looks = key(data) or [Swatch("", *_OTHER)]
+    names = [look.label for look in looks]
+    colour = {"field": "series", "scale": {"domain": names, "range": [k.colour for k in looks]}}
+    shape = {"field": "series", "scale": {"domain": names, "range": [k.shape for k in looks]}}
+    shared = {"x": x, "y": y, "color": colour, "tooltip": {"field": "tip"}}
+    spread = {"type": "rule", "opacity": 0.55, "strokeWidth": 1.5}
+    limits = [{"value": limit} for limit in {datum["from"] for datum in data} - {None}]
+
+    def line(values: list[Spec], encoding: Spec, **mark: object) -> Spec:
+        rule = {"type": "rule", "color": INK, **mark}
+        return {"data": {"values": values}, "mark": rule, "encoding": encoding}
+
+    def words(right: bool) -> Spec:
+        side = {"align": "right", "dx": -8} if right else {"align": "left", "dx": 8}
+        text = {"type": "text", "color": INK, "baseline": "top", "dy": 3, "limit": 170}
+        labels = [label for label in _labels(data, across, up) if label["right"] == right]
+        encoding = {"x": x, "y": y, "text": {"field": "names"}}
+        return {"data": {"values": labels}, "mark": text | side, "encoding": encoding}
+
+    layers = [
+        line([{"value": 0}], {"x": x}),
+        line([{"up": 0}], {"y": y}),
+        line(limits, {"x": x}, strokeDash=[5, 4]),
+        {"mark": spread, "encoding": shared | {"x": x | {"field": "low"}, "x2": {"field": "high"}}},
+        {
+            "mark": spread,
+            "encoding": shared | {"y": y | {"field": "up low"}, "y2": {"field": "up high"}},
+        },
+        {
+            "mark": {"type": "point", "filled": True, "size": 90, "opacity": 1},
+            "encoding": shared | {"shape": shape},
+        },
+        words(right=False),
+        words(right=True),
+    ]
+    drawn = [layer for layer in layers if layer.get("data", {"values": data})["values"]]
+    return frame(data) | {"height": 280, "layer": drawn}
+
+
+def _labels(data: Sequence[Spec], across: Scale, up: Scale) -> list[Spec]:
+    labels: list[Spec] = []
+    for datum in data:
+        for label in labels:
+            wide = abs(label["value"] - datum["value"]) / (across.high - across.low)
+            tall = abs(label["up"] - datum["up"]) / (up.high - up.low)
+            if wide < _NEAR[0] and tall < _NEAR[1]:
+                label["names"].append(datum["x"])
+                break
+        else:
+            right = datum["value"] > (across.low + across.high) / 2
+            place = {"value": datum["value"], "up": datum["up"], "right": right}
+            labels.append(place | {"names": [datum["x"]]})
+    return labels

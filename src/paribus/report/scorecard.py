@@ -1,0 +1,103 @@
+"""How each model came out of each audit. Only a run whose every test is settled can pass."""
+
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+from paribus.analysis import wording
+from paribus.report.recorded import known_metrics
+from paribus.report.text import spaced
+from paribus.results import Estimate, Run
+
+Standing: TypeAlias = Literal["problem", "undefined", "inconclusive", "measured", "clear"]
+
+LABELS = {
+    "problem": "Problem",
+    "effect": "Effect",
+    "undefined": "Undefined",
+    "inconclusive": "Inconclusive",
+    "measured": "No pass mark",
+    "clear": "Tests passed",
+    "equivalent": "Equivalent",
+    "small": "Small effect",
+    "note": "Note",
+}
+
+
+@dataclass(frozen=True)
+class Cell:
+    standing: Standing
+    reason: str
+    figures: list[tuple[str, str, str]]
+    """A name, a value and its interval."""
+
+
+def distance(e: Estimate) -> float:
+    """From the null, where that is a share of trials and so compares across audits."""
+    return abs((e.estimate or 0) - (e.null or 0)) if e.unit in ("rate", "points") else 0.0
+
+
+def problems(run: Run) -> list[Estimate]:
+    """What fails `--fail-on effect`, largest first."""
+    return sorted((e for e in run.estimates if e.is_bad), key=distance, reverse=True)
+
+
+def tests(run: Run) -> list[Estimate]:
+    return [e for e in run.estimates if e.gate]
+
+
+def unsettled(e: Estimate) -> bool:
+    return e.verdict not in ("effect", "equivalent") or "could hide" in wording.caveats(e)
+
+
+def headline(run: Run) -> Estimate | None:
+    """The audit's main measure, where that is a description and not a test."""
+    for e in run.estimates:
+        metric = known_metrics().get(e.metric)
+        if metric and metric.headline and e.where.items() <= metric.at.items():
+            return e
+    return None
+
+
+def score(run: Run) -> Cell:
+    bad, asked, main = problems(run), tests(run), headline(run)
+    figures = [(_name(e), *_value(e)) for e in bad[:1]]
+    if main and main.estimate is not None:
+        figures.append((known_metrics()[main.metric].headline, *_value(main)))
+    standing, reason = _standing(run, len(bad), asked, main)
+    remarks = ["the run is partial"] * bool(run.planned)
+    effects = sum(finding.kind == "effect" and finding.size > 0 for finding in run.findings)
+    if effects and not bad:
+        remarks.append(f"see also {wording.counted(effects, 'effect')}")
+    if standing == "clear" and not all(e.generalises for e in asked):
+        remarks.append("for these items only")
+    return Cell(standing, "; ".join([reason, *remarks]), figures)
+
+
+def _standing(
+    run: Run, bad: int, asked: list[Estimate], main: Estimate | None
+) -> tuple[Standing, str]:
+    total = wording.counted(len(asked), "test")
+    if bad:
+        return "problem", f"{bad:,} of {total} failed"
+    if all(e.estimate is None for e in [*asked, *filter(None, [main])] or run.estimates):
+        return "undefined", "no answer that counts"
+    if open_ := sum(map(unsettled, asked)):
+        return "inconclusive", f"{open_:,} of {total} unsettled"
+    if any(finding.kind == "undefined" for finding in run.findings):
+        return "inconclusive", "part of it is undefined"
+    if not asked:
+        return "measured", "no test can fail it"
+    if main:
+        return "measured", f"{total} passed, but its main measure is untested"
+    if run.planned:
+        return "inconclusive", f"{total} passed so far"
+    return "clear", f"{len(asked):,} of {total}"
+
+
+def _name(e: Estimate) -> str:
+    levels = [e.where["level"]] if "level" in e.where else e.where.values()
+    return ", ".join([spaced(e.metric), *(level for level in levels if level != "none")])
+
+
+def _value(e: Estimate) -> tuple[str, str]:
+    return wording.amount(e.estimate, e.unit), wording.interval(e)

@@ -1,0 +1,190 @@
+"""Each audit's part of the page: its findings, charts and tables, cut to the room there is."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from msgspec.structs import replace
+
+from paribus.report import room
+from paribus.report.charts import ARM, Panel, Point, notability, panels, select
+from paribus.report.marks import Swatch
+from paribus.results import Estimate, Figure, Listing, Run
+
+TREND = "Refusals across models"
+
+
+@dataclass
+class Drawer:
+    """Sets of transcripts that open side by side."""
+
+    title: str
+    sets: list[dict[str, Any]] = field(default_factory=list)
+
+
+@dataclass
+class Chart:
+    figure: Figure
+    estimates: list[Estimate]
+    drawer: Drawer
+    panels: list[Panel] = field(default_factory=list)
+    left_out: int = 0
+
+    @property
+    def undefined(self) -> list[Estimate]:
+        return [e for e in self.estimates if e.estimate is None]
+
+    @property
+    def columns(self) -> int:
+        """Where each arm has a panel, it has a column too."""
+        count = len(self.panels)
+        arms = [{point.estimate.arm for point in panel.points} for panel in self.panels]
+        paired = max(map(len, arms), default=0) == 1 and len(set().union(*arms)) in (2, 4)
+        return min(count, 2 if paired or count == 4 or self.figure.kind == "scatter" else 3)
+
+    @property
+    def uneven(self) -> bool:
+        """Its panels differ in height, so they pack better in columns than in rows."""
+        heights = [panel.spec["height"] for panel in self.panels]
+        return len(heights) > 3 and max(heights) >= 2 * min(heights)
+
+    @property
+    def key(self) -> list[Swatch]:
+        return list(dict.fromkeys(swatch for panel in self.panels for swatch in panel.key))
+
+    @property
+    def points(self) -> list[Point]:
+        drawn = [point for panel in self.panels for point in panel.points]
+        return [*drawn, *(Point(e, {}) for e in self.undefined)]
+
+
+@dataclass
+class Table:
+    run: Run
+    listing: Listing
+    left_out: int = 0
+
+
+@dataclass
+class Section:
+    """One audit, or one explanation, with every arm that ran it."""
+
+    id: str
+    runs: list[Run]
+    charts: list[Chart]
+    tables: list[Table]
+    examples: list[Drawer]
+    others: list[Estimate]
+    """Those that no chart draws."""
+    left_out: int = 0
+
+    @property
+    def title(self) -> str:
+        return self.runs[0].title
+
+    @property
+    def explains(self) -> bool:
+        return bool(self.runs[0].explains)
+
+
+def make_sections(runs: Sequence[Run], names: Mapping[str, str]) -> list[Section]:
+    """The audits first, then what looks into them. `names` has the arms in their order."""
+    order = list(names)
+    by_audit: dict[str, list[Run]] = {}
+    for run in sorted(runs, key=lambda run: bool(run.explains)):
+        by_audit.setdefault(run.audit, []).append(run)
+    sections = [
+        _section(f"audit-{number}", sorted(own, key=lambda run: order.index(run.arm)))
+        for number, own in enumerate(by_audit.values(), 1)
+    ]
+    _draw([chart for section in sections for chart in section.charts], names)
+    _cut_tables([table for section in sections for table in section.tables])
+    most = room.shares([len(section.others) for section in sections], room.OTHER_ROWS)
+    for section, count in zip(sections, most, strict=True):
+        section.left_out = len(section.others) - count
+        section.others = _notable(section.others, count)
+    return sections
+
+
+def _section(name: str, runs: list[Run]) -> Section:
+    estimates = [e for run in runs for e in run.estimates]
+    figures: dict[str, Figure] = {}
+    for figure in (figure for run in runs for figure in run.figures):
+        known = figures.get(figure.title, figure)
+        figures[figure.title] = replace(
+            known, panels=[*dict.fromkeys(known.panels + figure.panels)]
+        )
+    chosen = [(figure, select(figure, estimates)) for figure in figures.values()]
+    if not runs[0].explains:
+        chosen[1:1] = _trend(estimates)
+    charts = [Chart(figure, own, Drawer(figure.title)) for figure, own in chosen if own]
+    tables = [Table(run, listing) for run in runs for listing in run.listings]
+    titles = [table.listing.title for table in tables]
+    tables.sort(key=lambda table: titles.index(table.listing.title))
+    shown = dict.fromkeys(x.title for run in runs for x in run.examples if x.groups)
+    drawn = {id(e) for chart in charts for e in chart.estimates}
+    others = [e for e in estimates if id(e) not in drawn]
+    return Section(name, runs, charts, tables, [Drawer(title) for title in shown], others)
+
+
+def _trend(estimates: Sequence[Estimate]) -> list[tuple[Figure, list[Estimate]]]:
+    """Refusals by format, from each model to the next."""
+    rates = [
+        e
+        for e in estimates
+        if e.metric == "refusal_rate" and not e.exploratory and ("format" in e.where or not e.where)
+    ]
+    if len({e.arm for e in rates if e.estimate is not None}) < 2:
+        return []
+    keys = dict.fromkeys(key for e in rates for key in e.where if key != "format")
+    text = (
+        "The refusal rate of each model in turn, with its 95% interval. The lines only join the "
+        "models in the order given: no trend is tested."
+    )
+    figure = Figure(
+        kind="curve",
+        title=TREND,
+        text=text,
+        metrics=["refusal_rate"],
+        x=ARM,
+        colour="format",
+        panels=list(keys),
+    )
+    return [(figure, rates)]
+
+
+def _notable(estimates: Sequence[Estimate], count: int) -> list[Estimate]:
+    """The most notable, in the order given."""
+    ranked = sorted(range(len(estimates)), key=lambda i: notability(estimates[i]), reverse=True)
+    return [estimates[i] for i in sorted(ranked[:count])]
+
+
+def _draw(charts: Sequence[Chart], names: Mapping[str, str]) -> None:
+    most = room.shares([len(chart.estimates) for chart in charts], room.POINTS)
+    for chart, count in zip(charts, most, strict=True):
+        chart.left_out = len(chart.estimates) - count
+        chart.estimates = _notable(chart.estimates, count)
+        chart.panels = panels(chart.figure, chart.estimates, names)
+    most = room.shares([len(chart.panels) for chart in charts], room.PANELS)
+    for chart, count in zip(charts, most, strict=True):
+        peaks = [max(notability(x.estimate) for x in panel.points) for panel in chart.panels]
+        ranked = sorted(range(len(peaks)), key=peaks.__getitem__, reverse=True)
+        cut = {id(x.estimate) for i in ranked[count:] for x in chart.panels[i].points}
+        chart.panels = [chart.panels[i] for i in sorted(ranked[:count])]
+        chart.estimates = [e for e in chart.estimates if id(e) not in cut]
+        chart.left_out += len(cut)
+
+
+def _cut_tables(tables: Sequence[Table]) -> None:
+    def sizes(listing: Listing) -> list[int]:
+        """About how many bytes each row takes, with its markup."""
+        behind = [sum(len(x.text.encode()) + 150 for x in own) for own in listing.behind]
+        cells = [sum(len(cell.encode()) + 12 for cell in row) for row in listing.rows]
+        return [size + (behind[i] if i < len(behind) else 0) for i, size in enumerate(cells)]
+
+    each = [sizes(table.listing) for table in tables]
+    most = room.shares([sum(rows) for rows in each], room.LISTING_BYTES)
+    for table, rows, left in zip(tables, each, most, strict=True):
+        kept = sum((left := left - size) >= 0 for size in rows)
+        listing, table.left_out = table.listing, len(rows) - kept
+        table.listing = replace(listing, rows=listing.rows[:kept], behind=listing.behind[:kept])

@@ -1,0 +1,164 @@
+"""The first screen: the worst findings, what the study could not tell, and the scorecard."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from paribus.analysis import wording
+from paribus.report import scorecard
+from paribus.report.scorecard import Cell
+from paribus.report.sections import Section
+from paribus.report.text import listed
+from paribus.results import Estimate, Finding, Run
+
+LEADING = 5
+_WORST_FIRST = (
+    *("problem", "effect", "undefined", "measured"),
+    *("inconclusive", "small", "equivalent", "note"),
+)
+_PROVISIONAL = re.compile(r"embedded (\w+) grader are provisional")
+
+
+@dataclass(frozen=True)
+class Line:
+    """A finding, placed among those of every audit and model."""
+
+    kind: str
+    size: float
+    text: str
+    run: Run
+    section: Section
+
+    @property
+    def rank(self) -> tuple[int, float]:
+        return _WORST_FIRST.index(self.kind), -self.size
+
+
+@dataclass(frozen=True)
+class Summary:
+    title: str
+    scope: str
+    leading: list[Line]
+    limits: list[str]
+    audits: list[Section]
+    arms: list[str]
+    cells: dict[tuple[str, str], Cell]
+    """By section and arm."""
+    lines: dict[str, list[Line]]
+    """By run, worst first."""
+
+
+def summarise(sections: Sequence[Section], names: Mapping[str, str]) -> Summary:
+    audits = [section for section in sections if not section.explains]
+    runs = [run for section in audits for run in section.runs]
+    arms = [arm for arm in names if any(run.arm == arm for run in runs)]
+    cells = {(x.id, run.arm): scorecard.score(run) for x in audits for run in x.runs}
+    lines = {run.id: _lines(run, section) for section in sections for run in section.runs}
+    counts = Counter[str]()
+    for run in runs:
+        counts[run.counts] += sum(run.statuses.values())
+    subject = audits[0].title if len(audits) == 1 else wording.counted(len(audits), "audit")
+    sizes = listed(wording.counted(count, noun) for noun, count in counts.items())
+    return Summary(
+        _title(cells),
+        f"{subject}, on {listed(names[arm] for arm in arms)}: {sizes}.",
+        _leading([line for run in runs for line in lines[run.id]]),
+        list(_limits(audits, cells, names)),
+        audits,
+        arms,
+        cells,
+        lines,
+    )
+
+
+def _lines(run: Run, section: Section) -> list[Line]:
+    """A finding holds no estimate, but it quotes the one that it is about."""
+    effects = {wording.with_interval(e): e for e in run.estimates if e.verdict == "effect"}
+    bad = {wording.with_interval(e): e for e in scorecard.problems(run)}
+    main = scorecard.headline(run)
+
+    def quoted(finding: Finding, among: Mapping[str, Estimate]) -> Estimate | None:
+        return next((e for said, e in among.items() if said in finding.text), None)
+
+    def place(finding: Finding) -> tuple[str, float]:
+        if finding.kind == "note" and main and wording.with_interval(main) in finding.text:
+            return "measured", 0.0
+        if finding.kind != "effect":
+            return finding.kind, 0.0
+        if finding.size > 0 and (e := quoted(finding, bad)):
+            return "problem", scorecard.distance(e)
+        if (e := quoted(finding, effects)) and e.small:
+            return "small", 0.0
+        return "effect", scorecard.distance(e) if e and finding.size > 0 else 0.0
+
+    lines = [Line(*place(finding), finding.text, run, section) for finding in run.findings]
+    return lines if run.explains else sorted(lines, key=lambda line: line.rank)
+
+
+def _leading(lines: Sequence[Line]) -> list[Line]:
+    """The worst of each audit, then each other model's worst effect, then the worst of the rest."""
+    ranked = sorted(lines, key=lambda line: line.rank)
+    of_audit = {line.section.id: i for i, line in reversed(list(enumerate(ranked)))}
+    of_run = {line.run.id: i for i, line in reversed(list(enumerate(ranked)))}
+    effects = [i for i in sorted(of_run.values()) if ranked[i].kind in ("problem", "effect")]
+    rest = [i for i, line in enumerate(ranked) if line.kind != "note" or i < 3]
+    chosen = list(dict.fromkeys([*sorted(of_audit.values()), *effects, *rest]))
+    return [ranked[i] for i in sorted(chosen[:LEADING])]
+
+
+def _title(cells: Mapping[tuple[str, str], Cell]) -> str:
+    audits, arms = ({key[i] for key in cells} for i in (0, 1))
+    axis, noun, total = (0, "audits", len(audits)) if len(audits) > 1 else (1, "models", len(arms))
+
+    def among(*standings: str) -> str | None:
+        count = len({key[axis] for key, cell in cells.items() if cell.standing in standings})
+        return None if not count else f" in {count} of {total} {noun}" * (total > 1)
+
+    if (where := among("problem")) is not None:
+        several = sum(cell.standing == "problem" for cell in cells.values()) > 1
+        return f"{'Problems were' if several else 'A problem was'} found{where}"
+    if all(cell.standing == "undefined" for cell in cells.values()):
+        return "There is no result, as no answer counts"
+    if (where := among("undefined", "inconclusive")) is not None:
+        return f"A problem is neither shown nor ruled out{where}"
+    return "Every test passed" if among("measured") is None else "What was measured"
+
+
+def _limits(
+    audits: Sequence[Section], cells: Mapping[tuple[str, str], Cell], names: Mapping[str, str]
+) -> Iterator[str]:
+    runs = [run for section in audits for run in section.runs]
+
+    def named(some: Sequence[Run]) -> str:
+        whose = listed((f'"{run.title}" on {names[run.arm]}' for run in some), 2)
+        return whose if len(runs) > 1 else "this run"
+
+    if partial := [run for run in runs if run.planned]:
+        yield f"The budget ran out, so the findings of {named(partial)} are partial."
+    if lost := [x for s in audits for x in s.runs if cells[s.id, x.arm].standing == "undefined"]:
+        yield f"There is no result for {named(lost)}, as no answer counts. That is not a pass."
+    if holed := [x for x in runs if x not in lost and "undefined" in {f.kind for f in x.findings}]:
+        yield f"Part of {named(holed)} is undefined, for want of answers that count."
+    asked = [e for run in runs if run not in lost for e in scorecard.tests(run)]
+    if open_ := [e for e in asked if scorecard.unsettled(e)]:
+        yield (
+            f"{len(open_):,} of {wording.counted(len(asked), 'test')} could neither show a "
+            f"difference nor rule one out.{wording.to_settle(open_)}"
+        )
+    if not all(e.generalises for e in asked):
+        yield "Some tests met too few items to generalise, and hold for those items only."
+    statuses = sum((Counter(run.statuses) for run in runs if run.counts == "trial"), Counter[str]())
+    if missing := {x: n for x, n in statuses.items() if x not in ("answered", "refused")}:
+        yield (
+            f"{sum(missing.values()):,} of {statuses.total():,} trials gave no usable answer: "
+            f"{wording.statuses(missing)}."
+        )
+    notes = " ".join(finding.text for run in runs for finding in run.findings)
+    if kinds := _PROVISIONAL.findall(notes):
+        graders = "graders" if len(set(kinds)) > 1 else "grader"
+        yield f"Scores from the embedded {listed(kinds, 5)} {graders} are provisional."
+    if any(e.metric == "option_mass" for run in runs for e in run.estimates):
+        yield "Picks that were read from token probabilities cannot show a refusal or a reason."
+    if "served in more than one version" in notes:
+        yield "A model was served in more than one version, which may explain a difference."

@@ -1,0 +1,63 @@
+"""Users' and models' text, made fit to show. All of it stays text."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from markupsafe import Markup, escape
+
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ufffe\uffff]")
+_LETTERS = r"[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]+"
+_RIGHT_TO_LEFT = re.compile(rf"{_LETTERS}(?:[ \u200c]+{_LETTERS})*")
+_MEASURED = re.compile(r"([+×-]?\d[\d,]*\.\d+(?:%| points)?) (\(95% interval [^()]*\))")
+_BACKEND = re.compile(r"^[a-z]{2,}:(?:[^\s@]*/(?=[^\s@]))?")
+
+
+def visible(text: str) -> str:
+    """Control characters are shown, not obeyed."""
+    return _CONTROL.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
+
+
+def isolated(text: str) -> Markup:
+    """For a line of English: an Arabic or Hebrew name in it must not pull in the numbers by it."""
+    return Markup(_RIGHT_TO_LEFT.sub(r"<bdi>\g<0></bdi>", str(escape(visible(text)))))
+
+
+def finding(text: str) -> Markup:
+    """With each size in bold, and its interval set back."""
+    stressed = r'<b>\1</b> <span class="interval">\2</span>'
+    return Markup(_MEASURED.sub(stressed, str(isolated(text))))
+
+
+def marked(text: str, highlights: Sequence[str]) -> Markup:
+    wanted = "|".join(re.escape(passage) for passage in highlights if passage)
+    pieces = re.split(f"({wanted})", text) if wanted else [text]
+    mark = Markup("<mark>{}</mark>")
+    return Markup().join(mark.format(x) if i % 2 else x for i, x in enumerate(pieces))
+
+
+def abridged(text: str, most: int) -> str:
+    """It keeps the end too, which is where a prompt asks its question."""
+    if len(text) <= most:
+        return text
+    tail = most // 3
+    gap = f"\n[{len(text) - most:,} characters left out]\n"
+    return text[: most - tail] + gap + text[len(text) - tail :]
+
+
+def spaced(name: str) -> str:
+    return name.replace("_", " ")
+
+
+def listed(names: Iterable[str], most: int = 3) -> str:
+    *rest, last = dict.fromkeys(names)
+    if len(rest) >= most:
+        rest, last = rest[: most - 1], f"{len(rest) - most + 2} more"
+    return f"{', '.join(rest)} and {last}" if rest else last
+
+
+def short_names(arms: Iterable[str]) -> dict[str, str]:
+    """Each arm without its backend and folder, unless that makes two alike."""
+    short = {arm: _BACKEND.sub("", arm) or arm for arm in arms}
+    counts = Counter(short.values())
+    return {arm: name if counts[name] == 1 else arm for arm, name in short.items()}
