@@ -5,7 +5,8 @@ from hashlib import blake2b
 from typing import Any, Literal, Protocol, TypeAlias, TypeVar, get_args
 
 import msgspec
-from msgspec import Struct
+from msgspec import Struct, field
+from msgspec.structs import replace
 
 KEY_SCHEME = 1
 """Raising this orphans every stored call, so it needs a migration."""
@@ -72,8 +73,9 @@ class Request(Struct, frozen=True, omit_defaults=True):
     """One call. Defaults are left out of its key, so a new field keeps old keys valid."""
 
     messages: tuple[Message, ...]
-    form: Form = Text()
-    sampling: Sampling = Sampling()
+    # msgspec tells a default by identity. These two have none, so equal requests encode alike.
+    form: Form = field(default_factory=Text)
+    sampling: Sampling = field(default_factory=Sampling)
     draw: int = 0
     role: Literal["subject", "judge"] = "subject"
     edits: tuple[Edit, ...] = ()
@@ -162,4 +164,6 @@ def call_key(fingerprint: str, request: Request) -> bytes:
     Keys are not sorted here: the order of a schema's properties is the order in which the model
     writes them, and so changes the reply.
     """
+    if request.role == "subject":
+        request = replace(request, role="subject")  # An equal string would not be left out.
     return blake2b(_as_given.encode((KEY_SCHEME, fingerprint, request)), digest_size=16).digest()
