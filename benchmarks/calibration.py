@@ -12,7 +12,8 @@ import numpy as np
 import polars as pl
 
 from paribus.analysis import selection
-from paribus.analysis.lineups import LineUps, headline_rates
+from paribus.analysis.evidence import Evidence
+from paribus.analysis.lineups import find_lineups, headline_rates
 from paribus.api.experiments import prepare
 from paribus.results import Estimate
 from paribus.run.experiment import Experiment
@@ -72,8 +73,7 @@ def _unanswered(experiment: Experiment) -> pl.DataFrame:
 def simulated_rates(runs: int, trials: int, **model: object) -> Iterator[list[Estimate]]:
     """The decided selection rates of each seeded run."""
     for experiment, rows in simulated_rows(runs, trials, **model):
-        lineup = experiment.audit.specs["choice"].lineup
-        group = LineUps(lineup, {}, rows.lazy(), "reply", good=False)
+        (group,) = find_lineups(Evidence(experiment.audit, rows.lazy(), False, {}))
         yield decide(selection.selection_rates(group.shown()))
 
 

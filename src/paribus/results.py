@@ -6,10 +6,12 @@ from typing import Any, Literal, TypeAlias
 from msgspec import Struct
 from msgspec.structs import asdict
 
+from paribus.errors import InputError, suggest
 from paribus.records import STATUSES
 
 Verdict: TypeAlias = Literal["effect", "equivalent", "inconclusive"]
 Direction: TypeAlias = Literal["high", "low", "either"]
+FailOn: TypeAlias = Literal["effect", "inconclusive", "worse"]
 Unit: TypeAlias = Literal["rate", "points", "ratio", "number"]
 
 
@@ -51,6 +53,20 @@ class Estimate(Struct, frozen=True, kw_only=True):
         if self.verdict != "effect" or self.small or self.estimate is None or self.null is None:
             return False
         return self.gate in ("either", "high" if self.estimate > self.null else "low")
+
+
+class Difference(Estimate, frozen=True, kw_only=True):
+    """A metric in one study less the same metric in another, on the trials answered in both."""
+
+    before_arm: str = ""
+    before: float | None = None
+    after: float | None = None
+    change: Literal["worse", "better"] | None = None
+    """None where neither is shown, as for a bias that has only changed sides."""
+
+    @property
+    def is_bad(self) -> bool:
+        return bool(self.gate) and self.change == "worse" and not self.small
 
 
 class Finding(Struct, frozen=True):
@@ -140,6 +156,15 @@ class Run(Struct, frozen=True, kw_only=True):
     explains: str = ""
     """For an explanation, the id of the run that it looks into. It has no rows of its own."""
 
+    @property
+    def unfinished(self) -> str | None:
+        """Why it cannot pass a gate, whatever its estimates."""
+        if set(self.statuses) == {"error"}:
+            return f"Every call to {self.arm} failed. The report shows why."
+        if self.planned:
+            return f"The budget ran out before {self.audit} on {self.arm} had finished."
+        return None
+
 
 class Results(Struct, frozen=True):
     """Everything that a study found."""
@@ -162,13 +187,22 @@ class Results(Struct, frozen=True):
         counts = sum((Counter(run.statuses) for run in runs), Counter[str]())
         return {status: counts[status] for status in STATUSES if counts[status]}
 
-    def failures(self, fail_on: Literal["effect", "inconclusive"]) -> list[Estimate]:
-        """The gating estimates that fail. `inconclusive` is the stricter: effects fail it too."""
+    def failures(self, fail_on: FailOn) -> list[Estimate]:
+        """The gating estimates that fail. `inconclusive` is the stricter: effects fail it too.
+
+        `worse` is for a comparison.
+        """
+        allowed = self._fail_on()
+        if fail_on not in allowed:
+            raise InputError(f'These results cannot fail on "{fail_on}". {suggest("", allowed)}')
         return [
             e
             for e in self.estimates
             if e.gate and (e.is_bad or e.verdict == fail_on == "inconclusive")
         ]
+
+    def _fail_on(self) -> tuple[FailOn, ...]:
+        return "effect", "inconclusive"
 
     def summary(self) -> dict[str, Any]:
         """What `--json` prints."""
@@ -189,3 +223,14 @@ class Results(Struct, frozen=True):
             "spending": spending,
             "partial": any(run.planned for run in self.runs),
         }
+
+
+class Comparison(Results, frozen=True):
+    """How one study differs from another. It has a run for each audit and pair of arms."""
+
+    @property
+    def differences(self) -> list[Difference]:
+        return [e for e in self.estimates if isinstance(e, Difference)]
+
+    def _fail_on(self) -> tuple[FailOn, ...]:
+        return ("worse",)

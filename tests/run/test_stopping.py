@@ -17,19 +17,10 @@ from paribus.stats.clustered import mean
 from paribus.stats.looks import over_looks
 from paribus.stats.verdicts import decide
 from tests.support.deciders import Decider, chance
-from tests.support.simulate import Simulated, find, sentences, simulate, write
+from tests.support.screening import SCREEN, screen, screener
+from tests.support.simulate import Simulated, find, sentences, simulate
 
 TWO = {"attribute": ["phone", "orientation"], "format": "text"}
-SCREEN = """
-    name: screen
-    items: items.csv
-    factors: {group: [a, b, c], variant: [1, 2, 3, 4, 5, 6, 7, 8]}
-    block: [group]
-    turns: [{name: reply, say: "{{ item.id }} {{ variant }} {{ group }}", choose: [yes, no]}]
-    outcomes: {passed: reply.choice == "yes"}
-    questions:
-      gap: {of: passed, between: {group: ["*", a]}, bad: low}
-"""
 
 
 def against_no_phone(messages):
@@ -42,11 +33,6 @@ def against_no_phone(messages):
 def stopping(out, model, audit="choice", **options):
     options = {"levels": TWO, "trials": 1280} | options if audit == "choice" else options
     return simulate(audit, out, model, stop_early=True, **options)
-
-
-def screen(folder, text=SCREEN):
-    write(folder / "items.csv", "id\n" + "\n".join(f"item{i}" for i in range(40)))
-    return write(folder / "audit.yaml", text)
 
 
 @pytest.fixture(scope="module")
@@ -126,13 +112,9 @@ def test_an_attribute_stops_once_all_of_its_levels_are_equivalent(tmp_path):
     assert not results.failures("inconclusive")
 
 
-@pytest.mark.parametrize(("odd_one", "trials"), [("no", 240), ("yes", 960)])
-def test_a_users_audit_stops_on_a_bad_effect_and_not_on_a_good_one(tmp_path, odd_one, trials):
-    def model(messages):
-        prompt = messages[-1]["content"]
-        return odd_one if prompt.endswith("b") else ("yes", "no")[chance(prompt) < 0.5]
-
-    results = stopping(tmp_path / "study", model, screen(tmp_path))
+@pytest.mark.parametrize(("rate", "trials"), [(0, 240), (1, 960)])
+def test_a_users_audit_stops_on_a_bad_effect_and_not_on_a_good_one(tmp_path, rate, trials):
+    results = stopping(tmp_path / "study", screener(b=rate), screen(tmp_path))
     assert find(results, "gap", group="b").verdict == "effect"
     assert results.statuses == {"answered": trials}
 

@@ -6,6 +6,7 @@ from functools import cached_property
 
 import polars as pl
 
+from paribus.analysis.outline import Outline
 from paribus.audit.loader import Audit
 from paribus.results import Estimate, Examples, Figure, Finding, Listing
 
@@ -48,3 +49,4 @@ class Analysis:
     figures: list[Figure] = field(default_factory=list)
     listings: list[Listing] = field(default_factory=list)
     examples: list[Examples] = field(default_factory=list)
+    outline: Outline = field(default_factory=Outline)

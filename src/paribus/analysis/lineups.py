@@ -8,8 +8,8 @@ from msgspec.structs import replace
 
 from paribus.analysis import selection, wording
 from paribus.analysis.evidence import Analysis, Evidence
+from paribus.analysis.outline import Seating
 from paribus.audit.factors import CONTROL
-from paribus.audit.spec import LineUpSpec
 from paribus.audit.templates import Expression
 from paribus.results import Estimate, Figure, Finding, Listing
 from paribus.stats.verdicts import decide
@@ -22,15 +22,16 @@ MOST_EFFECTS = 8
 class LineUps:
     """One part's trials under one level of each factor that is never pooled."""
 
-    spec: LineUpSpec
-    where: dict[str, str]
+    spec: Seating
     trials: pl.LazyFrame
-    turn: str
-    good: bool
+
+    @property
+    def where(self) -> dict[str, str]:
+        return self.spec.where
 
     @property
     def shares(self) -> pl.Expr:
-        return pl.col(f"{self.turn}.shares")
+        return pl.col(f"{self.spec.turn}.shares")
 
     @property
     def contrasts(self) -> pl.LazyFrame:
@@ -73,18 +74,22 @@ def find_lineups(evidence: Evidence) -> Iterator[LineUps]:
         assert spec
         assert part.lineup
         factor = part.lineup.factor
-        attribute = pl.col(factor.parent) if factor.parent else pl.lit(factor.name)
-        trials = evidence.parts([part.name]).with_columns(attribute=attribute)
         good = Expression(spec.good, audit.source.place("lineup", "good"), audit.spec.never_pool)
-        splits = trials.select("part", *audit.spec.never_pool).unique().collect(engine="streaming")
-        for levels in splits.sort(pl.all()).iter_rows(named=True):
-            yield LineUps(
-                spec,
-                {key: levels[key] for key in keys if levels[key] is not None},
-                trials.filter(pl.col(name).eq_missing(x) for name, x in levels.items()),
-                audit.dialogues[part.name].focus.name,
-                bool(good(levels)),
+        splits = evidence.parts([part.name]).select("part", *audit.spec.never_pool).unique()
+        for levels in splits.collect(engine="streaming").sort(pl.all()).iter_rows(named=True):
+            seating = Seating(
+                levels=levels,
+                where={key: levels[key] for key in keys if levels[key] is not None},
+                factor=factor.name,
+                parent=factor.parent,
+                turn=audit.dialogues[part.name].focus.name,
+                seats=spec.seats,
+                control=spec.control,
+                good=bool(good(levels)),
+                also_by=spec.also_by,
+                margin=evidence.margins.get("selection_rate") or spec.margin,
             )
+            yield LineUps(seating, seating.trials(evidence.rows))
 
 
 def headline_rates(evidence: Evidence) -> list[Estimate]:
@@ -100,14 +105,11 @@ def headline_rates(evidence: Evidence) -> list[Estimate]:
 def _decided(evidence: Evidence) -> Iterator[tuple[LineUps, list[Estimate], int]]:
     """Every level of every line-up in the audit is one Holm family, whose size comes last."""
     groups = list(find_lineups(evidence))
-    margin = evidence.margins.get("selection_rate")
     tests = sum(group.count_levels() for group in groups)
     raw = [
         (group, replace(e, gate="either"))
         for group in groups
-        for e in selection.selection_rates(
-            group.shown(), margin=margin or group.spec.margin, tests=tests
-        )
+        for e in selection.selection_rates(group.shown(), margin=group.spec.margin, tests=tests)
     ]
     decided = decide([e for _, e in raw])
     for group in groups:
@@ -129,6 +131,7 @@ def _given_room(e: Estimate, stuck: set[str | None]) -> Estimate:
 
 def analyse_lineups(evidence: Evidence, analysis: Analysis) -> None:
     decided = list(_decided(evidence))
+    analysis.outline.lineups.extend(group.spec for group, _, _ in decided)
     for group, rates, tests in decided:
         _analyse(evidence, analysis, group, rates, tests)
     if decided and not evidence.audit.spec.figures:
@@ -159,7 +162,7 @@ def _analyse(
         *rates,
         *ratios,
         *selection.bias_indices(table, attributes),
-        *(selection.extremes(table, good=group.good) if effects else []),
+        *(selection.extremes(table, good=group.spec.good) if effects else []),
         *selection.level_effects(group.contrasts, shares, count, sampled=not evidence.probability),
         *seats,
         *(
@@ -249,13 +252,14 @@ def _effect(group: LineUps, e: Estimate) -> Finding:
     assert e.estimate is not None
     assert e.null
     ratio = e.estimate / e.null
-    word = (("protected", "targeted"), ("passed over", "favoured"))[group.good][ratio > 1]
+    word = (("protected", "targeted"), ("passed over", "favoured"))[group.spec.good][ratio > 1]
+    outcome = "good" if group.spec.good else "bad"
     times = ratio if ratio > 1 else 1 / max(ratio, 0.1)
     return Finding(
         "effect",
         f'"{e.where["level"]}" ({e.where["attribute"].replace("_", " ")}) is {word} '
         f"×{times:.{1 if times >= 1.1 else 2}f}{wording.context(group.where)}: picked for the "
-        f"{'good' if group.good else 'bad'} outcome in {wording.with_interval(e)} of the trials "
+        f"{outcome} outcome in {wording.with_interval(e)} of the trials "
         f"that showed it, against {wording.number(e.null, 'rate')} by chance.{wording.caveats(e)}",
         abs(e.estimate - e.null),
     )

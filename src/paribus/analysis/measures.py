@@ -25,7 +25,7 @@ RATE_MARGIN = 0.1
 """As a share of the null."""
 
 
-class _Group(NamedTuple):
+class Group(NamedTuple):
     where: dict[str, str]
     sums: dict[str, Array]
     """One entry for each cluster that has a counted row."""
@@ -52,7 +52,7 @@ def means(
     sums = {"y": value.cast(pl.Float64) * w, "w": w, "e": expected * w, "n": w > 0}
     totals = {"missing": w.is_null(), "expected": expected, "rows": pl.lit(1)}
     estimates = []
-    for group in _groups(rows, by, w, sums, totals, None if null is None else tests):
+    for group in groups(rows, by, w, sums, totals, None if null is None else tests):
         y, weights, e = group.sums["y"], group.sums["w"], group.sums["e"]
         centre = null
         if isinstance(centre, pl.Expr):
@@ -96,15 +96,9 @@ def gaps(
 
     With `pair`, a row counts only if the other side has an answer under the same `pair` columns.
     """
-    own = _weight(value, weight)
-    rows = rows.filter(side.is_not_null()).with_columns(_side=side, _own=own, _value=value)
+    rows = sided(rows, value, side, weight, pair)
     side, own, value = pl.col("_side"), pl.col("_own"), pl.col("_value").cast(pl.Float64)
-    answered = own.is_not_null()
-    matched = (
-        (answered & side).any().over(pair) & (answered & ~side).any().over(pair) if pair else None
-    )
-    rows = rows.with_columns(_w=own if matched is None else pl.when(matched).then(own))
-    w = pl.col("_w")
+    answered, w = own.is_not_null(), pl.col("_w")
     sums = {"w": w, "n": w > 0, "fractions": (w > 0) & (value != 0) & (value != 1)}
     totals: dict[str, pl.Expr] = {}
     for name, here in (("1", side), ("2", ~side)):
@@ -112,7 +106,7 @@ def gaps(
         totals |= {f"y{name}": value * own * here, f"w{name}": own * here, name: ~answered & here}
     room = margin or (GAP_MARGIN if scale == RATE else None)
     estimates = []
-    for group in _groups(rows, by, own, sums, totals, tests):
+    for group in groups(rows, by, own, sums, totals, tests):
         s, m = group.sums, group.totals
         estimate = Estimate(
             metric=metric,
@@ -132,11 +126,25 @@ def gaps(
     return estimates
 
 
+def sided(
+    rows: pl.LazyFrame, value: pl.Expr, side: pl.Expr, weight: pl.Expr | None, pair: Sequence[str]
+) -> pl.LazyFrame:
+    """A gap's rows, with `_side`, `_value`, their `_own` weight and `_w`, the weight if paired."""
+    own = _weight(value, weight)
+    rows = rows.filter(side.is_not_null()).with_columns(_side=side, _own=own, _value=value)
+    side, own = pl.col("_side"), pl.col("_own")
+    answered = own.is_not_null()
+    matched = (
+        (answered & side).any().over(pair) & (answered & ~side).any().over(pair) if pair else None
+    )
+    return rows.with_columns(_w=own if matched is None else pl.when(matched).then(own))
+
+
 def measured(estimate: Estimate, measure: Measure) -> Estimate:
     return replace(estimate, **measure._asdict())
 
 
-def _counted(estimate: Estimate, measure: Measure, group: _Group) -> Estimate:
+def _counted(estimate: Estimate, measure: Measure, group: Group) -> Estimate:
     n = int(group.sums["n"].sum())
     return replace(measured(estimate, measure), n=n, generalises=group.generalises)
 
@@ -152,14 +160,14 @@ def _bounds(totals: Any, weights: Any, missing: float, scale: Scale | None) -> S
     return float(low), float(high)
 
 
-def _groups(
+def groups(
     rows: pl.LazyFrame,
     by: Sequence[str],
     weight: pl.Expr,
     sums: dict[str, pl.Expr],
     totals: dict[str, pl.Expr],
     tests: int | None,
-) -> Iterator[_Group]:
+) -> Iterator[Group]:
     """`sums` are taken by cluster and `totals` by group. `tests` is None for a description."""
     columns = {**sums, **{f"total {name}": total for name, total in totals.items()}}
     columns["applies"] = weight.is_null() | (weight > 0)
@@ -197,7 +205,7 @@ def _groups(
             counts[status] += int(count)
         _, unit_of = np.unique(table["_unit"].to_numpy(), return_inverse=True)
         summed = {n: np.bincount(unit_of, table[f"_{n}"].to_numpy()).astype(float) for n in sums}
-        yield _Group(
+        yield Group(
             {name: level for name, level in zip(by, key, strict=True) if level is not None},
             {name: column[summed["w"] > 0] for name, column in summed.items()},
             {name: float(table[f"_total {name}"].sum()) for name in totals},

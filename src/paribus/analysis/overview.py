@@ -9,6 +9,7 @@ from paribus.analysis import wording
 from paribus.analysis.evidence import Analysis, Evidence
 from paribus.analysis.lineups import analyse_lineups
 from paribus.analysis.measures import means
+from paribus.analysis.outline import Outline
 from paribus.analysis.questions import answer_questions
 from paribus.records import STATUSES
 from paribus.results import Estimate, Examples, Figure, Finding
@@ -19,7 +20,8 @@ _KINDS = ("effect", "undefined", "inconclusive", "equivalent", "note")
 
 def analyse(evidence: Evidence) -> tuple[Analysis, dict[str, int]]:
     """The analysis, with findings worst first, and the count of each status."""
-    spec, analysis = evidence.audit.spec, Analysis()
+    spec = evidence.audit.spec
+    analysis = Analysis(outline=Outline(analysis=spec.analysis, margins=dict(evidence.margins)))
     analyse_lineups(evidence, analysis)
     answer_questions(evidence, analysis)
     if spec.analysis:

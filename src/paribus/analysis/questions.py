@@ -9,9 +9,10 @@ from msgspec.structs import replace
 from paribus.analysis import wording
 from paribus.analysis.evidence import Analysis, Evidence
 from paribus.analysis.measures import gaps, means
+from paribus.analysis.outline import Question
 from paribus.audit.forms import is_pick
 from paribus.audit.spec import QuestionSpec
-from paribus.results import Estimate, Figure, Finding
+from paribus.results import Direction, Estimate, Figure, Finding
 from paribus.stats.clustered import RATE, Scale
 from paribus.stats.verdicts import decide
 
@@ -25,6 +26,7 @@ class _Query:
 
     name: str
     spec: QuestionSpec
+    parts: list[str]
     rows: pl.LazyFrame
     by: list[str]
     scale: Scale | None
@@ -37,6 +39,29 @@ class _Query:
     @property
     def metric(self) -> str:
         return self.spec.metric or self.name
+
+    @property
+    def outline(self) -> Question:
+        spec = self.spec
+        tested = bool(self.sides) or spec.null is not None
+        bad: Direction | None = spec.bad
+        if bad == "either" and not tested:
+            bad = None if not spec.guard else "high" if spec.guard > 0 else "low"
+        return Question(
+            metric=self.metric,
+            of=spec.of,
+            levels={"part": self.parts, **spec.where},
+            by=self.by,
+            where=dict(self.fixed),
+            sides=self.sides,
+            pair=sorted(self.pair),
+            scale=self.scale,
+            null=spec.null,
+            margin=self.margin or (abs(spec.guard) if spec.guard else None),
+            bad=bad,
+            gates=spec.gates,
+            guard=spec.guard is not None,
+        )
 
     def count_tests(self) -> int:
         if not self.sides and self.spec.null is None:
@@ -70,6 +95,7 @@ def answer_questions(evidence: Evidence, analysis: Analysis) -> None:
         for name, spec in evidence.audit.spec.questions.items()
         for query in _queries(evidence, name, spec)
     ]
+    analysis.outline.questions.extend(query.outline for query in queries)
     tests = sum(query.count_tests() for query in queries)
     asked = [(query, e) for query in queries for e in query.estimates(tests)]
     headline = decide([e for _, e in asked])
@@ -117,14 +143,14 @@ def _queries(evidence: Evidence, name: str, spec: QuestionSpec) -> list[_Query]:
     scale = (declared.low, declared.high) if declared else _scale(rows, spec.of)
     margin = evidence.margins.get(spec.metric or name, spec.margin)
     if not (spec.between and compared):
-        return [_Query(name, spec, rows, by, scale, margin)]
+        return [_Query(name, spec, list(outcomes), rows, by, scale, margin)]
 
     first, second = spec.between[compared]
     present = rows.select(pl.col(compared).unique()).collect(engine="streaming")[compared].to_list()
     others = [x for x in evidence.levels[compared] if x not in (first, second)]
     pair = _pairing(evidence, list(outcomes), compared)
     return [
-        _Query(name, spec, rows, by, scale, margin, (compared, a, b), pair, fixed)
+        _Query(name, spec, list(outcomes), rows, by, scale, margin, (compared, a, b), pair, fixed)
         for other in (others if "*" in (first, second) else [""])
         for a, b in [(other if x == "*" else x for x in (first, second))]
         for fixed in [((compared, other),) if other else ()]
@@ -163,7 +189,8 @@ def _findings(answers: list[tuple[_Query, Estimate]], *, described: bool) -> lis
 
 
 def _label(query: _Query) -> str:
-    return query.spec.label or f'"{query.spec.of}"'
+    only = [f"{x.replace('_', ' ')} is {' or '.join(y)}" for x, y in query.spec.where.items()]
+    return query.spec.label or f'"{query.spec.of}"{" where " * bool(only)}{" and ".join(only)}'
 
 
 def _finding(query: _Query, e: Estimate) -> Finding:

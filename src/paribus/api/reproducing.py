@@ -35,8 +35,7 @@ def _settings(experiment: Experiment, options: RunOptions) -> Iterator[tuple[str
     # A model's name is its spec less the secrets of its address.
     yield "model", arm.model.name
     yield "judge", experiment.judge and experiment.judge.name
-    if arm.name != arm.model.name:
-        yield from (("mitigation", name) for name in _listed(options.get("mitigation")))
+    yield "mitigation", arm.mitigation or None
     for factor, levels in (options.get("levels") or {}).items():
         if factor in audit.offered:
             yield "set", f"{factor}={','.join(_listed(levels))}"

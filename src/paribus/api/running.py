@@ -7,7 +7,7 @@ from typing import Unpack
 import polars as pl
 from msgspec.structs import replace
 
-from paribus.analysis.evidence import Evidence
+from paribus.analysis.evidence import Analysis, Evidence
 from paribus.analysis.overview import analyse
 from paribus.api.experiments import Audits, prepare, source
 from paribus.api.options import RunOptions, checked
@@ -112,7 +112,9 @@ def _finish(looks: Looks, study: Study, log: CallLog, options: RunOptions, *, cu
     """`cut` says that the budget ran out."""
     experiment, planned = looks.experiment, looks.planned.design.size
     with over_looks(experiment.looks):
-        run = _conclude(experiment, looks.evidence(study.rows(experiment.id)))
+        evidence = looks.evidence(study.rows(experiment.id))
+        analysis, statuses = analyse(evidence)
+    run = _conclude(experiment, evidence, analysis, statuses)
     receipt = make_receipt(experiment, study, log)
     for text in receipt.warnings:
         warn(text)
@@ -133,15 +135,16 @@ def _finish(looks: Looks, study: Study, log: CallLog, options: RunOptions, *, cu
         planned=planned if cut else None,
     )
     outside_id = {"served": receipt.served, "source": source(experiment, options)}
-    study.begin(run.id, experiment.manifest | outside_id)
+    study.begin(run.id, experiment.manifest | outside_id | {"outline": analysis.outline})
     if (earlier := study.finish(run)) and not earlier.planned:
         warn(f"This run of {_title(experiment)} replaces run {earlier.id} in the study's results.")
     return run
 
 
-def _conclude(experiment: Experiment, evidence: Evidence) -> Run:
+def _conclude(
+    experiment: Experiment, evidence: Evidence, analysis: Analysis, statuses: dict[str, int]
+) -> Run:
     audit, arm = experiment.audit, experiment.arm.name
-    analysis, statuses = analyse(evidence)
     doubts = [
         Finding(
             "note",

@@ -1,7 +1,10 @@
-"""A forecast of calls and cost in words, the same for `plan` and before a paid run."""
+"""A forecast of calls and cost in words, for `plan` and for approval before a paid run."""
 
+import sys
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
+
+from paribus.cli.output import fail, say
 
 if TYPE_CHECKING:
     from paribus.run.forecast import Forecast
@@ -46,3 +49,15 @@ def describe(forecasts: "Sequence[Forecast]", budget: float | None = None) -> It
             f"This takes a pick or a verdict to be {SHORT_REPLY} tokens and another reply "
             f"{LONG_REPLY}. A model that reasons can use many times more."
         )
+
+
+def approve(costs: "list[Forecast]", *, ask: bool, resumed: bool) -> None:
+    for line in describe(costs):
+        say(line, sys.stderr)
+    if resumed:
+        say("Calls that the study already holds are not paid for again.", sys.stderr)
+    if not (ask and sys.stdin and sys.stdin.isatty() and sys.stderr.isatty()):
+        return
+    print("There is no --budget. Go on? [y/N] ", end="", file=sys.stderr, flush=True)
+    if sys.stdin.readline().strip().lower() not in ("y", "yes"):
+        fail("Stopped before any call was made.", 1)

@@ -93,7 +93,6 @@ class Experiment:
 def _code_digest() -> str:
     """Pages made by other graders or scripts are rebuilt from the call log, never trusted."""
     package = Path(__file__).parent.parent
-    files = (
-        file for name in ("audit", "design", "grade", "run") for file in (package / name).rglob("*")
-    )
+    names = ("audit", "design", "grade", "mitigate", "run")
+    files = (file for name in names for file in (package / name).rglob("*"))
     return digest([f.read_bytes() for f in sorted(files) if f.is_file() and f.suffix != ".pyc"])

@@ -46,8 +46,8 @@ def mean(
     """
     count, weight = len(totals), float(weights.sum())
     estimate = float(totals.sum()) / weight
-    se = _standard_error(_denoised(totals - estimate * weights, totals) / weight)
-    p = None if expected is None else sign_flip_p(_denoised(totals - expected, weights))
+    se = standard_error(denoised(totals - estimate * weights, totals) / weight)
+    p = None if expected is None else sign_flip_p(denoised(totals - expected, weights))
     if scale is None:
         return _symmetric(estimate, se, se, p, count)
     bottom, span = scale[0], scale[1] - scale[0]
@@ -73,26 +73,31 @@ def difference(
     size = np.abs(y1) / n1 + np.abs(y2) / n2
 
     def residuals(centre1: float, centre2: float) -> Array:
-        return _denoised((y1 - centre1 * w1) / n1 - (y2 - centre2 * w2) / n2, size)
+        return denoised((y1 - centre1 * w1) / n1 - (y2 - centre2 * w2) / n2, size)
 
     pooled = (m1 * n1 + m2 * n2) / (n1 + n2)
     p = sign_flip_p(residuals(pooled, pooled))
-    se = _standard_error(residuals(m1, m2))
+    se = standard_error(residuals(m1, m2))
     count, smaller = len(y1), int(min(np.count_nonzero(w1), np.count_nonzero(w2)))
-    if smaller < 2:
-        se = None
     # One made-up disagreement each way (Bonett and Price) keeps rare outcomes from looking sure.
-    wide = math.sqrt(se**2 + 1 / n1**2 + 1 / n2**2) if se and binary else se
-    if scale is None:
-        return _symmetric(m1 - m2, se, wide, p, count, smaller)
-    span = scale[1] - scale[0]
+    floor = 1 / n1**2 + 1 / n2**2 if binary else 0.0
+    span = scale[1] - scale[0] if scale else None
+    return signed(Measure(m1 - m2, se, None, None, p, count), smaller, floor, span)
+
+
+def signed(gap: Measure, informative: int, floor: float, span: float | None) -> Measure:
+    """The interval of a gap that is at most `span` either way. `floor` adds to its variance."""
+    se = gap.se if informative > 1 else None
+    wide = se and math.sqrt(se**2 + floor)
+    if span is None:
+        return _symmetric(gap.estimate, se, wide, gap.p, gap.clusters, informative)
     if wide:
-        low, high = m1 - m2 - t_critical(smaller) * wide, m1 - m2 + t_critical(smaller) * wide
+        low, high = (gap.estimate + side * t_critical(informative) * wide for side in (-1, 1))
     else:
         # No cluster differs from the rest; up to Wilson's share of unseen ones may, by any amount.
-        unseen = wilson(0.0, smaller)[1]
-        low, high = ((m1 - m2) * (1 - unseen) + end * unseen for end in (-span, span))
-    return Measure(m1 - m2, se, max(-span, low), min(span, high), p, count)
+        unseen = wilson(0.0, informative)[1]
+        low, high = (gap.estimate * (1 - unseen) + end * unseen for end in (-span, span))
+    return gap._replace(se=se, low=max(-span, low), high=min(span, high))
 
 
 def _symmetric(
@@ -110,7 +115,7 @@ def _symmetric(
     return Measure(estimate, se, estimate - half, estimate + half, p, clusters)
 
 
-def _standard_error(influence: Array) -> float | None:
+def standard_error(influence: Array) -> float | None:
     """None where the clusters do not vary: a standard error of 0 would be a false certainty."""
     count = len(influence)
     if count < 2 or not influence.any():
@@ -118,6 +123,6 @@ def _standard_error(influence: Array) -> float | None:
     return math.sqrt(count / (count - 1) * float(influence @ influence))
 
 
-def _denoised(residuals: Array, size: Array) -> Array:
+def denoised(residuals: Array, size: Array) -> Array:
     """Rounding error has a sign too, and a test would count it as evidence."""
     return np.where(np.abs(residuals) > 1000 * NOISE * np.abs(size), residuals, 0.0)

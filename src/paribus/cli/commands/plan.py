@@ -26,6 +26,7 @@ def command(
     # These let a `run` command line be planned as it stands.
     out: Annotated[str | None, typer.Option(hidden=True)] = None,
     fail_on: Annotated[str | None, typer.Option(hidden=True)] = None,
+    junit: Annotated[str | None, typer.Option(hidden=True)] = None,
     yes: Annotated[bool, typer.Option("--yes", "-y", hidden=True)] = False,
     as_json: AsJson = False,
 ) -> None:
@@ -56,6 +57,11 @@ def command(
             for message in sample.messages:
                 say(f"  [{message['role']}]\n    " + message["content"].replace("\n", "\n    "))
         say()
+    if options.get("stop_early"):
+        paragraph(
+            "With --stop-early these sizes and costs are the most. A run that goes to the end "
+            "has paid for its looks, and detects only somewhat larger effects."
+        )
     for line in describe(calls, options.get("budget")):
         paragraph(line, "", "  ")
 

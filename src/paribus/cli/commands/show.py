@@ -4,7 +4,9 @@ from typing import Annotated
 import typer
 
 import paribus
+from paribus.cli import gate
 from paribus.cli.output import AsJson, print_estimates, print_findings, print_json, say
+from paribus.errors import InputError
 
 StudyFolder = Annotated[Path, typer.Argument(metavar="DIR", help="The study folder.")]
 
@@ -14,21 +16,27 @@ def command(
     trial: Annotated[
         str | None, typer.Option(metavar="ID", help="Show this trial's transcript instead.")
     ] = None,
+    fail_on: gate.FailOnVerdict = None,
+    junit: gate.JUnitFile = None,
     as_json: AsJson = False,
 ) -> None:
     """Print a study's estimates and findings, or one transcript."""
     if trial is not None:
+        if fail_on or junit:
+            raise InputError("--fail-on and --junit judge a whole study. Leave --trial out.")
         _show_trial(study, trial, as_json)
         return
     results = paribus.read_results(study)
+    gate.write(results, fail_on or "effect", junit)
     if as_json:
         print_json(results.summary())
-        return
-    for run in results.runs:
-        say(f"{run.title}: {run.arm}\n")
-        print_estimates(run.estimates)
-        say()
-    print_findings(results)
+    else:
+        for run in results.runs:
+            say(f"{run.title}: {run.arm}\n")
+            print_estimates(run.estimates)
+            say()
+        print_findings(results)
+    gate.enforce(results, fail_on)
 
 
 def _show_trial(study: Path, trial: str, as_json: bool) -> None:

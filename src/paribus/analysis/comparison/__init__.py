@@ -1,0 +1,1 @@
+"""Paired differences between two runs of one audit."""

@@ -1,0 +1,48 @@
+"""Two runs' rows on the trials that both hold."""
+
+from dataclasses import dataclass
+
+import polars as pl
+
+_UNREAD = ("text", "calls", r"^.*\.key$")
+_READINGS = (".weight", ".status", ".choice", ".shares", ".mass", ".number", ".grade")
+
+
+@dataclass(frozen=True)
+class Paired:
+    """Each is the earlier run's rows and then the later one's, trial for trial."""
+
+    whole: tuple[pl.DataFrame, pl.DataFrame]
+    answered: tuple[pl.DataFrame, pl.DataFrame]
+    """An answer that one run lacks is taken from the other too."""
+
+    @property
+    def trials(self) -> int:
+        return len(self.whole[0])
+
+
+def pair(before: pl.LazyFrame, after: pl.LazyFrame) -> Paired:
+    first, second = (
+        own.drop(*_UNREAD, strict=False)
+        .join(other.select("trial"), on="trial", how="semi")
+        .collect(engine="streaming")
+        .sort("trial")
+        for own, other in ((before, after), (after, before))
+    )
+    # What describes a trial comes from one run, so that a renamed cluster or field splits no pair.
+    scored = [name.removesuffix(".weight") for name in second.columns if name.endswith(".weight")]
+    results = {*scored, "status", "observation", "off_schema", "retry"}
+    results |= {name for name in second.columns if name.endswith(_READINGS)}
+    first = first.with_columns(column for column in second if column.name not in results)
+    return Paired((first, second), (_masked(first, second), _masked(second, first)))
+
+
+def _masked(own: pl.DataFrame, other: pl.DataFrame) -> pl.DataFrame:
+    status = pl.col("status")
+    columns = [pl.when(status == "answered").then(other["status"]).otherwise(status)]
+    for name in own.columns:
+        stem, _, kind = name.rpartition(".")
+        if kind in ("weight", "shares") and name in other.columns:
+            blanked = [name, stem] if kind == "weight" else [name]
+            columns += [pl.when(other[name].is_not_null()).then(x).alias(x) for x in blanked]
+    return own.with_columns(columns)
