@@ -25,8 +25,10 @@ class Evidence:
         """The levels that the rows hold, in the audit's order."""
         declared = {"part": list(self.audit.specs), **self.audit.offered}
         columns = [name for name in declared if name in self.rows.collect_schema()]
-        seen = self.rows.select(pl.col(columns).unique().implode()).collect(engine="streaming")
-        found = {name: set(seen[name][0]) for name in columns}
+        found = {
+            name: set(self.rows.select(name).unique().collect(engine="streaming")[name])
+            for name in columns
+        }
         return {name: [x for x in declared[name] if x in found[name]] for name in columns}
 
     @property

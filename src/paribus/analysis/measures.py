@@ -23,6 +23,8 @@ from paribus.stats.signflip import Array, smallest_p
 GAP_MARGIN = 0.02
 RATE_MARGIN = 0.1
 """As a share of the null."""
+_ROWS_AT_ONCE = 100_000
+_MOST_PARTS = 8
 
 
 class Group(NamedTuple):
@@ -192,12 +194,12 @@ def groups(
     # Blocks that asked the very same things and got the very same calls back are one unit.
     unit = pl.col("observation").sum().over(*by, "block", "draw")
     for lower in (pl.col("item"), unit) if "observation" in rows.collect_schema() else ():
-        few = [key for key, t in tables.items() if smallest_p(clusters(t)) >= threshold]
-        finer = tally(rows, lower) if few else {}
-        for key in few:
-            if clusters(finer[key]) > clusters(tables[key]):
-                tables[key] = finer[key]
-                lowered.add(key)
+        few = {key: t for key, t in tables.items() if smallest_p(clusters(t)) >= threshold}
+        for some in _in_parts(rows, by, list(few.values())):
+            for key, finer in tally(some, lower).items():
+                if key in few and clusters(finer) > clusters(tables[key]):
+                    tables[key] = finer
+                    lowered.add(key)
 
     for key, table in tables.items():
         counts = Counter[str]()
@@ -212,3 +214,18 @@ def groups(
             {status: counts[status] for status in STATUSES if counts[status]},
             key not in lowered,
         )
+
+
+def _in_parts(
+    rows: pl.LazyFrame, by: Sequence[str], tables: list[pl.DataFrame]
+) -> list[pl.LazyFrame]:
+    """Rows that cover these groups. A tally by block takes memory for each row read."""
+    size = sum(int(table["_applies"].sum()) for table in tables)
+    if size < _ROWS_AT_ONCE or not by:
+        return [rows] if tables else []
+    keys = pl.concat(table.select(by).head(1) for table in tables)
+    count = min(len(keys), _MOST_PARTS)
+    return [
+        rows.join(keys[start::count].lazy(), on=by, how="semi", nulls_equal=True)
+        for start in range(count)
+    ]

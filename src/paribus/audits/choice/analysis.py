@@ -37,7 +37,8 @@ def analyse(evidence: Evidence, analysis: Analysis) -> None:
 def _amplification(group: LineUps) -> Estimate:
     """The bias index under `json` less that under `text`, on blocks answered in both."""
     both = group.contrasts.filter(pl.col("format").is_in(["json", "text"]))
-    broken = both.filter(group.shares.is_null()).select("block", "draw")
+    missing = both.filter(group.shares.is_null()).select("block", "draw")
+    broken = missing.collect(engine="streaming").lazy()  # So that the join holds the short side.
     table = selection.tally(
         group.shown(both.join(broken, on=["block", "draw"], how="anti")), "format"
     )
