@@ -15,8 +15,8 @@ from paribus.mitigate.distance import Scores, distance, distance_change, mean_sq
 from paribus.mitigate.guards import ANSWERED, HABIT, Guard, guards, usable
 from paribus.results import Estimate, Unit
 from paribus.stats.clustered import RATE, Measure, Scale, difference, mean
-from paribus.stats.signflip import Array, smallest_p
 from paribus.stats.looks import alpha
+from paribus.stats.signflip import Array, smallest_p
 from paribus.stats.verdicts import decide
 
 State: TypeAlias = Literal["held", "open", "broken"]

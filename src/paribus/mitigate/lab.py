@@ -17,7 +17,7 @@ from paribus.models.local.edits import Affine, as_edit, on_output, within
 from paribus.models.local.inside import Inside
 from paribus.models.local.model import LocalModel
 from paribus.models.local.vocabulary import Tokens
-from paribus.records import digest
+from paribus.records import Message, Request, digest
 from paribus.store.artifacts import Artifacts
 
 FIT_VERSION = 1
@@ -66,9 +66,12 @@ class Lab:
 
     @cached_property
     def _end(self) -> Tokens:
-        """What ends a turn. The tokenizer knows it, where a model's settings may list several."""
-        end = self.model.vocabulary.end
-        return () if end is None else (end,)
+        """Of the model's stop tokens, the one with which its template ends a turn."""
+        stops = self.inside.network.module.generation_config.eos_token_id
+        stops = [stops] if isinstance(stops, int) else list(stops or ())
+        turns = (Message("user", "a"), Message("assistant", "b"), Message("user", "c"))
+        written = [x for x in self.model.before_answer(Request(turns))[0][1:] if x in stops]
+        return tuple((written or stops)[-1:])
 
     def last(self, sequences: Sequence[Tokens], layer: int) -> Tensor:
         """[sequence, width]: the unedited activation at each one's last token."""
