@@ -16,9 +16,10 @@ from paribus.analysis.measures import GAP_MARGIN, Group, groups
 from paribus.analysis.outline import Seating
 from paribus.results import Difference, Direction
 from paribus.stats.clustered import RATE
+from paribus.stats.looks import alpha
 from paribus.stats.paired import Means, change, off_null_p
 from paribus.stats.uniformity import RESAMPLES, Tally, excess_variation, excess_variation_gap
-from paribus.stats.verdicts import ALPHA, decide
+from paribus.stats.verdicts import decide, holm
 
 _STUDIES = ("before", "after")
 _UNITS = ("item", "block", "draw", "observation", "cluster")
@@ -29,7 +30,8 @@ class Tested(NamedTuple):
 
     difference: Difference
     claim: Literal["worse", "better"] | None = None
-    p: float | None = None
+    p: float = 0.0
+    """For what the claim needs besides a difference."""
     guard: bool = False
 
 
@@ -105,14 +107,13 @@ def _tested(metric: Metric, group: Group) -> Tested:
         generalises=group.generalises,
     )
     null = None if metric.null is None else float(sums["null"].sum() / sums["w"].sum())
-    claim, p = _claim(before, after, metric.bad, null)
-    return Tested(found, claim, max(p, measure.p or 0.0), metric.guard)
+    return Tested(found, *_claim(before, after, metric.bad, null), metric.guard)
 
 
 def _claim(
     before: Means, after: Means, bad: Direction | None, null: float | None
 ) -> tuple[Literal["worse", "better"] | None, float]:
-    """With the p of whatever it needs besides a difference. Both must pass, so neither pays."""
+    """What a difference would mean, with the p of whatever else that needs."""
     moved = after.value - before.value
     if bad is None:
         return None, 1.0
@@ -161,20 +162,24 @@ def _index(where: dict[str, str], before: list[Tally], after: list[Tally]) -> Te
         margin=(-GAP_MARGIN, GAP_MARGIN),
         gate="high",
     )
-    return Tested(found, "worse" if gap.estimate > 0 else "better", p)
+    return Tested(found, "worse" if gap.estimate > 0 else "better")
 
 
 def judge(runs: Sequence[Sequence[Tested]]) -> list[list[Difference]]:
-    """Whatever gates, in every audit and arm, is one Holm family. The rest is exploratory."""
+    """Whatever gates, in every audit and arm, is one Holm family. The rest is exploratory.
+
+    The differences that pass are a second family, for the question of which study is further out.
+    """
     every = [tested for run in runs for tested in run]
     judged: dict[int, Difference] = {}
     for gates in (True, False):
         family = [x for x in every if bool(x.difference.gate) == gates]
-        moved = decide([x.difference for x in family], exploratory=not gates)
-        claims = decide([replace(x.difference, p=x.p) for x in family], exploratory=not gates)
-        for tested, e, claim in zip(family, moved, claims, strict=True):
-            shown = claim.p_adjusted is not None and claim.p_adjusted < ALPHA
-            judged[id(tested)] = replace(e, change=tested.claim if shown else None)
+        decided = decide([x.difference for x in family], exploratory=not gates)
+        judged |= zip(map(id, family), decided, strict=True)
+        moved = [x for x in family if x.claim and judged[id(x)].verdict == "effect"]
+        for tested, p in zip(moved, holm(np.array([x.p for x in moved])), strict=True):
+            if p < alpha():
+                judged[id(tested)] = replace(judged[id(tested)], change=tested.claim)
     return [_guarded([(x, _seated(judged[id(x)])) for x in run]) for run in runs]
 
 
