@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from paribus.api.catalogue import list_audits as list_audits
+    from paribus.api.comparing import compare_studies as compare_studies
     from paribus.api.corpus import audit_corpus as audit_corpus
     from paribus.api.decisions import analyze_decisions as analyze_decisions
     from paribus.api.explaining import explain_study as explain_study
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
     from paribus.api.insisting import insist as insist
     from paribus.api.labelling import correct_rates as correct_rates
     from paribus.api.labelling import sample_replies as sample_replies
+    from paribus.api.mitigating import mitigate_study as mitigate_study
     from paribus.api.planning import plan_audit as plan_audit
     from paribus.api.running import run_audit as run_audit
     from paribus.api.scaffolding import new_audit as new_audit
@@ -26,6 +28,8 @@ if TYPE_CHECKING:
     from paribus.errors import InputError as InputError
     from paribus.errors import ParibusError as ParibusError
     from paribus.errors import RunError as RunError
+    from paribus.results import Comparison as Comparison
+    from paribus.results import Difference as Difference
     from paribus.results import Estimate as Estimate
     from paribus.results import Results as Results
     from paribus.run.purse import BudgetSpentError as BudgetSpentError
@@ -33,6 +37,8 @@ if TYPE_CHECKING:
 # Loaded on first use, so that `paribus --help` imports none of the numerical stack.
 _HOMES = {
     "BudgetSpentError": "run.purse",
+    "Comparison": "results",
+    "Difference": "results",
     "Estimate": "results",
     "InputError": "errors",
     "ParibusError": "errors",
@@ -40,12 +46,14 @@ _HOMES = {
     "RunError": "errors",
     "analyze_decisions": "api.decisions",
     "audit_corpus": "api.corpus",
+    "compare_studies": "api.comparing",
     "correct_rates": "api.labelling",
     "explain_study": "api.explaining",
     "export_trials": "api.studies",
     "grade_replies": "api.grading",
     "insist": "api.insisting",
     "list_audits": "api.catalogue",
+    "mitigate_study": "api.mitigating",
     "new_audit": "api.scaffolding",
     "plan_audit": "api.planning",
     "read_results": "api.studies",
