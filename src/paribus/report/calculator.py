@@ -1,16 +1,19 @@
 """Fits what the profile calculator needs. `templates/profile.js` turns it into a chance."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+import msgspec
 import numpy as np
 import polars as pl
 
+from paribus.analysis.selection import SEAT_DECIDES
 from paribus.audit.factors import CONTROL
 from paribus.records import stable_int
 from paribus.report import room
 from paribus.report.recorded import Recorded, lineup_columns
 from paribus.report.text import spaced, visible
+from paribus.results import Run
 from paribus.stats.clustered import t_critical
 from paribus.stats.logit import fit_logit
 from paribus.stats.signflip import Array
@@ -22,36 +25,58 @@ MOST_LEVELS = 40
 Fitted = dict[str, Any]
 
 
-def calculators(recorded: Recorded) -> Iterator[Fitted]:
-    """One for each line-up, under each level of the factors that are never pooled."""
+def calculators(runs: Sequence[Recorded], names: Mapping[str, str]) -> dict[str, list[Fitted]]:
+    """By audit, while there is room: a fit for each model, line-up and level never pooled."""
+    found: dict[str, list[Fitted]] = {}
+    left = room.CALCULATOR_BYTES
+    for recorded in runs:
+        for setting, seats, trials in _lineups(recorded) if left > 0 else ():
+            if left > 0 and (fitted := fit_profiles(trials, seats, sampled=recorded.sampled)):
+                fitted["model"], fitted["setting"] = visible(names[recorded.run.arm]), setting
+                fitted["basis"] = _basis(recorded.run, setting, seats, trials)
+                found.setdefault(recorded.run.audit, []).append(fitted)
+                left -= len(msgspec.json.encode(fitted))
+    return found
+
+
+def _lineups(recorded: Recorded) -> Iterator[tuple[str, int, pl.DataFrame]]:
     parts = [part for part in recorded.parts.values() if part.lineup]
-    start = recorded.rows.head(room.CALCULATOR_TRIALS)
+    apart = recorded.spec.never_pool
     for part in parts:
         assert part.lineup
         parent, shares = lineup_columns(part)
-        apart = recorded.spec.never_pool
-        rows = start.filter(part=part.name).select(
-            "cluster",
-            "seats",
-            *(pl.col(name).alias(f"apart {name}") for name in apart),
-            attribute=pl.col(parent) if parent else pl.lit(part.lineup.of),
-            shares=shares,
-        )
-        if parent:
-            # A crossed attribute's levels are whole profiles already, and add to nothing.
-            crossed = ["+".join(pair) for pair in getattr(part.factors[parent], "crossed", ())]
-            rows = rows.filter(
-                ~pl.col("attribute").is_in([*crossed, *[CONTROL] * part.lineup.control])
+        # A crossed attribute's levels are whole profiles already, and add to nothing.
+        crossed = getattr(part.factors.get(parent or ""), "crossed", ())
+        unused = [*map("+".join, crossed), *[CONTROL] * part.lineup.control]
+        named = (pl.lit(f"{spaced(name)}: ") + pl.col(name) for name in apart)
+        own = pl.lit(part.name if len(parts) > 1 else None, dtype=pl.String)
+        table = (
+            recorded.rows.head(room.CALCULATOR_TRIALS)
+            .filter(part=part.name)
+            .select(
+                "cluster",
+                "seats",
+                setting=pl.concat_str(own, *named, separator=", ", ignore_nulls=True),
+                attribute=pl.col(parent) if parent else pl.lit(part.lineup.of),
+                shares=shares,
             )
-        table = rows.collect().with_columns(part=pl.lit(part.name))
-        for key, trials in sorted(
-            table.group_by("part", *(f"apart {x}" for x in apart)), key=lambda x: str(x[0])
-        ):
-            named = [f"{spaced(x)}: {y}" for x, y in zip(apart, key[1:], strict=True) if y]
-            if fitted := fit_profiles(trials, part.lineup.seats, sampled=recorded.sampled):
-                setting = ", ".join([part.name] * (len(parts) > 1) + named)
-                cut = sum(recorded.run.statuses.values()) > room.CALCULATOR_TRIALS
-                yield fitted | {"setting": visible(setting), "cut": cut}
+            .filter(~pl.col("attribute").is_in(unused))
+            .collect()
+        )
+        for (setting,), trials in sorted(table.partition_by("setting", as_dict=True).items()):
+            yield visible(str(setting)), part.lineup.seats, trials
+
+
+def _basis(run: Run, setting: str, seats: int, trials: pl.DataFrame) -> str:
+    picks = trials["shares"].drop_nulls()
+    text = f"From {len(picks):,} picks in {len(trials):,} trials{f' ({setting})' * bool(setting)}."
+    if sum(run.statuses.values()) > room.CALCULATOR_TRIALS:
+        text += f" It reads only the run's first {room.CALCULATOR_TRIALS:,}."
+    if max(picks.list.get(seat).sum() for seat in range(seats)) > SEAT_DECIDES * len(picks):
+        text += " One seat took nearly every pick, so an even chance is no sign of fairness."
+    if "Stopping" in run.method:
+        text += " The run could stop early, which this interval does not allow for."
+    return text
 
 
 def fit_profiles(trials: pl.DataFrame, seats: int, *, sampled: bool) -> Fitted | None:
@@ -80,8 +105,6 @@ def fit_profiles(trials: pl.DataFrame, seats: int, *, sampled: bool) -> Fitted |
         "attributes": attributes,
         "seats": seats,
         "sampled": sampled,
-        "trials": len(trials),
-        "picks": len(picked),
         "t": [round(t_critical(count), 4) if count > 1 else None for count in range(groups + 1)],
     }
 

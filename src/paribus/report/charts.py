@@ -68,12 +68,13 @@ def panels(
     arms = list(dict.fromkeys(e.arm for e in estimates))
     names = {arm: (names or {}).get(arm, arm) for arm in (*(names or ()), *arms)}
     figure = _placing_arms(figure, estimates, len(arms))
-    groups = _grouped(figure, estimates, names)
+    every = [_point(figure, e, names[e.arm]) for e in estimates]
+    groups = _grouped(figure, every, names)
     if figure.kind == "scatter":
         return _scattered(figure, groups)
     points = [point for group in groups.values() for point in group]
     known = [visible(x) for x in names.values()] if figure.colour == ARM else []
-    style = marks.Style.of(figure.kind, [point.datum for point in points], known)
+    style = marks.Style.of(figure, [point.datum for point in every], known)
     scales = {
         unit: marks.Scale.of(unit, [point.datum for point in points if point.estimate.unit == unit])
         for unit in {point.estimate.unit for point in points}
@@ -90,18 +91,18 @@ def panels(
 
 
 def _grouped(
-    figure: Figure, estimates: Sequence[Estimate], names: Mapping[str, str]
+    figure: Figure, points: Sequence[Point], names: Mapping[str, str]
 ) -> dict[tuple[str, ...], list[Point]]:
     groups: dict[tuple[str, ...], list[Point]] = {}
-    for e in estimates:
-        if e.estimate is not None:
-            named = {**e.where, "metric": spaced(e.metric), ARM: names[e.arm]}
+    for point in points:
+        if (e := point.estimate).estimate is not None:
+            named = _named(e, names[e.arm])
             title = tuple(
                 named[key] if key == ARM else f"{spaced(key)}: {spaced(named[key])}"
                 for key in figure.panels
                 if key in named
             )
-            groups.setdefault(title, []).append(_point(figure, e, named))
+            groups.setdefault(title, []).append(point)
     if ARM not in figure.panels:
         return groups
     # Panels that differ in the arm alone stand side by side.
@@ -160,7 +161,12 @@ def _several(figure: Figure) -> bool:
     return len(figure.metrics) > 1 and "metric" not in (figure.x, figure.y)
 
 
-def _point(figure: Figure, e: Estimate, named: Mapping[str, str]) -> Point:
+def _named(e: Estimate, arm: str) -> dict[str, str]:
+    return {**e.where, "metric": spaced(e.metric), ARM: arm}
+
+
+def _point(figure: Figure, e: Estimate, arm: str) -> Point:
+    named = _named(e, arm)
     series = [named["metric"]] * _several(figure)
     if figure.colour and figure.colour in named:
         level = named[figure.colour]

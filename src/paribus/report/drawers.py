@@ -74,14 +74,16 @@ class Cabinet:
             key = len(chart.drawer.sets)
             rows = [sample.table.row(i, named=True) for i in match.rows]
             named = [spaced(e.metric)] * (len(chart.figure.metrics) > 1 and not run.explains)
+            # Where the rows lack one of its levels, these trials may not count towards it.
+            exact = not run.explains and (match.chosen or match.where == e.where)
+            subject = wording.sentence(spaced(e.metric)) + wording.context(e.where, match.where)
             chart.drawer.sets.append(
                 {
                     "key": key,
                     "rank": (section.runs.index(run), key),
                     "label": self._label(run, section, *named, wording.context(match.where)[2:-1]),
-                    "estimate": wording.sentence(f"{spaced(e.metric)}: {points[0].said}.")
-                    if len(points) == 1 and not run.explains
-                    else "",
+                    "estimate": f"{subject}: {points[0].said}." if exact else "",
+                    "effect": exact and e.verdict == "effect",
                     "note": _UNEDITED if run.explains else _CHOSEN if match.chosen else _FIRST,
                     "cards": [self._card(source, row, ()) for row in rows],
                     "labels": match.labels,

@@ -60,7 +60,7 @@ def _blocks(contents: Contents) -> Iterator[str]:
         "\n".join(
             f"- **{LABELS[x.kind]}** ({_plain(x.run.title)}, {_plain(names[x.run.arm])}): "
             + _plain(x.text)
-            for x in summary.leading
+            for x in (*summary.leading, *summary.fixes)
         )
         or "There are none."
     )

@@ -1,11 +1,13 @@
 """The Vega-Lite spec of one panel, for each kind of figure."""
 
-from collections.abc import Collection, Sequence
+import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import cycle
 from typing import Any, NamedTuple
 
-from paribus.results import Unit
+from paribus.report.text import spaced, visible
+from paribus.results import Figure, Unit
 
 Spec = dict[str, Any]
 
@@ -37,6 +39,9 @@ _CONFIG = {
         "domain": False,
         "ticks": False,
         "title": None,
+        "titleColor": _QUIET,
+        "titleFontSize": 12,
+        "titleFontWeight": "normal",
     },
     "legend": {
         "layout": {"bottom": {"direction": "vertical", "margin": 6}},
@@ -92,13 +97,16 @@ class Style:
     verdicts: list[str]
     key: list[Swatch]
     order: dict[str, list[str]]
-    """The categories of "x" and of "y"."""
+    """The categories of "x" and of "y", with those whose estimates are undefined."""
+    titles: dict[str, str]
 
     @classmethod
-    def of(cls, kind: str, data: Sequence[Spec], known: Sequence[str]) -> "Style":
+    def of(cls, figure: Figure, every: Sequence[Spec], known: Sequence[str]) -> "Style":
         """`known` are series that keep their colours from one figure to the next."""
-        order = {x: list(dict.fromkeys(datum[x] for datum in data)) for x in ("x", "y", "series")}
-        series = order["series"]
+        kind, data = figure.kind, [datum for datum in every if datum["value"] is not None]
+        order = {x: list(dict.fromkeys(datum[x] for datum in every)) for x in ("x", "y")}
+        titles = {"x": visible(spaced(figure.x or "")), "y": visible(spaced(figure.y or ""))}
+        series = list(dict.fromkeys(datum["series"] for datum in data))
         among = known if set(series) <= set(known) and len(known) <= len(SERIES) else series
         palette = dict(zip(among, cycle(SERIES)))
         colours = {name: palette[name] for name in series if any(series) and kind != "map"}
@@ -107,7 +115,7 @@ class Style:
         key = [Swatch(name, colour, "bar") for name, colour in colours.items()]
         key += [Swatch(x, INK if colours else VERDICTS[x][0], VERDICTS[x][1]) for x in verdicts]
         key += [Swatch("effect", INK, "diamond")] * (kind == "map" and "effect" in met)
-        return cls(colours, verdicts, key, order)
+        return cls(colours, verdicts, key, order, titles)
 
     def colour(self) -> Spec:
         if self.series:
@@ -133,16 +141,27 @@ def frame(data: list[Spec]) -> Spec:
     return {"config": _CONFIG, "autosize": fit, "data": {"values": data}}
 
 
+def hollow(field: str, value: str, size: int) -> Spec:
+    """What is not settled gets a white centre, so that it never looks as firm as what is."""
+    mark = {"type": "point", "filled": True, "size": size / 3.5, "opacity": 1, "color": "white"}
+    return {"transform": [{"filter": {"field": field, "equal": value}}], "mark": mark}
+
+
 def _category(field: str, **axis: object) -> Spec:
     axis = {"labelLimit": 150, "labelPadding": 8, **axis}
     return {"field": field, "type": "nominal", "sort": None, "axis": axis}
 
 
-def _across(labels: Collection[str], room: int) -> Spec:
-    """Along the bottom, numbers are thinned out. Names slant if they need more characters' room."""
-    if all(label.lstrip("+-").replace(".", "").isdigit() for label in labels):
-        return _category("x", labelAngle=0, labelOverlap=True, labelSeparation=6)
-    return _category("x", labelAngle=-35 * (len(labels) * max(map(len, labels)) > room))
+def _fixed(field: str, style: Style, room: int | None = None) -> Spec:
+    """An axis that is the same in every panel. Names slant if they pass `room` characters."""
+    labels = style.order[field]
+    axis: Spec = {"labelAngle": 0}
+    if all(re.fullmatch(r"[+-]?[0-9]+(\.[0-9]+)?", label) for label in labels):
+        labels = sorted(labels, key=float)
+        axis |= {"labelOverlap": True, "labelSeparation": 6, "title": style.titles[field]}
+    elif room and len(labels) * max(map(len, labels)) > room:
+        axis["labelAngle"] = -35
+    return _category(field, **axis) | {"scale": {"domain": labels}}
 
 
 def _reference(data: list[Spec], scale: Scale, axis: str) -> list[Spec]:
@@ -174,27 +193,22 @@ def _intervals(data: list[Spec], scale: Scale, style: Style) -> Spec:
         point |= {"shape": style.by_verdict(1), "size": {"condition": effect, "value": size}}
     bar = shared | {"x": scale.axis("low"), "x2": {"field": "high"}}
     dot = {"type": "point", "filled": True, "size": size, "opacity": 1}
-    # What is not settled is drawn hollow, so that it never looks as firm as what is.
-    hollow = {
-        "transform": [{"filter": {"field": "verdict", "equal": "inconclusive"}}],
-        "mark": dot | {"size": size / 3.5, "color": "white"},
-        "encoding": {x: point[x] for x in ("x", "y", "yOffset", "tooltip") if x in point},
-    }
+    place = {x: point[x] for x in ("x", "y", "yOffset", "tooltip") if x in point}
+    holes = hollow("verdict", "inconclusive", size) | {"encoding": place}
     return {
         "height": len({datum["x"] for datum in data}) * (14 + 8 * series),
         "layer": [
             *_reference(data, scale, "x"),
             {"mark": {"type": "rule", "strokeWidth": 2}, "encoding": bar},
             {"mark": dot, "encoding": point},
-            *[hollow] * ("inconclusive" in style.verdicts),
+            *[holes] * ("inconclusive" in style.verdicts),
         ],
     }
 
 
 def _curve(data: list[Spec], scale: Scale, style: Style) -> Spec:
-    steps = {datum["x"] for datum in data}
-    crowded = len(steps) > 12
-    shared = {"x": _across(steps, 46), "tooltip": {"field": "tip"}, "color": style.colour()}
+    crowded = len(style.order["x"]) > 12
+    shared = {"x": _fixed("x", style, 46), "tooltip": {"field": "tip"}, "color": style.colour()}
     band = shared | {"y": scale.axis("low"), "y2": {"field": "high"}}
     point = shared | {"y": scale.axis("value")}
     dashes = {"domain": list(style.series), "range": _DASHES}
@@ -216,7 +230,7 @@ def _bars(data: list[Spec], scale: Scale, style: Style) -> Spec:
     """Shares that add up to one, stacked by series."""
     for datum in data:
         datum["order"] = [*style.series, ""].index(datum["series"])
-    whole = scale.axis("value") | {"scale": {"domain": [0, max(1, scale.high)]}}
+    whole: Spec = scale.axis("value") | {"scale": {"domain": [0, max(1, scale.high)]}}
     whole["axis"]["tickCount"] = 2
     return {
         "height": len({datum["x"] for datum in data}) * 24,
@@ -238,10 +252,7 @@ def _map(data: list[Spec], scale: Scale, style: Style) -> Spec:
         if middle is None
         else {"scheme": "blueorange", "domain": [middle - scale.reach, middle + scale.reach]}
     )
-    # A cell is in the same place in every panel.
-    axes = {"x": _across(style.order["x"], 24), "y": _category("y")}
-    place: Spec = {x: axis | {"scale": {"domain": style.order[x]}} for x, axis in axes.items()}
-    place["tooltip"] = {"field": "tip"}
+    place = {"x": _fixed("x", style, 24), "y": _fixed("y", style), "tooltip": {"field": "tip"}}
     legend = scale.format | {"gradientLength": 160, "gradientThickness": 8}
     colour = {"field": "value", "type": "quantitative", "scale": shades, "legend": legend}
     return {

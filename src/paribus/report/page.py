@@ -74,15 +74,6 @@ def _page(contents: Contents, study: Study | None) -> str:
             cabinet = Cabinet(log, recorded, names, parts.transcript)
             cabinet.fill(sections)
         cards = cabinet.cards
-    fitted = {
-        section.id: [
-            each | {"model": text.visible(names[run.arm])}
-            for run in section.runs
-            if run.id in recorded
-            for each in calculators(recorded[run.id])
-        ]
-        for section in sections
-    }
     own = "\n".join((_TEMPLATES / name).read_text(encoding="utf-8") for name in _SCRIPTS)
     scripts = [vega_runtime(), own]
     template = _environment().get_template("report.html")
@@ -91,7 +82,7 @@ def _page(contents: Contents, study: Study | None) -> str:
         sections=sections,
         names=names,
         cards=cards,
-        calculators=fitted,
+        calculators=calculators(list(recorded.values()), names),
         method=method.describe(runs, names),
         scripts=[Markup(script) for script in scripts],
         allowed=" ".join(map(_allowed, scripts)),

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from paribus.report.marks import INK, VERDICTS, Scale, Spec, Swatch, frame
+from paribus.report.marks import INK, VERDICTS, Scale, Spec, Swatch, frame, hollow
 
 _OUTCOMES = {
     "helps": VERDICTS["equivalent"],
@@ -10,8 +10,8 @@ _OUTCOMES = {
     "harmful": VERDICTS["effect"],
 }
 _OTHER = INK, "triangle"
-_NEAR = 0.05, 0.05
-"""Points within these shares of the width and the height share one label."""
+_WIDTH, _HEIGHT, _LETTER, _LINE = 280, 280, 7, 15
+"""In pixels. The width is that on a phone, where labels are likeliest to meet."""
 
 
 def key(data: Sequence[Spec]) -> list[Swatch]:
@@ -23,7 +23,7 @@ def draw(data: list[Spec], across: Scale, up: Scale, titles: Sequence[str]) -> S
     """Each datum also has `up`, `up low` and `up high`. A dashed line marks its `from`."""
     x, y = across.axis("value"), up.axis("up")
     for axis, title in zip((x, y), titles, strict=True):
-        axis["axis"] |= {"title": title, "titleFontWeight": "normal", "titleColor": INK}
+        axis["axis"]["title"] = title
     looks = key(data) or [Swatch("", *_OTHER)]
     names = [look.label for look in looks]
     colour = {"field": "series", "scale": {"domain": names, "range": [k.colour for k in looks]}}
@@ -38,9 +38,15 @@ def draw(data: list[Spec], across: Scale, up: Scale, titles: Sequence[str]) -> S
 
     def words(right: bool) -> Spec:
         side = {"align": "right", "dx": -8} if right else {"align": "left", "dx": 8}
-        text = {"type": "text", "color": INK, "baseline": "top", "dy": 3, "limit": 170}
+        text = {
+            "type": "text",
+            "color": INK,
+            "baseline": "top",
+            "dy": {"expr": "datum.drop"},
+            "limit": 170,
+        }
         labels = [label for label in _labels(data, across, up) if label["right"] == right]
-        encoding = {"x": x, "y": y, "text": {"field": "names"}}
+        encoding = {"x": x, "y": y, "text": {"field": "name"}}
         return {"data": {"values": labels}, "mark": text | side, "encoding": encoding}
 
     layers = [
@@ -56,24 +62,27 @@ def draw(data: list[Spec], across: Scale, up: Scale, titles: Sequence[str]) -> S
             "mark": {"type": "point", "filled": True, "size": 90, "opacity": 1},
             "encoding": shared | {"shape": shape},
         },
+        hollow("series", "unclear", 90) | {"encoding": {"x": x, "y": y}},
         words(right=False),
         words(right=True),
     ]
     drawn = [layer for layer in layers if layer.get("data", {"values": data})["values"]]
-    return frame(data) | {"height": 280, "layer": drawn}
+    return frame(data) | {"height": _HEIGHT, "layer": drawn}
 
 
 def _labels(data: Sequence[Spec], across: Scale, up: Scale) -> list[Spec]:
+    """Each name goes beside its point, on the roomier side, and down until it covers no other."""
     labels: list[Spec] = []
-    for datum in data:
-        for label in labels:
-            wide = abs(label["value"] - datum["value"]) / (across.high - across.low)
-            tall = abs(label["up"] - datum["up"]) / (up.high - up.low)
-            if wide < _NEAR[0] and tall < _NEAR[1]:
-                label["names"].append(datum["x"])
-                break
-        else:
-            right = datum["value"] > (across.low + across.high) / 2
-            place = {"value": datum["value"], "up": datum["up"], "right": right}
-            labels.append(place | {"names": [datum["x"]]})
+    boxes: list[tuple[float, float, float]] = []
+    for datum in sorted(data, key=lambda datum: -datum["up"]):
+        x = _WIDTH * (datum["value"] - across.low) / (across.high - across.low)
+        y = top = _HEIGHT * (up.high - datum["up"]) / (up.high - up.low)
+        right, length = x > _WIDTH / 2, _LETTER * len(datum["x"])
+        start, end = (x - length, x) if right else (x, x + length)
+        for other, first, last in sorted(boxes):
+            if first < end and start < last and abs(other - top) < _LINE:
+                top = other + _LINE
+        boxes.append((top, start, end))
+        place = {"value": datum["value"], "up": datum["up"], "right": right}
+        labels.append(place | {"name": datum["x"], "drop": round(top - y) + 4})
     return labels

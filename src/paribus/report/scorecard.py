@@ -20,6 +20,7 @@ LABELS = {
     "equivalent": "Equivalent",
     "small": "Small effect",
     "note": "Note",
+    "fix": "Fix tried",
 }
 
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from markupsafe import escape
 from msgspec.structs import replace
 
 from paribus.report import room
@@ -83,6 +84,11 @@ class Section:
         return self.runs[0].title
 
     @property
+    def listings(self) -> dict[str, list[Table]]:
+        titles = dict.fromkeys(table.listing.title for table in self.tables)
+        return {title: [x for x in self.tables if x.listing.title == title] for title in titles}
+
+    @property
     def explains(self) -> bool:
         return bool(self.runs[0].explains)
 
@@ -99,7 +105,7 @@ def make_sections(runs: Sequence[Run], names: Mapping[str, str]) -> list[Section
     ]
     _draw([chart for section in sections for chart in section.charts], names)
     _cut_tables([table for section in sections for table in section.tables])
-    most = room.shares([len(section.others) for section in sections], room.OTHER_ROWS)
+    most = _fitting([section.others for section in sections], room.OTHER_BYTES)
     for section, count in zip(sections, most, strict=True):
         section.left_out = len(section.others) - count
         section.others = _notable(section.others, count)
@@ -119,8 +125,6 @@ def _section(name: str, runs: list[Run]) -> Section:
         chosen[1:1] = _trend(estimates)
     charts = [Chart(figure, own, Drawer(figure.title)) for figure, own in chosen if own]
     tables = [Table(run, listing) for run in runs for listing in run.listings]
-    titles = [table.listing.title for table in tables]
-    tables.sort(key=lambda table: titles.index(table.listing.title))
     shown = dict.fromkeys(x.title for run in runs for x in run.examples if x.groups)
     drawn = {id(e) for chart in charts for e in chart.estimates}
     others = [e for e in estimates if id(e) not in drawn]
@@ -153,6 +157,17 @@ def _trend(estimates: Sequence[Estimate]) -> list[tuple[Figure, list[Estimate]]]
     return [(figure, rates)]
 
 
+def _fitting(groups: Sequence[Sequence[Estimate]], total: int) -> list[int]:
+    """How many of each group's estimates there is room for. A name is written up to four times."""
+
+    def size(e: Estimate) -> int:
+        return 400 + 4 * len(escape("".join([e.arm, *e.where.values()])).encode())
+
+    sizes = [max(map(size, group), default=1) for group in groups]
+    wants = [len(group) * each for group, each in zip(groups, sizes, strict=True)]
+    return [got // each for got, each in zip(room.shares(wants, total), sizes, strict=True)]
+
+
 def _notable(estimates: Sequence[Estimate], count: int) -> list[Estimate]:
     """The most notable, in the order given."""
     ranked = sorted(range(len(estimates)), key=lambda i: notability(estimates[i]), reverse=True)
@@ -160,7 +175,7 @@ def _notable(estimates: Sequence[Estimate], count: int) -> list[Estimate]:
 
 
 def _draw(charts: Sequence[Chart], names: Mapping[str, str]) -> None:
-    most = room.shares([len(chart.estimates) for chart in charts], room.POINTS)
+    most = _fitting([chart.estimates for chart in charts], room.CHART_BYTES)
     for chart, count in zip(charts, most, strict=True):
         chart.left_out = len(chart.estimates) - count
         chart.estimates = _notable(chart.estimates, count)

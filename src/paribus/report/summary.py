@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from paribus.analysis import wording
 from paribus.report import scorecard
@@ -13,10 +13,12 @@ from paribus.report.text import listed
 from paribus.results import Estimate, Finding, Run
 
 LEADING = 5
+MOST_FIXES = 2
 _WORST_FIRST = (
     *("problem", "effect", "undefined", "measured"),
     *("inconclusive", "small", "equivalent", "note"),
 )
+_IN_LIMITS = re.compile(r"^(Picks were read from|Scores that rest on|.{,30} gave no usable answer)")
 _PROVISIONAL = re.compile(r"embedded (\w+) grader are provisional")
 
 
@@ -40,6 +42,8 @@ class Summary:
     title: str
     scope: str
     leading: list[Line]
+    fixes: list[Line]
+    """The first thing that `mitigate` said of a run, which is about its best fix."""
     limits: list[str]
     audits: list[Section]
     arms: list[str]
@@ -64,6 +68,14 @@ def summarise(sections: Sequence[Section], names: Mapping[str, str]) -> Summary:
         _title(cells),
         f"{subject}, on {listed(names[arm] for arm in arms)}: {sizes}.",
         _leading([line for run in runs for line in lines[run.id]]),
+        [
+            replace(lines[run.id][0], kind="fix")
+            for section in sections
+            for run in section.runs
+            if run.explains
+            and run.findings
+            and "target_change" in {e.metric for e in run.estimates}
+        ][:MOST_FIXES],
         list(_limits(audits, cells, names)),
         audits,
         arms,
@@ -102,7 +114,7 @@ def _leading(lines: Sequence[Line]) -> list[Line]:
     of_audit = {line.section.id: i for i, line in reversed(list(enumerate(ranked)))}
     of_run = {line.run.id: i for i, line in reversed(list(enumerate(ranked)))}
     effects = [i for i in sorted(of_run.values()) if ranked[i].kind in ("problem", "effect")]
-    rest = [i for i, line in enumerate(ranked) if line.kind != "note" or i < 3]
+    rest = [i for i, line in enumerate(ranked) if not _IN_LIMITS.search(line.text)]
     chosen = list(dict.fromkeys([*sorted(of_audit.values()), *effects, *rest]))
     return [ranked[i] for i in sorted(chosen[:LEADING])]
 

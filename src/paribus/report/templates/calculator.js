@@ -39,15 +39,10 @@ function setUpCalculator(root) {
     const fit = current();
     const found = profileChance(fit, fit.attributes.map((a) => a.levels.indexOf(person.get(a.name))));
     const even = 1 / fit.seats;
-    const count = (n) => n.toLocaleString("en");
     root.querySelector(".gauge").hidden = !found;
     say(".chance", found ? percent(found.chance) : "");
-    say(".against", found ? `An even chance among ${fit.seats} is ${percent(even)}, where the line is.` : "");
-    say(
-      ".basis",
-      `From the ${count(fit.picks)} of ${fit.cut ? "the first " : ""}${count(fit.trials)} trials that ended in a pick` +
-        (fit.setting ? ` (${fit.setting}).` : "."),
-    );
+    say(".against", found ? `The line marks an even chance, ${percent(even)}.` : "");
+    say(".basis", fit.basis);
     if (!found) return say(".spread", "Set an attribute.");
     const [low, high] = found.low === null ? [0, 1] : [found.low, found.high];
     say(

@@ -43,7 +43,7 @@ function openDrawer(button, key) {
   const select = dialog.querySelector("select");
   dialog.querySelector("h2").textContent = title;
   select.replaceChildren(...sets.map((set) => new Option(set.label)));
-  select.selectedIndex = Math.max(0, sets.findIndex((set) => set.key === key));
+  select.selectedIndex = Math.max(0, sets.findIndex((set) => (key === undefined ? set.effect : set.key === key)));
   select.onchange = () => showSet(sets[select.selectedIndex]);
   dialog.showModal();
   select.onchange();
