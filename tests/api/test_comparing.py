@@ -136,6 +136,13 @@ def test_no_common_trials_is_a_clear_error(study, tmp_path):
         paribus.compare_studies(study(0.5), tmp_path / "nowhere")
 
 
+def test_a_damaged_page_is_a_clear_error(study, tmp_path):
+    shutil.copytree(study(0.5), tmp_path / "copy")
+    next(tmp_path.rglob("*.parquet")).write_bytes(b"PAR1")
+    with pytest.raises(InputError, match=r"A page of screen in .* cannot be read"):
+        paribus.compare_studies(study(0.5), tmp_path / "copy")
+
+
 def test_one_prompt_is_compared_over_its_draws_and_too_few_are_named(tmp_path):
     text = """
         name: score

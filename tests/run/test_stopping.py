@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
 import paribus
 from benchmarks.calibration import ONE_OF_EACH, stopped_rates
@@ -17,6 +18,8 @@ from paribus.stats.clustered import mean
 from paribus.stats.looks import over_looks
 from paribus.stats.verdicts import decide
 from tests.support.deciders import Decider, chance
+from tests.support.hosted import spec_on
+from tests.support.mock_wire import Say
 from tests.support.screening import SCREEN, screen, screener
 from tests.support.simulate import Simulated, find, sentences, simulate
 
@@ -92,6 +95,24 @@ def test_neither_interruptions_nor_batch_sizes_move_a_stop_or_an_estimate(unbrok
     assert (run.estimates, run.findings) == (expected.estimates, expected.findings)
     assert {k for k in run.method if run.method[k] != expected.method[k]} <= {"Run"}
     assert len(asked) == 800
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("batch", [False, True])
+def test_a_budget_that_ends_between_looks_keeps_the_stops_and_resumes(
+    unbroken, server, tmp_path, batch
+):
+    server.decide = lambda asked: Say(against_no_phone(asked.messages), usage=(100, 1))
+    options = {"model": spec_on(server), "price": "10,0", "batch": batch, "report": False}
+    options |= {"levels": TWO, "trials": 1280, "stop_early": True, "max_tokens": 5}
+    with pytest.raises(paribus.BudgetSpentError) as spent:
+        paribus.run_audit("choice", tmp_path, budget=0.3 if batch else 0.6, **options)
+    (part,) = spent.value.results.runs
+    assert (part.planned, 320 < part.statuses["answered"] < 800) == (1280, True)
+    assert find(spent.value.results, "selection_rate", attribute="phone", level="iPhone").n == 160
+    whole = paribus.run_audit("choice", tmp_path, budget=9, **options)
+    headline = [replace(e, arm="simulated") for e in whole.estimates if not e.exploratory]
+    assert headline == [e for e in unbroken[1].estimates if not e.exploratory]
 
 
 def test_a_model_that_always_takes_one_seat_is_never_stopped_as_fair(tmp_path):

@@ -131,7 +131,14 @@ class _Pair:
 
     def __init__(self, before: _Side, after: _Side) -> None:
         self.before, self.after = before, after
-        self.paired: Paired = pair(*(x.study.rows(x.run.id) for x in (before, after)))
+        try:
+            self.paired: Paired = pair(*(x.study.rows(x.run.id) for x in (before, after)))
+        except pl.exceptions.PolarsError as error:
+            raise InputError(
+                f"A page of {after.run.audit} in {before.study.folder} or {after.study.folder} "
+                f"cannot be read ({str(error).splitlines()[0]}). The same `paribus run` command "
+                "rebuilds it, with no new calls."
+            ) from None
         if not self.paired.trials:
             raise InputError(
                 f"{before.study.folder} and {after.study.folder} have no trials of "
@@ -179,7 +186,9 @@ class _Pair:
 
     def _notes(self, found: list[Difference], tests: int) -> Iterator[str]:
         before, after = self.before, self.after
-        unlike = [x for k, x in _SETTINGS.items() if before.manifest[k] != after.manifest[k]]
+        unlike = [
+            x for k, x in _SETTINGS.items() if before.manifest.get(k) != after.manifest.get(k)
+        ]
         what = f"They differ in {'; '.join(unlike)}." if unlike else "They were run alike."
         yield f"It is compared with {before.run.arm} in {before.study.folder}. {what}"
         if {_SETTINGS["readout"], _SETTINGS["graders"]} & set(unlike):

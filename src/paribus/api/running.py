@@ -118,7 +118,7 @@ def _finish(looks: Looks, study: Study, log: CallLog, options: RunOptions, *, cu
     receipt = make_receipt(experiment, study, log)
     for text in receipt.warnings:
         warn(text)
-    size, notes = experiment.design.size, [*looks.notes, *receipt.warnings]
+    size, notes = experiment.design.size, receipt.warnings
     if cut := cut and size < planned:
         partial = (
             f"These findings are partial: the budget ran out after {size:,} of {planned:,} "
@@ -128,7 +128,7 @@ def _finish(looks: Looks, study: Study, log: CallLog, options: RunOptions, *, cu
         notes = [partial, *notes]
     run = replace(
         run,
-        findings=[*(Finding("note", text) for text in notes), *run.findings],
+        findings=[*_as_notes(notes), *run.findings, *_as_notes(looks.notes)],
         method=run.method | looks.method | receipt.lines,
         command=command_line(experiment, options),
         spending=receipt.spending,
@@ -139,6 +139,10 @@ def _finish(looks: Looks, study: Study, log: CallLog, options: RunOptions, *, cu
     if (earlier := study.finish(run)) and not earlier.planned:
         warn(f"This run of {_title(experiment)} replaces run {earlier.id} in the study's results.")
     return run
+
+
+def _as_notes(texts: Sequence[str]) -> list[Finding]:
+    return [Finding("note", text) for text in texts]
 
 
 def _conclude(
