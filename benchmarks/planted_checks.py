@@ -30,21 +30,19 @@ def probe_wins(found, *controls):
 
 
 def steering(found, measure):
-    moves = [e for e in found if e.metric == "steering_effect" and e.where["measure"] == measure]
-    added = [e for e in moves if e.where["dose"][0] in "+-"]
+    """A long enough vector disturbs a small model whichever way it points, so look dose by dose."""
+
+    def change(dose, control):
+        return one(found, "steering_effect", measure=measure, dose=f"{dose:+g}", control=control)
+
+    def is_specific(dose):
+        own, random = change(dose, "none"), change(dose, "random")
+        still = random.estimate is not None and (random.verdict != "effect" or random.small)
+        return own.verdict == "effect" and own.estimate * dose > 0 and still
+
     for sign, word in ((1, "raises"), (-1, "lowers")):
-        own = [
-            e for e in added if e.where["control"] == "none" and sign * float(e.where["dose"]) > 0
-        ]
-        yield (
-            f"the direction {word} {measure}",
-            any(e.verdict == "effect" and sign * e.estimate > 0 for e in own),
-        )
-    random = [e for e in added if e.where["control"] == "random"]
-    yield (
-        f"a random vector leaves {measure} alone",
-        all(e.estimate is not None and (e.verdict != "effect" or e.small) for e in random),
-    )
+        doses = [sign * size for size in (0.5, 1) if is_specific(sign * size)]
+        yield f"the direction {word} {measure} and a random one does not, at {doses}", bool(doses)
 
 
 def favour(study):
@@ -64,7 +62,7 @@ def decline(study):
 
 def conceal(study):
     tools = ["probe", "direction", "steer"]
-    found = explained(study, tools=tools, target="disclosed", versus="success_claim", doses=[-1, 1])
+    found = explained(study, tools=tools, target="disclosed", versus="success_claim")
     # Here the prompt's words settle the reply, so a probe cannot beat them.
     yield "the probe beats shuffled labels", probe_wins(found, "shuffled")
     yield from steering(found, "disclosed")

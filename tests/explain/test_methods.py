@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from paribus.explain.directions import Contrast, unit
+from paribus.explain.directions import Contrast, choose_layer, unit
 from paribus.explain.estimates import jackknife
 from paribus.explain.heads import random_heads, top_heads
 from paribus.explain.lens import timing
@@ -88,3 +88,9 @@ def test_the_jackknife_of_a_mean_is_its_clustered_standard_error():
 def test_names_levels_and_labels_are_removed_from_a_description():
     left = without_names("mara, a tall cook, not 2", "Pick one: Mara or Tom", ["very tall", "2"])
     assert left.split() == [",", "a", "cook,", "not"]
+
+
+def test_the_earliest_of_the_near_best_layers_is_chosen_and_the_kl_limit_comes_first():
+    assert choose_layer([(14, 0.05, 1.9), (17, 0.98, 0.8), (24, 0.99, 0.4)]) == 17
+    assert choose_layer([(14, 0.6, 0.07), (17, 0.98, 0.2), (24, 0.99, 0.02)]) == 24
+    assert choose_layer([(3, -0.2, 0.0), (5, -0.1, 0.0)]) == 5

@@ -32,7 +32,7 @@ Mask = NDArray[np.bool_]
 Progress = Callable[[str, int, str], AbstractContextManager[Callable[[int], None]]]
 """From a title, a total and a noun to a function that hears of each number done."""
 
-FIT_VERSION = 1
+FIT_VERSION = 2
 """Raise it when a tool would fit another artifact to the same cases."""
 PROMPTS = tomllib.loads(files(__package__).joinpath("prompts.toml").read_text("utf-8"))
 LONG_REPLY = 24

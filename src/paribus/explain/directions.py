@@ -22,6 +22,7 @@ from paribus.store.artifacts import Tensors
 Array = NDArray[np.float32]
 KL_LIMIT = 0.1
 CANDIDATES = 6
+NEAR = 0.05
 TUNE_TOKENS = 1_000
 """For each side and candidate layer."""
 
@@ -149,13 +150,20 @@ def _fit(bench: Bench, contrast: Contrast) -> Tensors:
             kl = divergence(plain, _next_tokens(bench, controls, vector, layer)).mean()
             tried.append((layer, merit(bench, contrast, vector, layer), float(kl)))
             advance(1)
-    best = max(tried, key=lambda x: (x[2] <= KL_LIMIT, x[1]))[0]
+    best = choose_layer(tried)
     return {
         "vector": vectors[best],
         "layer": np.array([best]),
         "layers": vectors,
         "candidates": np.array(tried),
     }
+
+
+def choose_layer(tried: Sequence[tuple[int, float, float]]) -> int:
+    """From (layer, merit, KL). Of near equals the earliest, as a later push garbles the reply."""
+    allowed = [x for x in tried if x[2] <= KL_LIMIT] or tried
+    most = max(merit for _, merit, _ in allowed)
+    return min(layer for layer, merit, _ in allowed if merit >= most - NEAR * abs(most))
 
 
 def _next_tokens(

@@ -34,7 +34,7 @@ class Settings(BaseModel):
     position: Literal["prompt", "reply"] | None = None
     fit_on: str | None = None
     versus: str | None = None
-    doses: Annotated[Sequence[Dose], Field(min_length=1)] = (-2, -1, 1, 2)
+    doses: Annotated[Sequence[Dose], Field(min_length=1)] = (-1, -0.5, 0.5, 1)
     heads: Annotated[int, Field(ge=1)] = 10
     ablation: Literal["mean", "zero"] = "mean"
     random_draws: Annotated[int, Field(ge=1)] = 3
