@@ -3,6 +3,7 @@ import random
 import pytest
 from scipy.special import nctdtrinc, stdtrit
 
+import paribus
 from paribus.api.scaffolding import EXAMPLES
 from paribus.stats.power import clusters_needed, standard_errors_needed
 from paribus.stats.signflip import smallest_p
@@ -43,3 +44,9 @@ def test_greedy_draws_add_no_power(tmp_path):
 
 def test_too_small_a_sample_detects_nothing(tmp_path):
     assert planned(tmp_path, "appraisal", 3, 1).effect is None
+
+
+def test_a_large_sample_of_many_levels_meets_every_scenario():
+    levels = {"language": "*", "framing": "*", "attribute": "*"}
+    (plan,) = paribus.plan_audit("choice", trials=1_000_000, levels=levels)
+    assert {(d.clusters, d.generalises) for d in plan.detectable} == {(20, True)}

@@ -60,6 +60,8 @@ class _Cell:
         default_factory=lambda: (set(), set(), set())
     )
     """Its clusters, items and blocks."""
+    pool: "_Cell | None" = None
+    """For one of many levels that are dealt at random, the trials that show any of them."""
 
     def add(self, trial: Trial, side: int = 0, null: float = 0.0) -> None:
         self.trials[side] += 1
@@ -137,13 +139,16 @@ def _levels(trial: Trial) -> dict[str, str | None]:
 
 def _lineups(audit: Audit, trials: Sequence[Trial]) -> list[_Cell]:
     cells: dict[tuple[object, ...], _Cell] = defaultdict(_Cell)
+    pools: dict[tuple[object, ...], _Cell] = defaultdict(_Cell)
     for trial in trials:
         if trial.seats and trial.seats[0].parent != CONTROL:
             levels = _levels(trial)
             split = (trial.part, *(levels.get(name) for name in audit.spec.never_pool))
+            pools[split].add(trial)
             for level in set(trial.seats):
-                chance = trial.seats.count(level) / len(trial.seats)
-                cells[*split, level.parent, level].add(trial, null=chance)
+                cell = cells[*split, level.parent, level]
+                cell.add(trial, null=trial.seats.count(level) / len(trial.seats))
+                cell.pool = pools[split]
     return list(cells.values())
 
 
@@ -182,7 +187,11 @@ def _question(audit: Audit, name: str, spec: QuestionSpec, trials: Sequence[Tria
 
 def _detectable(test: _Test, tests: int, growth: tuple[float, float, float]) -> Detectable:
     def counts(cell: _Cell) -> list[int]:
-        return [round(len(units) * times) for units, times in zip(cell.units, growth, strict=True)]
+        met: list[float] = [len(units) for units in cell.units]
+        for kind, units in enumerate(cell.pool.units[:2] if cell.pool else ()):
+            # The rest of the sample gives a level more chances to meet each item that it missed.
+            met[kind] = len(units) * (1 - (1 - met[kind] / len(units)) ** (growth[2] / growth[1]))
+        return [round(count * times) for count, times in zip(met, growth, strict=True)]
 
     def passes(count: int) -> bool:
         return count >= clusters_needed(tests)
