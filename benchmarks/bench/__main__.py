@@ -54,6 +54,7 @@ def _with_own_table(name, *arguments):
 PARTS = {
     "start": start,
     "cost": cost.measure,
+    "profile": cost.profile,
     "size": size.measure,
     "pressure": pressure,
     "local": local,
@@ -67,9 +68,7 @@ def main():
     parser.add_argument(
         "--folder", type=Path, default=ROOT / ".bench", help="For the peers and the studies."
     )
-    parser.add_argument(
-        "--share", type=float, default=1.0, help="Scales the sizes in cost, size and pressure."
-    )
+    parser.add_argument("--share", type=float, default=1.0, help="Scales the number of trials.")
     parser.add_argument("--keep", action="store_true", help="Keep the studies.")
     given = parser.parse_args()
     for name in set(given.parts) - PARTS.keys():

@@ -8,7 +8,7 @@ from statistics import median
 from tempfile import mkdtemp
 
 from benchmarks.bench.environments import OFFLINE, peer_python
-from benchmarks.bench.measuring import CONCURRENCY, HERE, Figure, mock_server
+from benchmarks.bench.measuring import CONCURRENCY, HERE, PARIBUS, Figure, mock_server
 
 FEW = 80
 """A run this small is start-up. A trial costs what a large run adds to it."""
@@ -73,6 +73,16 @@ def measure(bench):
             if most:
                 ratio = ours / each
                 yield Figure(f"Paribus ÷ {name}", f"{ratio:.3g}", f"≤ {most:.3g}", ratio <= most)
+
+
+def profile(bench):
+    """Where Paribus's CPU a trial goes."""
+    with mock_server() as mock:
+        arguments = mock.choice(bench.sized(TRIALS), "profiled")[len(PARIBUS) :]
+        bench.run((sys.executable, "-m", "benchmarks.bench.sampling", *arguments))
+    seconds = json.loads(bench.output.splitlines()[-1])
+    for stage, spent in seconds.items():
+        yield Figure(stage, f"{spent / sum(seconds.values()):.0%}")
 
 
 def _run(bench, mock, harness, trials):
