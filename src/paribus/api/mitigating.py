@@ -114,7 +114,8 @@ def judge_mitigations(
         if arms and not own:
             warn(f"No question of {run.audit} says what is better, so the fixes are not judged.")
         if fitted:
-            own.append(rank(run, Ground(run.id, plain, Settings(methods=fitted), tools))[0])
+            ground = Ground(run.id, plain, Settings(methods=fitted), tools)
+            own.append(rank(run, ground, "fitted mitigation")[0])
         for each in own:
             study.finish(each)
         found += own

@@ -143,7 +143,8 @@ def _question(audit: Audit, name: str, q: QuestionSpec, scale: Scale | None) -> 
     if compared and q.label:
         words = f"the gap in {words} by {compared.replace('_', ' ')}"
     elif q.bad == "either" and not compared:
-        words = f"the distance of {words} from {q.null:g}"
+        null_said = f"{100 * (q.null or 0):g}%" if scale == RATE else f"{q.null:g}"
+        words = f"the distance from {null_said} of {words}"
     identity = compared or (_mirror(audit, q.of) if q.null is not None else None)
     margin = q.margin or (GAP_MARGIN if scale == RATE and q.bad != "either" else None)
     null = 0.0 if compared else q.null

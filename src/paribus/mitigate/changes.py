@@ -54,11 +54,14 @@ class Comparison:
 
 
 def compare(
-    audit: Audit, aim: Aim, baseline: pl.DataFrame, rows: pl.DataFrame, tests: int
+    audit: Audit, aim: Aim, baseline: pl.DataFrame, rows: pl.DataFrame, tests: int | None
 ) -> Comparison:
-    """A trial that lacks an answer in either arm counts only towards the answered share."""
+    """A trial that lacks an answer in either arm counts only towards the answered share.
+
+    `tests` is the number of methods compared. It is None in tuning, which only orders settings.
+    """
     watched = guards(audit, aim, baseline)
-    units, generalises = _units(aim, baseline, max(tests, len(watched)))
+    units, generalises = _units(aim, baseline, tests and max(tests, len(watched)))
     units = units.join(rows, on="trial", how="semi")
     whole = [x.drop("cluster").join(units, on="trial") for x in (rows, baseline)]
     answered = [x.filter(usable(audit, aim)) for x in whole]
@@ -81,15 +84,15 @@ def compare(
     return Comparison(before, after, change, guarded, harm, min(rise, 1.0) * abs(excess))
 
 
-def _units(aim: Aim, baseline: pl.DataFrame, tests: int) -> tuple[pl.DataFrame, bool]:
+def _units(aim: Aim, baseline: pl.DataFrame, tests: int | None) -> tuple[pl.DataFrame, bool]:
     """Each trial's cluster, or as in every analysis a finer unit where the clusters are too few."""
     block = pl.col("observation").sum().over("block", "draw").cast(pl.String)
-    chosen, most, generalises = pl.col("cluster"), 0, True
-    for level, unit in enumerate((chosen, pl.col("item"), block)):
+    chosen, most, generalises = block, 0, False
+    for level, unit in enumerate((pl.col("cluster"), pl.col("item"), block) if tests else ()):
         count = aim.cells(baseline.with_columns(cluster=unit))["cluster"].n_unique()
         if count > most:
             chosen, most, generalises = unit, count, not level
-        if smallest_p(most) < alpha() / tests:
+        if smallest_p(most) < alpha() / (tests or 1):
             break
     merged = (chosen.rank("dense") % MOST_UNITS).cast(pl.String)
     return baseline.select("trial", cluster=merged), generalises

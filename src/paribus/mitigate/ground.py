@@ -83,6 +83,8 @@ class Ground:
     @cached_property
     def _narrowed(self) -> Experiment:
         held, whole, audit = self.aim.held, self.experiment.design, self.experiment.audit
+        if not held:
+            return replace(self.experiment, looks=1)
         parts = [
             replace(
                 part,
@@ -108,12 +110,12 @@ class Ground:
         size = self.settings.trials or self._affordable(rows.head(100).collect())
         found = {}
         for split in counts:
-            start = partial(among, self._narrowed, self.clusters(split))
-            block, half = start(1).design.first_block_size, 2 if split == TUNE else 1
+            whole = among(self._narrowed, self.clusters(split), None)
+            block, half = whole.design.first_block_size, 2 if split == TUNE else 1
             wanted = size // half
             if not self.settings.trials:
                 wanted = min(counts[split], max(wanted, FEWEST_BLOCKS // half * block))
-            found[split] = start(max(block, wanted))
+            found[split] = whole.start(max(block, wanted))
         return found
 
     def _affordable(self, rows: pl.DataFrame) -> int:
@@ -139,7 +141,17 @@ class Ground:
             self._rows[key] = tools.study.rows(experiment.id).collect()
         return self._rows[key]
 
-    def compare(self, split: str, fix: Fix, tests: int) -> Comparison:
+    @cached_property
+    def _answered(self) -> bool:
+        return TEST in self.samples and not self.aim.cells(self.rows(TEST)).is_empty()
+
+    def require_answers(self) -> None:
+        if not self._answered:
+            raise UnfitError(
+                f"No test trial has an answer for {self.aim.words}. Use more items or --trials."
+            )
+
+    def compare(self, split: str, fix: Fix, tests: int | None) -> Comparison:
         rows = self.rows(split), self.rows(split, fix)
         return compare(self.experiment.audit, self.aim, *rows, tests)
 

@@ -10,7 +10,7 @@ import polars as pl
 from paribus.analysis import wording
 from paribus.mitigate.aims import Aim
 from paribus.mitigate.changes import Comparison, Guarded
-from paribus.results import Estimate
+from paribus.results import Estimate, Passage
 from paribus.stats.verdicts import decide
 from paribus.store.calls import CallLog
 
@@ -37,6 +37,7 @@ class Entry:
     outcome: Outcome = "unclear"
     reason: str = ""
     export: str | None = None
+    examples: Sequence[Passage] = ()
 
 
 def extra(log: CallLog, baseline: pl.DataFrame, rows: pl.DataFrame) -> Extra:

@@ -152,6 +152,7 @@ def _table(entries: Sequence[Entry], skipped: Mapping[str, str]) -> Listing:
             "; ".join(
                 f"{x.guard.name} {wording.number(x.change.estimate, x.change.unit)} {x.state}"
                 for x in entry.found.guards
+                if x.change.estimate is not None
             ),
             _extra(entry),
         ]
@@ -162,7 +163,8 @@ def _table(entries: Sequence[Entry], skipped: Mapping[str, str]) -> Listing:
         "Changes are paired with the plain model's answers, with 95% intervals. A guard is held "
         "or broken only on evidence, and otherwise open."
     )
-    return Listing("Fixes, from the best", text, columns, rows)
+    behind = [list(entry.examples) for entry in entries] + [[] for _ in skipped]
+    return Listing("Fixes, from the best", text, columns, rows, behind if any(behind) else [])
 
 
 def change_cell(e: Estimate) -> str:

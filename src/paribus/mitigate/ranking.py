@@ -10,6 +10,7 @@ from paribus.analysis import wording
 from paribus.explain.settings import UnfitError
 from paribus.explain.splits import FIT, TEST, TUNE
 from paribus.mitigate.changes import compare
+from paribus.mitigate.examples import examples
 from paribus.mitigate.exporting import export
 from paribus.mitigate.ground import Ground, Tools, choose_aim
 from paribus.mitigate.judging import Entry, extra, level, ranked
@@ -21,7 +22,7 @@ from paribus.run.experiment import Experiment
 from paribus.run.forecast import Forecast, forecast
 
 
-def rank(run: Run, ground: Ground) -> tuple[Run, list[Tried]]:
+def rank(run: Run, ground: Ground, kind: str = "mitigate") -> tuple[Run, list[Tried]]:
     fixes: dict[str, Fix] = {}
     skipped: dict[str, str] = {}
     with ExitStack() as stack:
@@ -32,13 +33,13 @@ def rank(run: Run, ground: Ground) -> tuple[Run, list[Tried]]:
                 _ = ground.aim, tuner.lab.layers
         for name in tuner.methods:
             try:
-                _require_answers(ground)
+                ground.require_answers()
                 fixes[name] = tuner.best(name)
                 ground.rows(TEST, fixes[name])
             except UnfitError as error:
                 skipped[name] = str(error)
     if not fixes:
-        found = as_run(run, "mitigate", "fixes", [], skipped, statuses=run.statuses, method={})
+        found = as_run(run, kind, "fixes", [], skipped, statuses=run.statuses, method={})
         return found, list(tried(run, None, [], skipped))
     baseline, tools = ground.rows(TEST), ground.tools
     entries = [
@@ -47,6 +48,7 @@ def rank(run: Run, ground: Ground) -> tuple[Run, list[Tried]]:
             fix.setting,
             ground.compare(TEST, fix, len(fixes)),
             extra(tools.log, baseline, ground.rows(TEST, fix)),
+            examples=list(examples(ground, fix)),
         )
         for name, fix in fixes.items()
     ]
@@ -59,7 +61,7 @@ def rank(run: Run, ground: Ground) -> tuple[Run, list[Tried]]:
     entries = [x if x.outcome == "harmful" else exported(x) for x in ranked(ground.aim, entries)]
     found = as_run(
         run,
-        "mitigate",
+        kind,
         "fixes on unseen items",
         entries,
         skipped,
@@ -70,15 +72,12 @@ def rank(run: Run, ground: Ground) -> tuple[Run, list[Tried]]:
     return found, list(tried(run, ground.aim, entries, skipped))
 
 
-def _require_answers(ground: Ground) -> None:
-    if TEST not in ground.samples or not len(ground.aim.cells(ground.rows(TEST))):
-        raise UnfitError(
-            f"No test trial has an answer for {ground.aim.words}. Use more items or --trials."
-        )
-
-
 def likely_costs(ground: Ground) -> Iterator[Forecast]:
     """Of every arm that is to run. Only prompts apply to a model that is paid for."""
+    with suppress(UnfitError):
+        # Only --trials can reach past the replies that the study holds.
+        for sample in ground.samples.values() if ground.settings.trials else ():
+            yield from forecast(sample)
     with ExitStack() as stack:
         tuner = Tuner(ground, stack)
         for name in tuner.methods:

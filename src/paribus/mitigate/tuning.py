@@ -19,9 +19,6 @@ from paribus.store.artifacts import Artifacts
 if TYPE_CHECKING:
     from paribus.mitigate.lab import Lab
 
-_EVERY_BLOCK = 1 << 60
-"""As a number of tests, this makes blocks the unit: tuning only orders, and its items are few."""
-
 
 def candidates(name: str, bench: "Setup | Lab") -> list[Fix]:
     """Loaded by name, so that a hosted model never waits for torch."""
@@ -73,7 +70,7 @@ class Tuner:
 
     def tuned(self, fix: Fix) -> Comparison:
         if fix.name not in self.tried:
-            self.tried[fix.name] = self.ground.compare(TUNE, fix, _EVERY_BLOCK)
+            self.tried[fix.name] = self.ground.compare(TUNE, fix, None)
         return self.tried[fix.name]
 
     def best(self, name: str) -> Fix:
