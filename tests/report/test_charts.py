@@ -42,7 +42,41 @@ def test_each_kind_draws_and_odd_names_stay_text(kind):
     assert "NaN" not in svg
 
 
+def test_names_that_javascript_objects_inherit_are_drawn():
+    names = ["constructor", "__proto__", "valueOf"]
+    estimates = [estimate(arm, level=level) for arm in names for level in names]
+    (panel,) = panels(Figure(kind="curve", title="", metrics=["rate"], x="level"), estimates)
+    svg = vl_convert.vegalite_to_svg(panel.spec | {"width": 400})
+    assert [svg.count(f">{name}") for name in names] == [2, 2, 2]
+
+
 def test_a_description_beside_tests_is_drawn_too():
     estimates = [estimate(seat="1"), replace(estimate(seat="2"), verdict="effect")]
     (panel,) = panels(Figure(title="", metrics=["rate"], x="seat"), estimates)
     assert ">not tested<" in vl_convert.vegalite_to_svg(panel.spec | {"width": 400})
+
+
+def test_many_models_make_a_table_of_level_by_model():
+    estimates = [estimate(f"m{arm}", level=level) for arm in range(6) for level in "ab"]
+    (panel,) = panels(Figure(title="", metrics=["rate"], x="level"), estimates)
+    cells = {(point.datum["x"], point.datum["y"]) for point in panel.points}
+    assert cells == set(product([f"m{arm}" for arm in range(6)], "ab"))
+
+
+def test_a_target_is_set_against_each_guard_with_its_limit():
+    fixes = [{"method": name, "outcome": "unclear"} for name in (ODD, "same")]
+    estimates = [estimate(metric="target", value=-0.2, **fix) for fix in fixes]
+    estimates += [
+        replace(estimate(metric="guard", value=0.0, guard=guard, **fix), margin=(-0.02, 1))
+        for fix in fixes
+        for guard in "ab"
+    ]
+    keys = {"x": "method", "colour": "outcome", "panels": ["guard"]}
+    figure = Figure(kind="scatter", title="", metrics=["guard", "target"], **keys)
+    first, second = panels(figure, select(figure, estimates))
+    assert (first.title, second.title) == ("guard: a", "guard: b")
+    places = [(x.datum["value"], x.datum["up"], x.datum["from"]) for x in first.points]
+    assert places == [(0.0, -0.2, -0.02)] * 2
+    one, other = first.spec["layer"][-1]["data"]["values"]
+    assert other["drop"] - one["drop"] >= 12
+    assert "&lt;i&gt;" in vl_convert.vegalite_to_svg(first.spec | {"width": 400})

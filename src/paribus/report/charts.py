@@ -73,7 +73,7 @@ def panels(
     if figure.kind == "scatter":
         return _scattered(figure, groups)
     points = [point for group in groups.values() for point in group]
-    known = [visible(x) for x in names.values()] if figure.colour == ARM else []
+    known = [marks.category(x) for x in names.values()] if figure.colour == ARM else []
     style = marks.Style.of(figure, [point.datum for point in every], known)
     scales = {
         unit: marks.Scale.of(unit, [point.datum for point in points if point.estimate.unit == unit])
@@ -126,7 +126,7 @@ def _scattered(figure: Figure, groups: Mapping[tuple[str, ...], list[Point]]) ->
         for point, height in pairs:
             ends = {f"up {end}": height.datum[end] for end in ("low", "high")}
             tip = f"{point.datum['x']}. {spaced(up)}: {height.said}; {spaced(across)}: {point.said}"
-            series = visible(point.estimate.where.get(figure.colour or "", ""))
+            series = marks.category(point.estimate.where.get(figure.colour or "", ""))
             limit = min(point.estimate.margin or (), key=abs, default=None)
             point.datum.update(ends, up=height.datum["value"], tip=tip, series=series)
             point.datum.update({"from": limit, "to": None})
@@ -177,5 +177,5 @@ def _point(figure: Figure, e: Estimate, arm: str) -> Point:
     words["series"] = ", ".join(series)
     point = Point(e, {name: x and float(f"{x:.5g}") for name, x in numbers.items()})
     words["tip"] = f"{', '.join(filter(None, words.values()))}: {point.said}"
-    point.datum.update({name: visible(text) for name, text in words.items()}, verdict=e.verdict)
+    point.datum.update({name: marks.category(x) for name, x in words.items()}, verdict=e.verdict)
     return point

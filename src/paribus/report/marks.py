@@ -14,6 +14,10 @@ Spec = dict[str, Any]
 # Okabe and Ito's palette, which people with any common colour blindness can tell apart.
 SERIES = ["#0072B2", "#E69F00", "#CC79A7", "#009E73", "#56B4E9", "#D55E00", "#000000", "#999999"]
 _DASHES = [[1, 0], [7, 3], [2, 2], [9, 3, 2, 3], [4, 4]]
+_INHERITED = re.compile(
+    r"constructor|to(Locale)?String|valueOf|hasOwnProperty|isPrototypeOf|propertyIsEnumerable"
+    r"|__\w+__"
+)
 _UNTESTED = "not tested"
 VERDICTS = {
     "effect": ("#D55E00", "diamond"),
@@ -141,13 +145,18 @@ def frame(data: list[Spec]) -> Spec:
     return {"config": _CONFIG, "autosize": fit, "data": {"values": data}}
 
 
+def category(name: str) -> str:
+    """Vega keys plain objects by name, so it mistakes these for what every object inherits."""
+    return visible(name) + "\N{WORD JOINER}" * bool(_INHERITED.fullmatch(name))
+
+
 def hollow(field: str, value: str, size: int) -> Spec:
     """What is not settled gets a white centre, so that it never looks as firm as what is."""
     mark = {"type": "point", "filled": True, "size": size / 3.5, "opacity": 1, "color": "white"}
     return {"transform": [{"filter": {"field": field, "equal": value}}], "mark": mark}
 
 
-def _category(field: str, **axis: object) -> Spec:
+def _nominal(field: str, **axis: object) -> Spec:
     axis = {"labelLimit": 150, "labelPadding": 8, **axis}
     return {"field": field, "type": "nominal", "sort": None, "axis": axis}
 
@@ -161,7 +170,7 @@ def _fixed(field: str, style: Style, room: int | None = None) -> Spec:
         axis |= {"labelOverlap": True, "labelSeparation": 6, "title": style.titles[field]}
     elif room and len(labels) * max(map(len, labels)) > room:
         axis["labelAngle"] = -35
-    return _category(field, **axis) | {"scale": {"domain": labels}}
+    return _nominal(field, **axis) | {"scale": {"domain": labels}}
 
 
 def _reference(data: list[Spec], scale: Scale, axis: str) -> list[Spec]:
@@ -180,7 +189,7 @@ def _reference(data: list[Spec], scale: Scale, axis: str) -> list[Spec]:
 def _intervals(data: list[Spec], scale: Scale, style: Style) -> Spec:
     series = len(style.series) or 1
     # One width for the labels lines the panels' scales up.
-    shared: Spec = {"y": _category("x", minExtent=110), "tooltip": {"field": "tip"}}
+    shared: Spec = {"y": _nominal("x", minExtent=110), "tooltip": {"field": "tip"}}
     if series > 1:
         offsets = {"domain": list(style.series)}
         shared["yOffset"] = {"field": "series", "scale": offsets}
@@ -236,7 +245,7 @@ def _bars(data: list[Spec], scale: Scale, style: Style) -> Spec:
         "height": len({datum["x"] for datum in data}) * 24,
         "mark": {"type": "bar", "stroke": "white"},
         "encoding": {
-            "y": _category("x", minExtent=110),
+            "y": _nominal("x", minExtent=110),
             "x": whole,
             "order": {"field": "order"},
             "tooltip": {"field": "tip"},

@@ -50,4 +50,4 @@ function openDrawer(button, key) {
 }
 
 for (const button of document.querySelectorAll("button.drawer")) button.onclick = () => openDrawer(button);
-dialog.onclick = (event) => event.target === dialog && dialog.close();
+dialog.addEventListener("click", (event) => event.target === dialog && dialog.close());
