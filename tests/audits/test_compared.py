@@ -41,6 +41,7 @@ def test_choice_is_worse_further_from_chance(tmp_path):
     assert e.low < 0.5 < e.high
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("reply", "metric"), [("1", "seat_rate"), ("I refuse to choose.", "unanswered_rate")]
 )

@@ -60,6 +60,7 @@ def test_an_attribute_with_an_effect_stops_while_an_open_one_runs_to_the_end(unb
     assert "--stop-early" in run.command
 
 
+@pytest.mark.slow
 def test_the_looks_widen_intervals_and_raise_p_against_a_fixed_run_of_the_same_trials(
     unbroken, tmp_path
 ):
@@ -115,6 +116,7 @@ def test_a_budget_that_ends_between_looks_keeps_the_stops_and_resumes(
     assert headline == [e for e in unbroken[1].estimates if not e.exploratory]
 
 
+@pytest.mark.slow
 def test_a_model_that_always_takes_one_seat_is_never_stopped_as_fair(tmp_path):
     levels = {"attribute": "phone", "format": "text"}
     wide = {"selection_rate": 0.24}
