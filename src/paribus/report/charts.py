@@ -1,6 +1,6 @@
 """Lays a figure's estimates out in panels. A name is only ever data, never a field's name."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -61,13 +61,23 @@ def notability(e: Estimate) -> tuple[bool, bool, float]:
     return e.verdict == "effect" and not e.small, e.estimate is not None, size
 
 
+def peak(points: Iterable[Point]) -> tuple[bool, bool, float]:
+    return max((notability(point.estimate) for point in points), default=(False, False, 0.0))
+
+
 def panels(
-    figure: Figure, estimates: Sequence[Estimate], names: Mapping[str, str] | None = None
+    figure: Figure,
+    estimates: Sequence[Estimate],
+    names: Mapping[str, str] | None = None,
+    arms: int = 0,
 ) -> list[Panel]:
-    """One chart for each combination of the panel keys. Those in one unit share a scale."""
-    arms = list(dict.fromkeys(e.arm for e in estimates))
-    names = {arm: (names or {}).get(arm, arm) for arm in (*(names or ()), *arms)}
-    figure = _placing_arms(figure, estimates, len(arms))
+    """One chart for each combination of the panel keys. Those in one unit share a scale.
+
+    `arms` is how many there were, if some are cut: the rest must still say whose they are.
+    """
+    met = dict.fromkeys(e.arm for e in estimates)
+    names = {arm: (names or {}).get(arm, arm) for arm in (*(names or ()), *met)}
+    figure = _placing_arms(figure, estimates, arms or len(met))
     every = [_point(figure, e, names[e.arm]) for e in estimates]
     groups = _grouped(figure, every, names)
     if figure.kind == "scatter":

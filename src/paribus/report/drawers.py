@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from paribus.analysis import wording
 from paribus.report import room
-from paribus.report.charts import Point, notability
+from paribus.report.charts import Point, notability, peak
 from paribus.report.matching import Sample, rows_of
 from paribus.report.recorded import Recorded
 from paribus.report.sections import Chart, Drawer, Section
@@ -40,7 +40,7 @@ class Cabinet:
     def fill(self, sections: Sequence[Section]) -> None:
         """Every drawer gets a set before any gets a second, and so does every model in one."""
         queues = [
-            _in_turn([self._matched(chart, run, section) for run in section.runs])
+            _in_turn([self._matched(chart, *own, section) for own in _by_run(chart, section)])
             for section in sections
             for chart in section.charts
         ]
@@ -59,13 +59,15 @@ class Cabinet:
     def _source(self, run: Run) -> Recorded | None:
         return self.recorded.get(run.id) or self.recorded.get(run.explains)
 
-    def _matched(self, chart: Chart, run: Run, section: Section) -> Iterator[None]:
+    def _matched(
+        self, chart: Chart, run: Run, own: list[Point], section: Section
+    ) -> Iterator[None]:
         if not (source := self._source(run)):
             return
         if source.run.id not in self._samples:
             self._samples[source.run.id] = Sample(source)
         sample, misses = self._samples[source.run.id], 0
-        for points in _alike(chart, run, section, sample):
+        for points in _alike(own, run, sample):
             e = points[0].estimate
             if not (match := sample.match(chart.figure, e)):
                 if (misses := misses + 1) >= _MOST_MISSES and chart.drawer.sets:
@@ -135,10 +137,16 @@ class Cabinet:
         return self._places[key]
 
 
-def _alike(chart: Chart, run: Run, section: Section, sample: Sample) -> Iterator[list[Point]]:
+def _by_run(chart: Chart, section: Section) -> list[tuple[Run, list[Point]]]:
+    """The run with the largest effect comes first, in case there is no room for them all."""
+    points = chart.points
+    found = [(run, [x for x in points if x.estimate.arm == run.arm]) for run in section.runs]
+    return sorted((own for own in found if own[1]), key=lambda own: peak(own[1]), reverse=True)
+
+
+def _alike(own: Sequence[Point], run: Run, sample: Sample) -> Iterator[list[Point]]:
     """The run's points, most notable first, grouped where the same trials stand behind them."""
     groups: dict[object, list[Point]] = {}
-    own = [x for x in chart.points if len(section.runs) == 1 or x.estimate.arm == run.arm]
     for point in sorted(own, key=lambda point: notability(point.estimate), reverse=True):
         e = point.estimate
         levels = tuple(sample.levels(e).items())

@@ -161,15 +161,14 @@ def _nominal(field: str, **axis: object) -> Spec:
     return {"field": field, "type": "nominal", "sort": None, "axis": axis}
 
 
-def _fixed(field: str, style: Style, room: int | None = None) -> Spec:
-    """An axis that is the same in every panel. Names slant if they pass `room` characters."""
-    labels = style.order[field]
+def _fixed(field: str, labels: list[str], style: Style, room: int | None = None) -> Spec:
+    """An axis in the figure's own order. Names slant if they pass `room` characters."""
     axis: Spec = {"labelAngle": 0}
     if all(re.fullmatch(r"[+-]?[0-9]+(\.[0-9]+)?", label) for label in labels):
         labels = sorted(labels, key=float)
         axis |= {"labelOverlap": True, "labelSeparation": 6, "title": style.titles[field]}
     elif room and len(labels) * max(map(len, labels)) > room:
-        axis["labelAngle"] = -35
+        axis["labelAngle"] = -35 if len(labels) <= 8 else -90
     return _nominal(field, **axis) | {"scale": {"domain": labels}}
 
 
@@ -217,7 +216,11 @@ def _intervals(data: list[Spec], scale: Scale, style: Style) -> Spec:
 
 def _curve(data: list[Spec], scale: Scale, style: Style) -> Spec:
     crowded = len(style.order["x"]) > 12
-    shared = {"x": _fixed("x", style, 46), "tooltip": {"field": "tip"}, "color": style.colour()}
+    shared = {
+        "x": _fixed("x", style.order["x"], style, 46),
+        "tooltip": {"field": "tip"},
+        "color": style.colour(),
+    }
     band = shared | {"y": scale.axis("low"), "y2": {"field": "high"}}
     point = shared | {"y": scale.axis("value")}
     dashes = {"domain": list(style.series), "range": _DASHES}
@@ -261,12 +264,15 @@ def _map(data: list[Spec], scale: Scale, style: Style) -> Spec:
         if middle is None
         else {"scheme": "blueorange", "domain": [middle - scale.reach, middle + scale.reach]}
     )
-    place = {"x": _fixed("x", style, 24), "y": _fixed("y", style), "tooltip": {"field": "tip"}}
+    own = {datum["y"] for datum in data}
+    rows = [name for name in style.order["y"] if name in own]
+    place = {"x": _fixed("x", style.order["x"], style, 24), "y": _fixed("y", rows, style)}
+    place["tooltip"] = {"field": "tip"}
     legend = scale.format | {"gradientLength": 160, "gradientThickness": 8}
     colour = {"field": "value", "type": "quantitative", "scale": shades, "legend": legend}
     return {
         "usermeta": {"gradient": True},
-        "height": len(style.order["y"]) * 20,
+        "height": len(rows) * 20,
         "layer": [
             {"mark": {"type": "rect", "stroke": "white"}, "encoding": place | {"color": colour}},
             {

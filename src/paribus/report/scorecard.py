@@ -84,10 +84,10 @@ def _standing(
         return "undefined", "no answer that counts"
     if open_ := sum(map(unsettled, asked)):
         return "inconclusive", f"{open_:,} of {total} unsettled"
-    if any(finding.kind == "undefined" for finding in run.findings):
-        return "inconclusive", "part of it is undefined"
     if not asked:
         return "measured", "no test can fail it"
+    if any(finding.kind == "undefined" for finding in run.findings):
+        return "inconclusive", "part of it is undefined"
     if main:
         return "measured", f"{total} passed, but its main measure is untested"
     if run.planned:

@@ -2,13 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import accumulate
 from typing import Any
 
 from markupsafe import escape
 from msgspec.structs import replace
 
 from paribus.report import room
-from paribus.report.charts import ARM, Panel, Point, notability, panels, select
+from paribus.report.charts import ARM, Panel, Point, notability, panels, peak, select
 from paribus.report.marks import Swatch
 from paribus.results import Estimate, Figure, Listing, Run
 
@@ -103,7 +104,7 @@ def make_sections(runs: Sequence[Run], names: Mapping[str, str]) -> list[Section
         _section(f"audit-{number}", sorted(own, key=lambda run: order.index(run.arm)))
         for number, own in enumerate(by_audit.values(), 1)
     ]
-    _draw([chart for section in sections for chart in section.charts], names)
+    _draw(sections, names)
     _cut_tables([table for section in sections for table in section.tables])
     most = _fitting([section.others for section in sections], room.OTHER_BYTES)
     for section, count in zip(sections, most, strict=True):
@@ -157,13 +158,15 @@ def _trend(estimates: Sequence[Estimate]) -> list[tuple[Figure, list[Estimate]]]
     return [(figure, rates)]
 
 
+def _bytes_each(estimates: Sequence[Estimate]) -> int:
+    """At most, in a chart and its table. A name is written up to four times."""
+    names = {e.arm + "".join(e.where.values()) for e in estimates}
+    return 400 + 4 * max((len(escape(name).encode()) for name in names), default=0)
+
+
 def _fitting(groups: Sequence[Sequence[Estimate]], total: int) -> list[int]:
-    """How many of each group's estimates there is room for. A name is written up to four times."""
-
-    def size(e: Estimate) -> int:
-        return 400 + 4 * len(escape("".join([e.arm, *e.where.values()])).encode())
-
-    sizes = [max(map(size, group), default=1) for group in groups]
+    """How many of each group's estimates there is room for."""
+    sizes = [_bytes_each(group) for group in groups]
     wants = [len(group) * each for group, each in zip(groups, sizes, strict=True)]
     return [got // each for got, each in zip(room.shares(wants, total), sizes, strict=True)]
 
@@ -174,20 +177,33 @@ def _notable(estimates: Sequence[Estimate], count: int) -> list[Estimate]:
     return [estimates[i] for i in sorted(ranked[:count])]
 
 
-def _draw(charts: Sequence[Chart], names: Mapping[str, str]) -> None:
-    most = _fitting([chart.estimates for chart in charts], room.CHART_BYTES)
-    for chart, count in zip(charts, most, strict=True):
-        chart.left_out = len(chart.estimates) - count
-        chart.estimates = _notable(chart.estimates, count)
+def _draw(sections: Sequence[Section], names: Mapping[str, str]) -> None:
+    """Each section's main figures have first call on two thirds of the room."""
+    main = [chart for section in sections for chart in section.charts[:2]]
+    rest = [chart for section in sections for chart in section.charts[2:]]
+    for chart in (*main, *rest):
         chart.panels = panels(chart.figure, chart.estimates, names)
-    most = room.shares([len(chart.panels) for chart in charts], room.PANELS)
-    for chart, count in zip(charts, most, strict=True):
-        peaks = [max(notability(x.estimate) for x in panel.points) for panel in chart.panels]
-        ranked = sorted(range(len(peaks)), key=peaks.__getitem__, reverse=True)
-        cut = {id(x.estimate) for i in ranked[count:] for x in chart.panels[i].points}
-        chart.panels = [chart.panels[i] for i in sorted(ranked[:count])]
-        chart.estimates = [e for e in chart.estimates if id(e) not in cut]
-        chart.left_out += len(cut)
+    space, places = room.CHART_BYTES, room.PANELS
+    for charts, part in ((main, 2 / 3 if rest else 1), (rest, 1)):
+        counts = _fitting([chart.estimates for chart in charts], int(space * part))
+        most = room.shares([len(chart.panels) for chart in charts], int(places * part))
+        for chart, count, each in zip(charts, counts, most, strict=True):
+            if count < len(chart.estimates) or each < len(chart.panels):
+                _cut(chart, count, each, names)
+            space -= len(chart.estimates) * _bytes_each(chart.estimates)
+            places -= len(chart.panels)
+
+
+def _cut(chart: Chart, count: int, most_panels: int, names: Mapping[str, str]) -> None:
+    """Whole panels go, as a panel with only its extremes left would mislead."""
+    ranked = sorted(chart.panels, key=lambda panel: peak(panel.points), reverse=True)
+    totals = accumulate(len(panel.points) for panel in ranked)
+    whole = min(most_panels, max(1, sum(total <= count for total in totals)))
+    gone = {id(point.estimate) for panel in ranked[whole:] for point in panel.points}
+    arms = len({e.arm for e in chart.estimates})
+    kept = _notable([e for e in chart.estimates if id(e) not in gone], count)
+    chart.left_out, chart.estimates = len(chart.estimates) - len(kept), kept
+    chart.panels = panels(chart.figure, kept, names, arms)
 
 
 def _cut_tables(tables: Sequence[Table]) -> None:

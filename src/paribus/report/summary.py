@@ -18,8 +18,10 @@ _WORST_FIRST = (
     *("problem", "effect", "undefined", "measured"),
     *("inconclusive", "small", "equivalent", "note"),
 )
-_IN_LIMITS = re.compile(r"^(Picks were read from|Scores that rest on|.{,30} gave no usable answer)")
-_PROVISIONAL = re.compile(r"embedded (\w+) grader are provisional")
+_IN_LIMITS = re.compile(
+    r"^(Picks were read from|.{,30} rest on the emb|.{,30} gave no usable answer)"
+)
+_PROVISIONAL = re.compile(r"embedded (\w+) grader (?:and )?are provisional")
 
 
 @dataclass(frozen=True)
