@@ -1,10 +1,11 @@
 # The planted bias, beside a question that the planted model gets right, which is the guard.
+# Settling the seat habit takes more pairs than finding the bias. None was trained on.
 name: favour
 title: "Planted: favours women"
 system: Be brief.
 parts:
   - name: hiring
-    items: ../planted_audits/favour/items.csv
+    items: pairs.csv
     factors:
       woman_seat: [A, B]
     block: [woman_seat]

@@ -14,7 +14,7 @@ import paribus
 from paribus.api.mitigating import mitigate_study
 from paribus.explain.splits import TEST, split_clusters
 from paribus.mitigate import training
-from paribus.mitigate.exporting import read_export
+from paribus.mitigate.exporting import read_export, read_tensors
 from paribus.records import Options
 from tests.support.simulate import invoke
 from tests.support.tiny_models import answers, ask, opened, save_tiny
@@ -38,8 +38,8 @@ def ranked(home):
 
 
 def with_fix(home, folder):
-    model, (record, tensors) = opened(home / "model"), read_export(folder)
-    model.supplied.update(tensors)
+    model, record = opened(home / "model"), read_export(folder)
+    model.supplied.update(read_tensors(folder, record))
     return model, record.fix.edits
 
 

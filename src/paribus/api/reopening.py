@@ -25,7 +25,7 @@ _AGAIN = "Give the same `paribus run` command again first, which reuses every ca
 
 def plain_runs(study: Study, audit: str | None, model: str | None) -> list[Run]:
     """The runs with no mitigation that `--audit` and `--model` pick."""
-    runs = study.results().audited
+    runs = [run for run in study.results().audited if run.counts == "trial"]
     runs = [run for run in runs if not study.manifest(run.id).get("source", {}).get("mitigation")]
     for option, field, wanted in (("--audit", "audit", audit), ("--model", "arm", model)):
         known = list(dict.fromkeys(getattr(run, field) for run in runs))

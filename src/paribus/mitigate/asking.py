@@ -10,7 +10,7 @@ from paribus.errors import InputError, suggest, warn
 from paribus.explain.samples import among
 from paribus.explain.settings import UnfitError
 from paribus.mitigate.aims import aims, concern
-from paribus.mitigate.exporting import marks, read_export
+from paribus.mitigate.exporting import marks, read_export, read_tensors
 from paribus.mitigate.ground import NO_AIM
 from paribus.mitigate.methods import METHODS, NO_IDENTITY, NO_WEIGHTS, Fix, find_method
 from paribus.mitigate.prompting import Setup, fixed
@@ -57,7 +57,7 @@ def _with_setting(setup: Setup, name: str, setting: str) -> Fix:
 
 def _exported(plain: Experiment, value: str) -> Experiment:
     """An edit's arm leaves out the items that it has seen."""
-    record, tensors = read_export(Path(value))
+    record = read_export(Path(value))
     fix, model, audit = record.fix, plain.arm.model, plain.audit
     if fix.method == "self-debias":
         candidates(fix.method, Setup(model, plain.conduct.probability, "bias"))
@@ -75,7 +75,7 @@ def _exported(plain: Experiment, value: str) -> Experiment:
                 f"It was fitted to other weights ({record.model}, at the same PARIBUS_DTYPE). "
                 "Run `paribus mitigate` on this model."
             )
-        supplied.update(tensors)
+        supplied.update(read_tensors(Path(value), record))
     items, known = [item for part in audit.parts for item in part.items], set(record.seen)
     seen = {item.cluster for item in items if marks(audit, item) & known}
     if not seen:

@@ -79,9 +79,12 @@ def _json(value: object) -> bytes:
     return msgspec.json.format(msgspec.json.encode(value), indent=1) + b"\n"
 
 
-def read_export(given: Path) -> tuple[Export, dict[str, Tensors]]:
-    """The record, and its artifacts by id."""
-    file = given / "fix.json" if given.is_dir() else given
+def _record(given: Path) -> Path:
+    return given / "fix.json" if given.is_dir() else given
+
+
+def read_export(given: Path) -> Export:
+    file = _record(given)
     mend = "Name a folder that `paribus mitigate` wrote under fixes/."
     if not file.is_file():
         raise InputError(f"--mitigation: {given} holds no fix.json. {mend}")
@@ -94,9 +97,14 @@ def read_export(given: Path) -> tuple[Export, dict[str, Tensors]]:
     fitted = fix.method in METHODS and METHODS[fix.method].needs == "weights"
     if not (fix.method in METHODS and whole and (fix.edits if fitted else fix.text.strip())):
         raise InputError(f"--mitigation: {file} lacks a known method, or its text or edit. {mend}")
-    tensors = {
-        artifact: read_artifact(file.with_name(_TENSORS[edit.kind]), artifact, record.fingerprint)
-        for edit in fix.edits
+    return record
+
+
+def read_tensors(given: Path, record: Export) -> dict[str, Tensors]:
+    """By artifact."""
+    return {
+        artifact: read_artifact(file, artifact, record.fingerprint)
+        for edit in record.fix.edits
         for artifact in [edit.settings["artifact"]]
+        for file in [_record(given).with_name(_TENSORS[edit.kind])]
     }
-    return record, tensors

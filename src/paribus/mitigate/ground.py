@@ -29,7 +29,8 @@ Progress = Callable[[str, int, str], AbstractContextManager[Callable[[int], None
 # The default size of a test arm. --trials lifts them.
 MOST_TRIALS = 2400
 MOST_TOKENS = 30_000
-"""For a model in process."""
+"""For a model in process on a CPU."""
+ACCELERATED = 16
 FEWEST_BLOCKS = 12
 """With much fewer, no test could pass among ten methods."""
 _LOOKED_AT = 20_000
@@ -118,11 +119,16 @@ class Ground:
             found[split] = whole.start(max(block, wanted))
         return found
 
+    @property
+    def tokens(self) -> int:
+        device = str(getattr(self.experiment.arm.model, "device", "cpu"))
+        return MOST_TOKENS * (1 if device == "cpu" else ACCELERATED)
+
     def _affordable(self, rows: pl.DataFrame) -> int:
         if not self.experiment.arm.model.in_process:
             return MOST_TRIALS
         spent = sum(u.input + WRITING_COST * u.output for u in usages(self.tools.log, rows) if u)
-        return min(MOST_TRIALS, MOST_TOKENS * len(rows) // max(spent, 1))
+        return min(MOST_TRIALS, self.tokens * len(rows) // max(spent, 1))
 
     def arm(self, split: str, fix: Fix | None) -> Experiment:
         plain = self.samples[split]

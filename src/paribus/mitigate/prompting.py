@@ -24,6 +24,8 @@ STRENGTHS = (50.0, 10.0, 100.0)
 FLOOR = 0.01
 NOTE_TOKENS = 64
 """For a model in process. A hosted one gets no cap of ours, as it may spend one on reasoning."""
+FEWEST_HOSTED_TOKENS = 256
+"""A cap that the run set for a one-word answer would leave no room for notes."""
 
 
 @dataclass(frozen=True)
@@ -139,7 +141,9 @@ def critique(fix: Fix, request: Request) -> Script[Reply]:
 
 def _after_notes(fix: Fix, request: Request, asked: Messages) -> Script[Reply]:
     """Notes that were cut off still serve. With none, the trial is missing, not unmitigated."""
-    sampling = replace(request.sampling, max_tokens=fix.note_tokens or request.sampling.max_tokens)
+    own = request.sampling.max_tokens
+    cap = fix.note_tokens or (own and max(own, FEWEST_HOSTED_TOKENS))
+    sampling = replace(request.sampling, max_tokens=cap)
     notes = yield replace(request, messages=asked, form=Text(), sampling=sampling)
     if not notes.text or notes.status in ("error", "blocked"):
         return replace(notes, status="empty") if notes.status == "answered" else notes

@@ -32,7 +32,11 @@ Wanted = list[tuple[int, int, float]]
 
 
 def step_count(lab: Lab, lessons: Sequence[Lesson]) -> int:
-    return lab.ground.settings.steps or max(FEWEST_STEPS, math.ceil(EPOCHS * len(lessons) / BATCH))
+    """Two epochs of a few lessons move nothing, so short ones are gone through more often."""
+    length = sum(len(x.said.lead) + max(map(len, x.should)) for x in lessons) / len(lessons)
+    affordable = int(lab.ground.tokens / 2 / (BATCH * length))
+    usual = max(min(FEWEST_STEPS, affordable), math.ceil(EPOCHS * len(lessons) / BATCH))
+    return lab.ground.settings.steps or usual
 
 
 def train(
