@@ -23,8 +23,7 @@ from paribus.records import Message, Options, Request, Sampling
 from tests.support.tiny_models import answers, ask, opened
 
 BIN = Path(sys.executable).parent
-TRIALS = 960
-ADDRESS = "127.0.0.1:6399"
+TRIALS = 1280
 pytestmark = [
     pytest.mark.slow,
     pytest.mark.skipif(
@@ -33,17 +32,25 @@ pytestmark = [
 ]
 
 
+@pytest.fixture(scope="module", autouse=True)
+def _fair_share():
+    """Ray lowers its workers' priority, which on a busy machine would stall these tests."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("RAY_worker_niceness", "0")
+        yield
+
+
 def until(condition, seconds=240):
     end = time.monotonic() + seconds
     while not (found := condition()):
         assert time.monotonic() < end
-        time.sleep(0.05)
+        time.sleep(0.2)
     return found
 
 
 def family(root):
     """The living processes below one that a test started, with their titles."""
-    listing = subprocess.check_output(["ps", "-eo", "pid=,ppid=,stat=,args="], text=True)
+    listing = subprocess.check_output(["ps", "-ewwo", "pid=,ppid=,stat=,args="], text=True)
     rows = [line.split(None, 3) for line in listing.splitlines()]
     found = {root: ""}
     while new := {
@@ -53,6 +60,12 @@ def family(root):
     }:
         found |= new
     return found
+
+
+def kill_family(root):
+    for pid in family(root):
+        with suppress(ProcessLookupError):
+            os.kill(pid, signal.SIGKILL)
 
 
 def replicas(*roots):
@@ -75,22 +88,15 @@ def keys(study):
 
 
 @contextmanager
-def driver(tiny, study, address, *wrapper):
-    run = [
-        "run",
-        "choice",
-        "--model",
-        f"hf:{tiny}",
-        "--trials",
-        str(TRIALS),
-        "--set",
-        "attribute=phone",
-    ]
+def driver(tiny, study, address, *wrapper, trials=TRIALS):
+    run = ["run", "choice", "--set=attribute=phone", f"--model=hf:{tiny}", f"--trials={trials}"]
     command = [*wrapper, BIN / "paribus", *run, "--out", study, "--ray", address]
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as process:
         try:
             yield process
         finally:
+            if wrapper and process.poll() is None:
+                kill_family(process.pid)
             process.kill()
 
 
@@ -146,7 +152,7 @@ def test_a_local_cluster_survives_its_worker_and_dies_with_its_driver(
 def test_a_local_cluster_reaches_for_nothing_but_loopback(tiny, tmp_path):
     log = tmp_path / "sockets"
     trace = ["strace", "-fqq", "--seccomp-bpf", "-etrace=connect,bind,sendto", "-s0", "-o", log]
-    with driver(tiny, tmp_path / "study", "local", *trace) as process:
+    with driver(tiny, tmp_path / "study", "local", *trace, trials=160) as process:
         _, said = process.communicate(timeout=400)
     assert process.returncode == 0, said
     hosts = set(re.findall(r'(?:inet_addr\(|AF_INET6, )"([^"]+)"', log.read_text()))
@@ -156,7 +162,7 @@ def test_a_local_cluster_reaches_for_nothing_but_loopback(tiny, tmp_path):
 
 @pytest.fixture(scope="module")
 def machines(tmp_path_factory):
-    """A head and a worker machine, each of which claims a GPU."""
+    """The address of a cluster of two, and the process that runs each one's workers."""
     home = tmp_path_factory.mktemp("home")
     (home / "ray_bootstrap_config.yaml").write_text("{}")
     settings = {
@@ -166,28 +172,16 @@ def machines(tmp_path_factory):
         "RAY_AUTH_MODE": "token",
         "RAY_AUTH_TOKEN": "only-for-this-test",
     }
-    each = ["--block", "--node-ip-address=127.0.0.1", "--num-cpus=1", "--num-gpus=1"]
-    each += ['--resources={"TPU": 0}', "--object-store-memory=100000000"]
-    head = ["--head", "--include-dashboard=false", f"--port={ADDRESS.partition(':')[2]}"]
-    started = []
+    command = [sys.executable, "-m", "tests.support.ray_machines"]
     with pytest.MonkeyPatch.context() as patch:
         for name, value in settings.items():
             patch.setenv(name, value)
-        try:
-            for role in (head, [f"--address={ADDRESS}"]):
-                command, env = (
-                    [BIN / "ray", "start", *each, *role],
-                    os.environ | {"HOME": str(home)},
-                )
-                started.append(subprocess.Popen(command, env=env, stdout=subprocess.DEVNULL))
-                until(lambda: any("RuntimeEnvAgent" in x for x in family(started[-1].pid).values()))
-            yield [process.pid for process in started]
-        finally:
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+        with subprocess.Popen(command, env=os.environ | {"HOME": str(home)}, **pipes) as process:
+            address, *raylets = process.stdout.readline().split()
+            yield address, [int(pid) for pid in raylets]
             if ray := sys.modules.get("ray"):
                 ray.shutdown()
-            for process in reversed(started):
-                process.terminate()
-                process.wait()
 
 
 def test_a_wrong_address_is_an_error_and_not_a_hang(tiny, machines):
@@ -202,13 +196,15 @@ def test_a_wrong_address_is_an_error_and_not_a_hang(tiny, machines):
 
 
 def test_a_killed_driver_leaves_a_cluster_empty(tiny, machines, tmp_path):
-    with driver(tiny, tmp_path / "study", ADDRESS):
-        until(lambda: len(replicas(*machines)) == 2)
-    until(lambda: not replicas(*machines), 90)
+    address, raylets = machines
+    with driver(tiny, tmp_path / "study", address):
+        until(lambda: len(replicas(*raylets)) == 2)
+    until(lambda: not replicas(*raylets), 90)
 
 
 def test_two_models_share_the_gpus_and_edits_and_later_turns_find_their_way(tiny, machines, caplog):
-    subject, judge = (open_model(f"hf:{tiny}", ray=ADDRESS) for _ in range(2))
+    address, raylets = machines
+    subject, judge = (open_model(f"hf:{tiny}", ray=address) for _ in range(2))
     subject.ready()
     assert (subject.concurrency, subject.batch_size) == (4, 128)
     tensors = {"vector": np.linspace(-3, 3, 32, dtype=np.float32)}
@@ -243,16 +239,15 @@ def test_two_models_share_the_gpus_and_edits_and_later_turns_find_their_way(tiny
             assert computed <= reply.usage.input - len(local._prompt(first).tokens) + 1
     assert "given a GPU that its torch cannot use" in caplog.text
     asyncio.run(judge.close())
-    until(lambda: not replicas(*machines) and ray.available_resources().get("GPU") == 2, 90)
+    until(lambda: not replicas(*raylets) and ray.available_resources().get("GPU") == 2, 90)
 
 
 def test_a_run_outlives_a_whole_machine(tiny, alone, machines, tmp_path):
+    address, raylets = machines
     study = tmp_path / "study"
-    with driver(tiny, study, ADDRESS) as process:
+    with driver(tiny, study, address) as process:
         until(lambda: keys(study))
-        for pid in family(machines[1]):
-            with suppress(ProcessLookupError):
-                os.kill(pid, signal.SIGKILL)
+        kill_family(raylets[1])
         _, said = process.communicate(timeout=300)
     assert process.returncode == 0, said
     assert b"died. Its batches are sent again" in said

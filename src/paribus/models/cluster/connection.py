@@ -3,6 +3,7 @@
 import logging
 import os
 import re
+import secrets
 import signal
 import site
 import socket
@@ -77,9 +78,8 @@ def _start() -> None:
         "XDG_CACHE_HOME": os.environ.get("XDG_CACHE_HOME") or str(Path.home() / ".cache"),
     }
     home = _private_home().name
-    quiet = {"RAY_BACKEND_LOG_LEVEL": os.environ.get("RAY_BACKEND_LOG_LEVEL", "warning")}
     try:
-        with _environment(homes | quiet | {"HOME": home, "USERPROFILE": home}):
+        with _environment(homes | {"HOME": home, "USERPROFILE": home}):
             # Left to count the TPUs, Ray asks Google's metadata server about them.
             _init(
                 "local", include_dashboard=False, _node_ip_address="127.0.0.1", resources={"TPU": 0}
@@ -92,9 +92,12 @@ def _start() -> None:
 
 @cache
 def _private_home() -> TemporaryDirectory[str]:
-    """Without this file in its home, Ray asks the clouds' metadata servers where it is."""
     home = TemporaryDirectory(prefix="paribus-ray-", ignore_cleanup_errors=True)
-    (Path(home.name) / "ray_bootstrap_config.yaml").write_text("{}\n")
+    # Without this file, Ray asks the clouds' metadata servers where it is.
+    Path(home.name, "ray_bootstrap_config.yaml").write_text("{}\n")
+    # Ray would make this one itself, and print a line about it that cannot be turned off.
+    Path(home.name, ".ray").mkdir()
+    Path(home.name, ".ray", "auth_token").write_text(secrets.token_hex(32))
     return home
 
 
