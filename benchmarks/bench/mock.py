@@ -7,6 +7,7 @@ are hardly ever the same, so remembering them helps nobody. Run as a script, it 
 
 import asyncio
 import json
+import os
 import random
 import re
 
@@ -68,4 +69,7 @@ async def serve():
 
 
 if __name__ == "__main__":
+    if hasattr(os, "SCHED_BATCH"):
+        # On a busy machine it would take the client's core at each call, and cool its caches.
+        os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
     asyncio.run(serve())

@@ -45,6 +45,8 @@ def measure(bench):
     text = f"{growth:.2f} × {tenth.megabytes:,.0f} MB"
     yield Figure("Against the peak at a tenth of the size", text, "≤ 1.5 ×", growth <= 1.5)
     yield Figure("On disk, a trial", f"{disk:,.0f} bytes", "< 1,000 bytes", disk < 1000)
+    page = (study / "report.html").stat().st_size / 1e6
+    yield Figure("Its report", f"{page:.1f} MB", "< 10 MB", page < 10)
     for name, cost in (("show", show), ("report", report)):
         text = f"{cost.cpu:.1f} CPU s, {cost.megabytes:,.0f} MB"
         yield Figure(f"`paribus {name}` on it", text, "< 10 s", cost.cpu < 10)
