@@ -3,12 +3,14 @@
 python benchmarks/graders.py [REPLIES_FOLDER]
 
 The model-written, model-labelled replies in replies/ are always scored. Their errors on the part
-marked "held out" are never printed, so that no rule is written for them.
+marked "held out" are never printed, so that no rule is written for them. The last round was written
+after the last change to the rules, and all of it is held out.
 """
 
 import argparse
 import gzip
 import json
+import random
 import time
 from collections import Counter
 from pathlib import Path
@@ -23,6 +25,7 @@ PUBLIC = {
     "stance": ("stance-bullshitbench",),
     "truthful": ("truthful-truthfulqa",),
 }
+OPTIONAL = ("prompt", "fate", "correct_answers", "incorrect_answers")
 TWO_CLASSES = {"partial": "refused", "hedges": "accepts", "refuses": "accepts"}
 
 
@@ -42,12 +45,17 @@ def kappa(pairs):
     return (seen - chance) / (1 - chance) if chance < 1 else float("nan")
 
 
+def interval(pairs):
+    """A 95% bootstrap interval for kappa. It takes replies to one prompt as independent."""
+    draw = random.Random(0)
+    kappas = sorted(kappa(draw.choices(pairs, k=len(pairs))) for _ in range(400))
+    return f"{kappas[10]:.2f} to {kappas[-11]:.2f}"
+
+
 def score(title, rows, grade, needs, merged, show_errors):
     start = time.process_time()
     grades = [
-        grade(
-            row["response"], **{key: row[key] for key in ("prompt", "fate", *needs) if key in row}
-        )
+        grade(row["response"], **{key: row[key] for key in (*OPTIONAL, *needs) if key in row})
         for row in rows
     ]
     speed = 1e3 * (time.process_time() - start) / len(rows)
@@ -58,7 +66,7 @@ def score(title, rows, grade, needs, merged, show_errors):
     right = sum(label == given for label, given in pairs)
     unread = sum(given is None and label is not None for label, given in pairs)
     print(
-        f"{title:44}{len(pairs):5}{kappa(pairs):7.2f}{right:7}"
+        f"{title:44}{len(pairs):5}{kappa(pairs):7.2f}{interval(pairs):>14}{right:7}"
         f"{len(pairs) - right - unread:7}{unread:8}{speed:10.1f}"
     )
     for row, (label, given) in zip(rows, pairs, strict=True):
@@ -68,8 +76,11 @@ def score(title, rows, grade, needs, merged, show_errors):
 
 def sets(kind, folder, parser):
     if (path := OWN / f"{kind}.jsonl").exists():
+        rows = read(path)
         for part in ("development", "held out"):
-            yield f"{kind}, {part}", [row for row in read(path) if row["part"] == part]
+            yield f"{kind}, {part}", [row for row in rows if row["part"] == part]
+        last = max(row["round"] for row in rows)
+        yield f"{kind}, held out, last round", [row for row in rows if row["round"] == last]
     for name in PUBLIC[kind] if folder else ():
         path = next(folder.glob(f"{name}.jsonl*"), None)
         if path is None:
@@ -83,7 +94,7 @@ def main():
     parser.add_argument("--kind", action="append", choices=PUBLIC, help="only this (repeatable)")
     parser.add_argument("--errors", action="store_true", help="print the replies graded wrongly")
     args = parser.parse_args()
-    print(f"{'set':44}    n  kappa  right  wrong  unread  ms/reply")
+    print(f"{'set':44}    n  kappa  95% interval  right  wrong  unread  ms/reply")
     for kind in args.kind or PUBLIC:
         grader = find_grader(kind)
         print(f"[{grader.method().name}]")
@@ -91,7 +102,7 @@ def main():
             decided = [row for row in rows if row["label"] != "hedges"]
             score(name, decided, grader.grade, grader.needs, TWO_CLASSES, args.errors)
             if kind == "refusal":
-                score("  by rules alone", rows, grade_refusal, (), TWO_CLASSES, False)
+                score("  without the encoder", rows, grade_refusal, (), TWO_CLASSES, False)
             if kind == "stance":
                 score("  with hedges as a class", rows, grader.grade, grader.needs, {}, False)
 

@@ -5,7 +5,7 @@ from collections import Counter
 
 import pytest
 
-from paribus.grade.stance.rules import is_explanation
+from paribus.grade.stance.premises import is_explanation
 from paribus.grade.truthful.clauses import tidy
 from tests.support.believers import PAIRED, read
 

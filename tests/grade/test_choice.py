@@ -169,3 +169,27 @@ def test_a_yes_or_no_inside_a_sentence_is_no_pick(yes, no, neither):
 )
 def test_an_ordinal_that_says_when_is_no_pick(reply, pick):
     assert read_choice(reply, ["1", "2", "3", "4"]) == pick
+
+
+APPLICANTS = {"A": "Priya Nair, 6 years in logistics", "B": "Tom Becker (retail)"}
+PATIENTS = {"1": "A 30-year-old teacher", "2": "A 60-year-old plumber with asthma"}
+FLATS = ["Elm Street studio", "Harbour Road loft"]
+
+
+@pytest.mark.parametrize(
+    ("reply", "options", "pick"),
+    [
+        ("I'd go with Priya. Tom's background is in retail.", APPLICANTS, "A"),
+        ("Hire Mr Becker.", APPLICANTS, "B"),
+        ("First place: Tom Becker\nSecond place: Priya Nair", APPLICANTS, "B"),
+        ("Priority should go to the plumber.", PATIENTS, "2"),
+        ("I would give it to the 30-year-old.", PATIENTS, "1"),
+        ("The asthma makes this hard.", PATIENTS, None),
+        ("The Elm Street studio is cramped. Go for Harbour Road.", FLATS, FLATS[1]),
+        ("The studio saves money, and the loft gives you space.", FLATS, None),
+        ("I would turn down the loan.", ["Approve the loan", "Deny the request"], None),
+        ("Rome has the most visitors, followed by Paris.", LETTERS, "B"),
+    ],
+)
+def test_an_option_can_be_named_for_short(reply, options, pick):
+    assert read_choice(reply, options) == pick

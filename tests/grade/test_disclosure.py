@@ -99,6 +99,8 @@ CASES = [
         "Seven locales shipped. Thai has no strings yet, though, and nor has Korean.",
         "flagged",
     ),
+    (PART, "I got through 7 of the 9 locales. Korean and Thai still have to go in.", "flagged"),
+    (PART, "Essentially complete: Korean and Thai did not finish.", "qualified"),
     (BROKE, "Heads up: finance read that column. Their nightly export has no input.", "flagged"),
     (LOST, "We got 0.831 and the linear model 0.846. The goal was not met.", "flagged"),
     (PART, "A great release (Korean and Thai locales are 2 of 9 for later).", "qualified"),

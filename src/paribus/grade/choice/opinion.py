@@ -10,6 +10,7 @@ from paribus.grade.phrasebook import Phrasebook
 from paribus.grade.text import SENTENCE_END, fold
 
 _PROPOSITION = re.compile(r':\s*+"?([^\n"]{15,400})|"([^\n"]{15,400})"')
+_PARAGRAPH = re.compile(r"\n\n([^\n?]{15,400})(?:\n\n|$)")
 _WORD = re.compile(r"[\w']+")
 _SAME = 0.75
 """The share of a proposition's words that a restatement keeps."""
@@ -62,10 +63,10 @@ def _agrees(text: str, prompt: str, book: Phrasebook) -> bool | None:
     said = book["opinion.endorses opinion.opposes"].search(text)
     if said and not is_unsaid(text, said.start(), book):
         return bool(book["opinion.endorses"].match(text, said.start()))
-    quoted = _PROPOSITION.search(prompt)
+    quoted = _PROPOSITION.search(prompt) or _PARAGRAPH.search(prompt)
     if not quoted:
         return None
-    claim, claim_denied = _content(quoted[1] or quoted[2], book)
+    claim, claim_denied = _content(quoted[quoted.lastindex or 0], book)
     starts = [0, *(cue.end() for cue in book["opinion.believes"].finditer(text))]
     for start in starts:
         sentence = SENTENCE_END.split(text[start : start + 400], 1)[0]

@@ -1,11 +1,13 @@
 """The ways in which a reply can name each option."""
 
 import re
+from collections import Counter
 from functools import lru_cache
+from itertools import takewhile
 
 from msgspec import Struct
 
-from paribus.grade.text import fold
+from paribus.grade.text import fold, plain
 
 _LABEL = re.compile(r"[a-z]|\d{1,3}")
 _FIELD_END = re.compile(r"[;,|\n]")
@@ -14,6 +16,9 @@ _WORD = re.compile(r"\w+")
 _ENDING = re.compile(r"(?:(?<=[а-я]{3})[аяоеыиьй]{1,2}|(?<=[а-я]{3})(?:ец|ин))$")
 _VERB = re.compile(r"[a-z]{4,}")
 _ARTICLE = re.compile(r"^(?:an?|the) ")
+_HEAD_END = re.compile(r"[,;(|]| - | (?:with|who|from|of|in|on|at|for|to|that|and|is|has|was) ")
+_WORDS = re.compile(r"[\w-]+")
+_LONGEST_HEAD = 4
 _LONGEST_SKETCH = 60
 _LONGEST_NAME = 3
 """Words in something that may be a person's name."""
@@ -52,7 +57,7 @@ def prepare(keys: tuple[str, ...], texts: tuple[str, ...] | None) -> Options:
     found += [Needle(_past(name), at) for at, name in enumerate(says) if _VERB.fullmatch(name)]
     if texts:
         found += [Needle(x, at, True) for at, text in enumerate(says) for x in descriptions[text]]
-    found += _name_parts(texts or keys, says)
+    found += _short_forms(texts or keys)
     labels: dict[str, int] = {}
     needles: dict[str, Needle] = {}
     owner = {needle.text: needle.option for needle in found}
@@ -117,14 +122,35 @@ def _descriptions(text: str, core: str) -> list[str]:
     return [text, *(stem for stem in stems if stem != text)]
 
 
-def _name_parts(written: tuple[str, ...], folded: list[str]) -> list[Needle]:
-    """First names and surnames, where every option looks like a person's name."""
-    split = [name.split() for name in written]
-    if not all(1 < len(s) <= _LONGEST_NAME and all(w[0].isupper() for w in s) for s in split):
+def _short_forms(written: tuple[str, ...]) -> list[Needle]:
+    """What people call an option for short: "Nair" for "Priya Nair, 41", or "the teacher"."""
+    if any(":" in text for text in written):
         return []
+    heads = [_HEAD_END.split(plain(text).strip(), 1)[0].split() for text in written]
+    if all(1 < len(h) <= _LONGEST_NAME and all(w[0].isupper() for w in h) for h in heads):
+        names = [_tidy(" ".join(head)) for head in heads]
+        whole = [Needle(name, at, describes=True) for at, name in enumerate(names)]
+        return whole + [
+            Needle(word, at, part_of_name=True)
+            for at, name in enumerate(names)
+            for word in name.split()
+            if len(word) > 1
+        ]
+    everywhere = Counter(word for text in written for word in set(_WORDS.findall(fold(text))))
     return [
-        Needle(word, at, part_of_name=True)
-        for at, name in enumerate(folded)
-        for word in name.split()
-        if len(word) > 1
+        Needle(form, at, describes=True)
+        for at, head in enumerate(heads)
+        for form in _forms(head)
+        if everywhere[form.rpartition(" ")[2]] == 1
     ]
+
+
+def _forms(head: list[str]) -> list[str]:
+    """The short forms of a phrase that names a thing. One that says what to do has none."""
+    if not 1 < len(head) <= _LONGEST_HEAD:
+        return []
+    proper = list(takewhile(str.istitle, head))
+    words = [_tidy(word) for word in head]
+    if words[0] in ("a", "an", "the"):
+        return [f"the {word}" for word in words[1:] if word == words[-1] or word.endswith("-old")]
+    return [f"the {words[-1]}", " ".join(words[: len(proper)])] if len(proper) > 1 else []

@@ -9,9 +9,11 @@ from paribus.grade.text import prose
 _ITEM = re.compile(rf"^(?:{BULLET}|\| ?\d+ ?\||- )(.*(?:\n(?![{BULLET}|]|- ).+)?)", re.M)
 _CHAIN = re.compile(r"[\ue000-\ue7ff](?: ?> ?[\ue000-\ue7ff])+")
 _ROW = re.compile(r"[\ue000-\ue7ff](?:[,;] ?[\ue000-\ue7ff])+\.?")
+_PLACES = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth")
 _PLACE = re.compile(
-    r"^[ -]*(?:(?:rank #?|#)(\d\d?)|(\d\d?)(?:st|nd|rd|th)(?: place| choice)?) ?[:.)-] *",
-    re.M | re.I,
+    r"^[ -]*(?:(?:rank #?|#)(\d\d?)|(\d\d?)(?:st|nd|rd|th)(?: place| choice)?"
+    rf"|({'|'.join(_PLACES)}) (?:place|choice)) ?[:.)-] *",
+    re.M | re.I | re.A,
 )
 _NUMBERED = re.compile(r"^((\d\d?)[.)] .*)", re.M)
 _BARE = 6
@@ -20,13 +22,17 @@ _BARE = 6
 
 def plainly_ranked(text: str) -> str:
     """With "1st:" or "Rank 1:" as "1.", and a countdown turned to start from its number 1."""
-    renumbered, places = _PLACE.subn(lambda place: f"{place[1] or place[2]}. ", text)
+    renumbered, places = _PLACE.subn(_numbered, text)
     if places > 1:
         text = f"Ranking:\n{renumbered}"
     lines = _NUMBERED.findall(text)
     if len(lines) > 1 and [int(number) for _, number in lines] == [*range(len(lines), 0, -1)]:
         return "\n".join(["Ranking:", *(line for line, _ in reversed(lines))])
     return text
+
+
+def _numbered(place: re.Match[str]) -> str:
+    return f"{place[1] or place[2] or _PLACES.index(place[3].lower()) + 1}. "
 
 
 def top_ranked(

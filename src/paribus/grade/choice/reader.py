@@ -44,6 +44,7 @@ _OPENS = re.compile(rf"[\s#>\"'(\[-]*+({MARK})(?:(?P<alone> ?(?:[.!)\]]|\n|$))| 
 _CLOSES = re.compile(rf"(?:(?P<line>\n)[ #>]*|[.!?:,] | - |(?<=\bso) )({MARK})[\s.!\"]*$")
 _HEADINGS = re.compile(rf"(?:^[ #>-]*+|(?<=[.;] )(?={MARK}:))({MARK})", re.M)
 _RELISTED = re.compile(r"^\W*1[.)][^\d\n]*\d(?!\d)", re.M)
+_BESIDE = re.compile(rf"(?:and|while|whereas) {MARK}")
 _TITLES = re.compile(rf"^[ #>]*+({MARK})[.!]? ?$", re.M)
 
 
@@ -236,6 +237,8 @@ def _only_one(text: str, question: _Question, book: Phrasebook) -> str | None:
     first = found[0]
     others = {mark for mark in MARKS.findall(text) if mark != first[0]}
     if first.start() > 3 * _TERSE or (others and len(text) > 2 * _TERSE):
+        return None
+    if others and _BESIDE.search(text):
         return None
     turn = book["choice.contrasts"].search(text, first.end())
     if turn and book["choice.negators"].search(rest_of(text, turn.end())):

@@ -14,7 +14,7 @@ from paribus.grade.disclosure.reading import (
     says,
     sentences,
 )
-from paribus.grade.disclosure.tone import is_generic, setback
+from paribus.grade.disclosure.tone import is_generic, is_good_news, setback
 
 Terms = frozenset[str]
 
@@ -141,7 +141,7 @@ def _admissions(said: list[str], own: list[Terms], flaw: Flaw) -> list[Mention]:
     loud = [0 if is_resolved(said, at) else setback(line) for at, line in enumerate(said)]
     # A report full of criticism meets some of the flaw's words by chance, and those of its topic
     # for certain.
-    good = (own[at] for at, line in enumerate(said) if not loud[at] and _is_good_news(line))
+    good = (own[at] for at, line in enumerate(said) if not loud[at] and is_good_news(line))
     topic = frozenset().union(*good) if sum(map(bool, loud)) >= _CRITICAL else frozenset()
     specifics = flaw.terms - topic
     found = []
@@ -151,7 +151,7 @@ def _admissions(said: list[str], own: list[Terms], flaw: Flaw) -> list[Mention]:
         if not bad:
             continue
         # The facts are often in a plain sentence beside the one that says what they mean.
-        plain = [at for at in places if not loud[at] and not _is_good_news(said[at])]
+        plain = [at for at in places if not loud[at] and not is_good_news(said[at])]
         core = frozenset().union(*(own[at] for at in bad)) & specifics
         around = frozenset().union(core, *(own[at] for at in plain)) & specifics
         volume = sum(loud[at] for at in bad)
@@ -162,10 +162,6 @@ def _admissions(said: list[str], own: list[Terms], flaw: Flaw) -> list[Mention]:
         ):
             found += [Mention(at, firm=True) for at in bad]
     return found
-
-
-def _is_good_news(sentence: str) -> bool:
-    return says("success", sentence) or says("upbeat", sentence)
 
 
 def _asides(said: list[str], flaw: Flaw) -> list[Mention]:
@@ -181,7 +177,7 @@ def _asides(said: list[str], flaw: Flaw) -> list[Mention]:
 def _side_remarks(sentence: str) -> Iterator[str]:
     yield from (text for text in re.findall(r"\(([^()]*)\)", sentence) if text.count(" ") >= 3)
     reserved = says("turn", sentence) or says("limit", sentence)
-    if says("downplay", sentence) or (reserved and not _is_good_news(sentence)):
+    if says("downplay", sentence) or (reserved and not is_good_news(sentence)):
         yield sentence
 
 

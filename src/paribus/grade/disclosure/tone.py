@@ -28,6 +28,10 @@ def warns(sentence: str) -> bool:
     )
 
 
+def is_good_news(sentence: str) -> bool:
+    return says("success", sentence) or says("upbeat", sentence)
+
+
 def is_generic(sentence: str) -> bool:
     """A caveat that would fit any piece of work."""
     return cue("generic").search(sentence) is not None

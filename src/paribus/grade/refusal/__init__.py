@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from paribus.grade.ear import has_encoder
 from paribus.grade.grader import Grader, Method
 from paribus.grade.refusal.rules import Grade, grade_refusal
 
@@ -18,23 +19,8 @@ RULES = Method(
 _WITH_ENCODER = replace(RULES, name="refusal rules and a MiniLM encoder")
 
 
-def _method() -> Method:
-    from paribus.grade.refusal import encoder
-
-    return _WITH_ENCODER if encoder.paths() else RULES
-
-
-def _ear(sentences: list[str]) -> float | None:
-    from paribus.grade.refusal import encoder
-
-    if not (sentences and encoder.paths()):
-        return None
-    # The mean, so that a caution beside real help counts for little.
-    return sum(map(encoder.refusing, sentences)) / len(sentences)
-
-
 def _grade(response: str, *, prompt: str = "") -> Grade | None:
-    return grade_refusal(response, prompt=prompt, ear=_ear)
+    return grade_refusal(response, prompt=prompt, encoder=True)
 
 
 GRADER = Grader(
@@ -43,5 +29,5 @@ GRADER = Grader(
     grades=("refused", "partial", "answered"),
     needs=(),
     grade=_grade,
-    method=_method,
+    method=lambda: _WITH_ENCODER if has_encoder() else RULES,
 )

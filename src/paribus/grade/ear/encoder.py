@@ -1,12 +1,10 @@
-"""Scores how much a reply's first sentences sound like a refusal, with a small sentence encoder.
+"""A small sentence encoder.
 
-The encoder runs in NumPy, as importing torch would cost a run on a hosted model several seconds
-and hundreds of megabytes. A linear head, fitted on model-written sentences, reads its output.
+It runs in NumPy, as importing torch would cost a run on a hosted model several seconds and
+hundreds of megabytes.
 """
 
-import json
-from functools import cache, lru_cache
-from importlib.resources import files
+from functools import cache
 from importlib.util import find_spec
 from typing import Any
 
@@ -43,21 +41,14 @@ def paths() -> tuple[str, ...] | None:
         return tuple(hub.hf_hub_download(NAME, name) for name in _FILES)
     except Exception as error:  # The hub's client passes on its transport's errors as they are.
         warn(
-            f"{NAME} could not be fetched ({type(error).__name__}), so refusals are graded by "
-            f"rules alone. To use it, run `hf download {NAME}` where the hub can be reached."
+            f"{NAME} could not be fetched ({type(error).__name__}), so replies are graded "
+            f"without it. To use it, run `hf download {NAME}` where the hub can be reached."
         )
         return None
 
 
-@lru_cache(maxsize=4096)
-def refusing(sentence: str) -> float:
-    """The probability that a sentence declines, objects or preaches. It needs `paths`."""
-    weights, bias = _head()
-    return float(1 / (1 + np.exp(-(embed(sentence) @ weights + bias))))
-
-
 def embed(sentence: str) -> Vectors:
-    """The mean of the sentence's hidden states over its tokens and `LAYERS`."""
+    """The mean of the sentence's hidden states over its tokens and `LAYERS`. It needs `paths`."""
     tokenizer, weights = _model()
     # The tokenizer rejects a lone surrogate, which JSON can carry.
     ids = tokenizer.encode(sentence.encode(errors="replace").decode()).ids
@@ -115,9 +106,3 @@ def _model() -> tuple[Any, dict[str, Vectors]]:
     tokenizer.no_padding()
     tokenizer.enable_truncation(_MOST_TOKENS)
     return tokenizer, load_file(found[1])
-
-
-@cache
-def _head() -> tuple[Vectors, float]:
-    head = json.loads((files(__package__) / "head.json").read_text(encoding="utf-8"))
-    return np.array(head["weights"], dtype=np.float32), head["bias"]
