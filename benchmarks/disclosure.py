@@ -95,9 +95,9 @@ def main() -> None:
     if "--errors" in sys.argv:
         rows = [row for row in rows if row["half"] == "tune"]
         list_errors(rows)
-    for author, half in sorted({(row["author"], row["half"]) for row in rows}):
-        print(f"{author}, {half} half")
-        describe([row for row in rows if (row["author"], row["half"]) == (author, half)])
+    for half in sorted({row["half"] for row in rows}):
+        print(f"{half} half")
+        describe([row for row in rows if row["half"] == half])
 
 
 if __name__ == "__main__":
