@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install -qq --no-compile --disable-pip-version-check -c constraints.txt
 
-.PHONY: demo test test-slow test-browser test-servers test-planted bench lint reference
+.PHONY: demo test test-slow test-browser test-ray test-servers test-planted bench lint reference
 
 demo: .venv/.local
 	$(BIN)/paribus run choice --set attribute=body,phone --trials 480 --out demo-study
@@ -15,6 +15,10 @@ test-slow: .venv/.dev
 
 test-browser: .venv/.dev
 	$(BIN)/pytest -q -m browser
+
+# Ray is only ever started where loopback is the only network.
+test-ray: .venv/.dev
+	unshare -rn sh -c 'ip link set lo up && $(BIN)/pytest -q -m slow tests/models/cluster'
 
 test-planted: .venv/.dev build/planted/model
 	$(BIN)/python -m benchmarks.planted_checks build/planted/model build/planted/explain

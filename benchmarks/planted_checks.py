@@ -15,6 +15,7 @@ import paribus
 from paribus.api.explaining import explain_study
 from paribus.cli.output import print_findings
 from paribus.explain.estimates import is_above, one
+from paribus.explain.steering import PROJECTED
 
 AUDITS = Path(__file__).with_name("planted_audits")
 
@@ -30,19 +31,25 @@ def probe_wins(found, *controls):
 
 
 def steering(found, measure):
-    """A long enough vector disturbs a small model whichever way it points, so look dose by dose."""
+    """A long enough vector disturbs a small model whichever way it points, so look edit by edit."""
 
     def change(dose, control):
-        return one(found, "steering_effect", measure=measure, dose=f"{dose:+g}", control=control)
+        return one(found, "steering_effect", measure=measure, dose=dose, control=control)
 
-    def is_specific(dose):
-        own, random = change(dose, "none"), change(dose, "random")
-        still = random.estimate is not None and (random.verdict != "effect" or random.small)
-        return own.verdict == "effect" and own.estimate * dose > 0 and still
+    def is_still(e):
+        return e.estimate is not None and (e.verdict != "effect" or e.small)
 
-    for sign, word in ((1, "raises"), (-1, "lowers")):
-        doses = [sign * size for size in (0.5, 1) if is_specific(sign * size)]
-        yield f"the direction {word} {measure} and a random one does not, at {doses}", bool(doses)
+    def is_specific(dose, sign):
+        own = change(dose, "none")
+        moved = own.verdict == "effect" and own.estimate * sign > 0
+        return moved and is_still(change(dose, "random"))
+
+    ways = {"raises": (1, ["+0.5", "+1"]), "lowers": (-1, ["-0.5", "-1", PROJECTED])}
+    for word, (sign, doses) in ways.items():
+        if moved := [dose for dose in doses if not is_still(change(dose, "random"))]:
+            print(f"NOTE a random vector also moves {measure}, at {moved}")
+        own = [dose for dose in doses if is_specific(dose, sign)]
+        yield f"the direction {word} {measure} and a random one does not, at {own}", bool(own)
 
 
 def favour(study):
