@@ -113,7 +113,7 @@ def _join(address: str) -> None:
                 f"No Ray cluster answers at {address}: {gist(error)}. "
                 "Check the address, or start one there with `ray start --head`."
             ) from error
-    if hasattr(services, "find_node_ids") and not services.find_node_ids():
+    if hasattr(services, "find_node_ids") and not services.find_node_ids():  # type: ignore[no-untyped-call]
         raise InputError(
             "This machine is not part of a Ray cluster. Run Paribus on one that is, join with "
             "`ray start --address HOST:PORT --num-cpus 0 --num-gpus 0`, or pass --ray local."

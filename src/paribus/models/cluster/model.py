@@ -44,7 +44,8 @@ class ClusterModel(LocalModel):
 
         from paribus.models.cluster.pool import DEPTH
 
-        layout = lay_out([node["Resources"] for node in ray.nodes() if node["Alive"]])
+        nodes = ray.nodes()  # type: ignore[no-untyped-call]
+        layout = lay_out([node["Resources"] for node in nodes if node["Alive"]])
         unaware = self.device.type == "cpu" and not hardware.dtype_is_set()
         if layout.gpu and unaware and self._layout is None:
             warn(

@@ -76,10 +76,15 @@ class Pool:
             seat = await self._choose(conversations)
             seat.out += 1
             seat.recent.append(conversations)
+            sent = False
             try:
+                # A machine takes several replicas with it, and those are not this batch's doing.
+                if deaths:
+                    await seat.actor.__ray_ready__.remote()
+                sent = True
                 result = await seat.actor.answer.remote(requests, seeds, artifacts)
             except _DEATHS as error:
-                if (deaths := deaths + 1) == _MOST_DEATHS:
+                if (deaths := deaths + sent) == _MOST_DEATHS:
                     raise self._give_up("over the same batch", error) from error
                 self._replace(seat)
                 continue
