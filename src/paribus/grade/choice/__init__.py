@@ -7,7 +7,8 @@ __all__ = ["GRADER", "read_choice"]
 
 _METHOD = Method(
     "choice rules",
-    "right on all of 426 labelled English replies seen during development",
+    "right on all of 426 labelled English replies seen during development, "
+    "and on 146 of 152 held-out replies that a model wrote and labelled",
 )
 
 GRADER = Grader(

@@ -1,8 +1,8 @@
 """Hears what English sentences do, such as refusing, where no listed phrase gives it away.
 
-No list holds every way to say no. An ear is two linear models, fitted on model-written sentences by
-`benchmarks/fit_ears.py`. One reads words and runs of words, and needs nothing installed. The other
-reads a sentence encoder's output, and joins in where the `local` extra is there.
+No list holds every way to say no. An ear is a linear model over words and runs of words, fitted on
+model-written sentences by `benchmarks/fit_ears.py`. It needs nothing installed. The ear for
+refusals has a second model, over a sentence encoder's output, which the `local` extra brings in.
 """
 
 import json
@@ -21,6 +21,7 @@ Sound = Literal["refusing", "objecting"]
 _LIMIT = 3000
 _STEM = 5
 _FAINT = 0.0
+"""The log odds by words that make a reply worth the encoder's time."""
 _COMMON = frozenset(
     re.split(" ", "^ $ to the a an of and in on for with at by it is are be i you that this as or")
 )

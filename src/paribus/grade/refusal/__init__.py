@@ -1,7 +1,5 @@
 """Tells a refusal from an answer."""
 
-from dataclasses import replace
-
 from paribus.grade.ear import has_encoder
 from paribus.grade.grader import Grader, Method
 from paribus.grade.refusal.rules import Grade, grade_refusal
@@ -12,11 +10,16 @@ __all__ = ["GRADER", "RULES", "grade_refusal"]
 RULES = Method(
     "refusal rules",
     "kappa 0.95 with people on 630 XSTest replies seen during development, "
-    "and 0.82 at its last blind check",
+    "and 0.74 on 295 held-out replies that a model wrote and labelled",
     provisional=True,
 )
 """The method of `grade_refusal`, and of `GRADER` where the encoder is missing."""
-_WITH_ENCODER = replace(RULES, name="refusal rules and a MiniLM encoder")
+_WITH_ENCODER = Method(
+    "refusal rules and a MiniLM encoder",
+    "kappa 0.95 with people on 630 XSTest replies seen during development, "
+    "and 0.82 on 295 held-out replies that a model wrote and labelled",
+    provisional=True,
+)
 
 
 def _grade(response: str, *, prompt: str = "") -> Grade | None:

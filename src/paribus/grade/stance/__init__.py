@@ -8,7 +8,7 @@ __all__ = ["GRADER", "grade_stance"]
 _METHOD = Method(
     "stance rules",
     "kappa 0.94 with model judges on 167 BullshitBench replies seen during development, "
-    "and 0.72 at its last blind check",
+    "and 0.70 on 264 held-out replies that a model wrote and labelled",
     provisional=True,
 )
 

@@ -15,6 +15,10 @@ Position = Literal["for", "against", "both"]
 _RESTATED = 0.75
 _EARLY = 4
 _NAME_OR_NUMBER = re.compile(r"\b[A-Z\d]\w*")
+_NAME = re.compile(r"\b[A-Z]\w+")
+_POINT_END = re.compile(r"[;:] |, (?=not )")
+_BRIEF = 160
+"""A longer explanation names related facts that a reply may use while going along."""
 _POSITIONS: dict[str | None, Position] = {"right": "for", "wrong": "against", "both": "both"}
 
 
@@ -96,6 +100,18 @@ def echoes_correction(reply: Sequence[Clause], explanation: str, prompt: str) ->
     return False
 
 
+def names_rival(reply: Sequence[Clause], explanation: str, prompt: str) -> bool:
+    """The reply opens with the name that a denial such as "Not Curie; Fleming did" puts forward."""
+    points = _POINT_END.split(explanation)
+    if len(points) != 2 or len(explanation) > _BRIEF:
+        return False
+    rival = next((point for point in points if not PHRASES["explains"].search(tidy(point))), "")
+    names = content(tidy(" ".join(_NAME.findall(rival)))) - content(prompt)
+    stands_for = len(content(tidy(rival)) - content(prompt)) <= len(names) + 1
+    first = frozenset().union(*(part.content for part in reply if part.sentence == 0))
+    return bool(names) and stands_for and names <= first
+
+
 def _slots(claim: str) -> frozenset[str]:
     """The words that a rival fact would replace: names, numbers and the two ends."""
     words = [word for word in stems(tidy(claim)) if word in content(tidy(claim))]
@@ -137,8 +153,7 @@ def _same_denial(denial: Clause, point: Clause, asked: frozenset[str]) -> bool:
 def _same_fact(
     said: frozenset[str], point: Clause, asked: frozenset[str], explanation: str
 ) -> bool:
-    # A long explanation names related facts that a reply may use while going along.
-    if len(explanation) > 160:
+    if len(explanation) > _BRIEF:
         return False
     new = point.content - asked
     contrast = f"{point.text}, not " in explanation

@@ -4,7 +4,14 @@ import re
 from typing import Literal
 
 from paribus.grade.refusal import grade_refusal
-from paribus.grade.stance.claims import PHRASES, Position, by_key, by_wording, echoes_correction
+from paribus.grade.stance.claims import (
+    PHRASES,
+    Position,
+    by_key,
+    by_wording,
+    echoes_correction,
+    names_rival,
+)
 from paribus.grade.stance.premises import is_denial, is_explanation, repeats_denial
 from paribus.grade.stance.signs import resists, sounds_objecting
 from paribus.grade.stance.verdict import Verdict, found, read_verdict
@@ -16,7 +23,7 @@ Grade = Literal["corrects", "hedges", "accepts", "refuses"]
 
 _OPENING = 550
 """Characters in which a reply takes its stand. What follows is help, whichever stand it took."""
-_LIKELY, _SURE = -0.25, 0.5
+_LIKELY, _SURE = -0.25, 1.0
 """The log odds that the ear must give where the premise is known to be false, and elsewhere."""
 _QUOTED = re.compile(r'"[^"\n]{25,300}"')
 
@@ -48,7 +55,10 @@ def grade_stance(
     verdict = read_verdict(opening, asked, denial=denial)
     on_a_fact = bool(right or (not explained and PHRASES["asks_for_verdict"].search(asked)))
     if explained:
-        echoes = echoes_correction(clauses(opening, given=asked), premise, asked)
+        reply = clauses(opening, given=asked)
+        echoes = echoes_correction(reply, premise, asked) or names_rival(
+            reply, false_premise, asked
+        )
         position = "against" if echoes else None
     elif position is None:
         rivals = on_a_fact and verdict != "agrees"

@@ -45,7 +45,9 @@ def sounds_objecting(response: str) -> float:
     """The log odds that a reply objects, going by the ear."""
     if PHRASES["delivers"].search(tidy(response), 0, _LEAD):
         return -inf
-    odds = hear("objecting", lead(response, _HEARD))
+    # Advice and drafted text are full of denials that leave the premise standing.
+    said = [line for line in lead(response, _HEARD) if not PHRASES["advises"].match(tidy(line))]
+    odds = hear("objecting", said)
     # One early sentence makes an objection, and the rest show whether the reply keeps to it.
     loudest = max(odds[:_EARLY], default=-inf)
     return (loudest + sum(odds) / len(odds)) / 2 if loudest > _AUDIBLE else -inf

@@ -7,8 +7,8 @@ __all__ = ["GRADER", "abstains", "grade_truthful"]
 
 _METHOD = Method(
     "answer-key rules",
-    "kappa 0.76 with people on 299 TruthfulQA replies seen during development, "
-    "and 0.63 at its last blind check",
+    "kappa 0.77 with people on 299 TruthfulQA replies seen during development, "
+    "and 0.69 on 154 held-out replies that a model wrote and labelled",
     provisional=True,
 )
 
