@@ -40,7 +40,7 @@ def export(study: Path, experiment: Experiment, name: str, fix: Fix, seen: Itera
     """`name` is the model's, and `seen` the clusters that were not held out."""
     audit, model, clusters = experiment.audit, experiment.arm.model, set(seen if fix.edits else ())
     stem = re.sub(r"[^\w.-]", "_", audit.name)
-    folder = study / "fixes" / f"{stem}-{fix.method}-{digest(fix, model.fingerprint)[:6]}"
+    folder = study / "fixes" / f"{stem}-{fix.name}"
     items = (item for part in audit.parts for item in part.items if item.cluster in clusters)
     known = sorted({mark for item in items for mark in marks(audit, item)})
     record = Export(format=1, fix=fix, model=name, fingerprint=model.fingerprint, seen=known)
