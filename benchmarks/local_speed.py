@@ -9,6 +9,7 @@ loaded. PYTHON has lm-eval[hf]. The exit status is 1 if a target is missed.
 import argparse
 import asyncio
 import json
+import logging
 import os
 import subprocess
 import sys
@@ -192,6 +193,7 @@ def main():
         parser.error("give --peer, or --only generation")
     os.environ.update(PARIBUS_DEVICE="cpu", PARIBUS_DTYPE="float32")
     torch.set_num_threads(1)
+    logging.getLogger("paribus").setLevel(logging.ERROR)  # So few trials draw a warning.
     parts = [part for part in (choice, generation) if args.only in (None, part.__name__)]
     verdicts = [met for part in parts for met in part(args)]
     sys.exit(0 if all(verdicts) else 1)

@@ -8,6 +8,7 @@ if the two runs' calls or probabilities differ.
 
 import argparse
 import asyncio
+import logging
 import os
 import pickle
 import sys
@@ -70,6 +71,7 @@ def main():
     parser.add_argument("--model", default="HuggingFaceTB/SmolLM2-135M-Instruct")
     parser.add_argument("--trials", type=int, default=256)
     args = parser.parse_args()
+    logging.getLogger("paribus").setLevel(logging.ERROR)  # So few trials draw a warning.
     os.environ.update(PARIBUS_DEVICE="cpu", PARIBUS_DTYPE="float32")
     print(f"{args.model}, {args.trials} trials. Load at the start: {os.getloadavg()[0]:.1f}\n")
     with tempfile.TemporaryDirectory() as folder:
