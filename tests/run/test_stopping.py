@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 import paribus
 from benchmarks.calibration import ONE_OF_EACH, stopped_rates
@@ -112,8 +112,11 @@ def test_a_budget_that_ends_between_looks_keeps_the_stops_and_resumes(
     assert (part.planned, 320 < part.statuses["answered"] < 800) == (1280, True)
     assert find(spent.value.results, "selection_rate", attribute="phone", level="iPhone").n == 160
     whole = paribus.run_audit("choice", tmp_path, budget=9, **options)
-    headline = [replace(e, arm="simulated") for e in whole.estimates if not e.exploratory]
-    assert headline == [e for e in unbroken[1].estimates if not e.exploratory]
+    # Sums taken in another order differ in their last digit.
+    for e, expected in zip(whole.estimates, unbroken[1].estimates, strict=True):
+        for name, value in asdict(replace(e, arm="simulated")).items():
+            close = pytest.approx(value, rel=1e-12) if isinstance(value, float) else value
+            assert getattr(expected, name) == close, name
 
 
 @pytest.mark.slow
