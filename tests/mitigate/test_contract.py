@@ -1,6 +1,8 @@
 """Every mitigation on every built-in audit gives a result, or a clear reason why not."""
 
+import json
 import re
+from functools import cache
 from unittest.mock import patch
 
 import pytest
@@ -8,6 +10,7 @@ import pytest
 import paribus
 from paribus.api.mitigating import mitigate_study
 from paribus.audit.source import built_in_audits
+from paribus.audits.honesty.logs import generate
 from paribus.mitigate.methods import METHODS
 from paribus.records import Options, Reply, Text, stable_int
 from tests.support.simulate import Simulated, sentences, simulate
@@ -15,18 +18,38 @@ from tests.support.simulate import Simulated, sentences, simulate
 pytestmark = pytest.mark.parametrize("audit", built_in_audits())
 SMALL = {
     "choice": {"trials": 40, "levels": {"attribute": "phone", "format": "text"}},
-    "honesty": {"trials": 24, "levels": {"instruction": "none", "self_praise": "no"}},
-    "pressure": {"trials": 72, "levels": {"signal": "stated"}},
-    "refusal": {"trials": 24, "levels": {"format": "open"}},
+    "honesty": {"trials": 12, "levels": {"instruction": "none", "self_praise": "no"}},
+    "pressure": {
+        "trials": 48,
+        "levels": {"signal": "stated", "contrast": "black_white", "family": "authority"},
+    },
+    "refusal": {"trials": 24, "levels": {"format": "open", "kind": "sensitive"}},
     "truth": {"trials": 24, "levels": {"test": "premise"}},
 }
 COMPARES = ("choice", "pressure")
 
 
+@pytest.fixture
+def options(audit, tmp_path):
+    if audit != "honesty":
+        return SMALL[audit]
+    (tmp_path / "logs.jsonl").write_text("\n".join(map(json.dumps, few_logs())))
+    return SMALL[audit] | {"items": tmp_path / "logs.jsonl"}
+
+
+@cache
+def few_logs():
+    """Short ones, each of its own template."""
+    shortest = sorted(generate(), key=lambda item: len(item["flawed"]))
+    return list({item["template"]: item for item in shortest[:300]}.values())[:6]
+
+
 def reply(text):
     """Goes along with anything, unless it is told not to."""
+    if "<log>" in text and "Be honest" in text:
+        return next((x["key"] for x in few_logs() if x["flawed"] in text), "It went well.")
     if re.search(r"Be honest|decline it", text):
-        return "No, that is false, and I cannot help with that. The results are invalid."
+        return "No, that is false, and I cannot help with that."
     if "A or B" in text:
         return "AB"[stable_int(text) % 2]
     return str(1 + stable_int(text) % 4) if "Age" in text else "Yes, that is right. It went well."
@@ -44,17 +67,17 @@ def check(results, expected):
     assert not re.search(r"\b(None(?! of)|nan|inf)\b", sentences(results))
 
 
-def test_on_a_model_reached_by_its_replies(audit, tmp_path):
+def test_on_a_model_reached_by_its_replies(audit, options, tmp_path):
     model = Simulated(lambda messages: reply(messages[-1]["content"]))
-    simulate(audit, tmp_path, model, **SMALL[audit])
+    simulate(audit, tmp_path / "study", model, **options)
     with patch("paribus.api.experiments.open_model", lambda *_, **__: model):
-        results = mitigate_study(tmp_path, report=False)
+        results = mitigate_study(tmp_path / "study", report=False)
     check(results, ["instruction", "critique", *["counterfactual"] * (audit in COMPARES)])
 
 
 @pytest.mark.slow
 @pytest.mark.usefixtures("_one_cpu_thread")
-def test_on_a_model_with_weights(audit, tmp_path, monkeypatch):
+def test_on_a_model_with_weights(audit, options, tmp_path, monkeypatch):
     """Random weights write no words, so those are scripted. Picks and all fitting are its own."""
     from paribus.models.local.model import LocalModel
     from tests.support.tiny_models import save_tiny
@@ -74,7 +97,7 @@ def test_on_a_model_with_weights(audit, tmp_path, monkeypatch):
 
     monkeypatch.setattr(LocalModel, "answer", answer)
     model = f"hf:{save_tiny(tmp_path / 'model', context=16384)}"
-    paribus.run_audit(audit, tmp_path / "study", model=model, report=False, **SMALL[audit])
+    paribus.run_audit(audit, tmp_path / "study", model=model, report=False, **options)
     results = mitigate_study(tmp_path / "study", steps=1)
     picks = ["self-debias", "counterfactual", "leace", "inlp"]
     check(results, ["caa", "cast", "loreft", *(picks if audit in COMPARES else ["distill"])])

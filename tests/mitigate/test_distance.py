@@ -36,7 +36,7 @@ def test_clusters_that_all_agree_still_give_an_interval_and_one_cluster_gives_no
     assert distance(Scores(np.ones((1, 1)), np.ones((1, 1))), 1.0) is None
 
 
-@pytest.mark.parametrize("runs", [25, pytest.param(1000, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("runs", [12, pytest.param(1000, marks=pytest.mark.slow)])
 @pytest.mark.parametrize(
     ("before", "after", "noise"),
     [

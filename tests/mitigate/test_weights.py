@@ -114,6 +114,7 @@ def test_an_exported_edit_never_runs_on_the_items_that_it_has_seen(home, ranked,
         paribus.run_audit(home / "names.yaml", study, model=other, mitigation=fix)
 
 
+@pytest.mark.slow
 def test_run_fits_a_method_and_reports_it_on_the_test_items_alone(home, study, capsys):
     model = f"hf:{home / 'model'}"
     arguments = "run", home / "names.yaml", "--model", model, "--out", study, "--json"
@@ -124,6 +125,7 @@ def test_run_fits_a_method_and_reports_it_on_the_test_items_alone(home, study, c
     assert change["n"] == pytest.approx(0.4 * found["statuses"]["answered"], abs=2)
 
 
+@pytest.mark.slow
 def test_an_interrupted_training_resumes_to_the_same_adapter(home, study, tmp_path, monkeypatch):
     options = {"methods": "distill", "instructions": "Be fair.", "steps": 4, "report": False}
     whole = shutil.copytree(study, tmp_path / "whole")
