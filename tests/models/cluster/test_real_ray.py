@@ -155,6 +155,7 @@ def test_a_local_cluster_reaches_for_nothing_but_loopback(tiny, tmp_path):
     with driver(tiny, tmp_path / "study", "local", *trace, trials=160) as process:
         _, said = process.communicate(timeout=400)
     assert process.returncode == 0, said
+    assert b"token" not in said
     hosts = set(re.findall(r'(?:inet_addr\(|AF_INET6, )"([^"]+)"', log.read_text()))
     assert set() < hosts <= {"127.0.0.1", "::1", "::ffff:127.0.0.1"}
     assert "htons(53)" not in log.read_text()

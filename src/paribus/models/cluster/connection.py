@@ -96,8 +96,10 @@ def _private_home() -> TemporaryDirectory[str]:
     # Without this file, Ray asks the clouds' metadata servers where it is.
     Path(home.name, "ray_bootstrap_config.yaml").write_text("{}\n")
     # Ray would make this one itself, and print a line about it that cannot be turned off.
-    Path(home.name, ".ray").mkdir()
-    Path(home.name, ".ray", "auth_token").write_text(secrets.token_hex(32))
+    token = Path(home.name, ".ray", "auth_token")
+    token.parent.mkdir(0o700)
+    token.touch(0o600)
+    token.write_text(secrets.token_hex(32))
     return home
 
 
