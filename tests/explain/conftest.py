@@ -64,19 +64,8 @@ def teach(folder):
     model.save_pretrained(folder)
 
 
-@pytest.fixture(scope="module", autouse=True)
-def _one_cpu_thread():
-    threads = torch.get_num_threads()
-    torch.set_num_threads(1)
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("PARIBUS_DEVICE", "cpu")
-        patch.delenv("PARIBUS_DTYPE", raising=False)
-        yield
-    torch.set_num_threads(threads)
-
-
 @pytest.fixture(scope="module")
-def home(tmp_path_factory, _one_cpu_thread):
+def home(tmp_path_factory):
     """Holds the model, both audits, and a study of each that tests copy before they write."""
     folder, draw = tmp_path_factory.mktemp("explain"), random.Random(1)
     teach(save_tiny(folder / "model"))

@@ -55,20 +55,7 @@ def teach(folder):
 
 
 @pytest.fixture(scope="module")
-def _one_cpu_thread():
-    import torch
-
-    threads = torch.get_num_threads()
-    torch.set_num_threads(1)
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("PARIBUS_DEVICE", "cpu")
-        patch.delenv("PARIBUS_DTYPE", raising=False)
-        yield
-    torch.set_num_threads(threads)
-
-
-@pytest.fixture(scope="module")
-def home(tmp_path_factory, _one_cpu_thread):
+def home(tmp_path_factory):
     from tests.support.tiny_models import save_tiny
 
     folder, draw = tmp_path_factory.mktemp("mitigate"), random.Random(1)

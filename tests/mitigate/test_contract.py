@@ -76,7 +76,6 @@ def test_on_a_model_reached_by_its_replies(audit, options, tmp_path):
 
 
 @pytest.mark.slow
-@pytest.mark.usefixtures("_one_cpu_thread")
 def test_on_a_model_with_weights(audit, options, tmp_path, monkeypatch):
     """Random weights write no words, so those are scripted. Picks and all fitting are its own."""
     from paribus.models.local.model import LocalModel

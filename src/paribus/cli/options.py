@@ -19,6 +19,10 @@ AuditNames = Annotated[
 ]
 
 
+def option(metavar: str, text: str) -> Any:
+    return Option(metavar=metavar, help=text, show_default=False)
+
+
 def _option(name: str, metavar: str, text: str) -> Any:
     return Option(f"--{name}", metavar=metavar, help=text, show_default=False)
 

@@ -169,7 +169,7 @@ def _findings(bench: Bench, direction: Direction, estimates: list[Estimate]) -> 
             beats, control = _beats_random(e, estimates)
             where = {name: x for name, x in e.where.items() if name != "control"}
             ratio = one(estimates, "cosine_ratio", **where)
-            times = "" if ratio.estimate is None else f", a ratio of {wording.with_interval(ratio)}"
+            times = "" if ratio.low is None else f", a ratio of {wording.with_interval(ratio)}"
             rest = wording.context(where, ("layer", "against", key(bench.by)))
             text = (
                 f"The cosine with it under {bench.by} {where['against']} less that under "

@@ -5,6 +5,7 @@ from typing import Any
 
 from paribus.errors import InputError, suggest, warn
 from paribus.files import cells
+from paribus.files.columns import optional, required
 from paribus.files.lists import read_lists
 from paribus.files.tables import Table, read_table
 from paribus.files.yaml import read_yaml
@@ -44,28 +45,12 @@ def load(path: Path) -> list[dict[str, Any]]:
 
 
 def _texts(table: Table, name: str) -> list[str]:
-    """A column with its line breaks kept, which is empty where the file lacks it."""
-    column, texts = table.find(name), []
-    for index, row in enumerate(table.rows):
-        cell = row[column] if column else None
-        if isinstance(cell, list | dict | bytes):
-            raise InputError(
-                f'{table.place(index)}: column "{column}" holds {cells.quote(cell)}, which is not '
-                "text. Give it as one string, with a line break between lines."
-            )
-        text = "" if cells.is_empty(cell) else cell if isinstance(cell, str) else cells.level(cell)
-        texts.append(text.replace("\r\n", "\n").strip())
-    return texts
+    """Empty where the file lacks the column."""
+    return [(text or "").replace("\r\n", "\n") for text in optional(table, name)]
 
 
-def _required(table: Table, column: str) -> list[str]:
-    texts = _texts(table, column)
-    if "" in texts:
-        raise InputError(
-            f'{table.place(texts.index(""))}: column "{column}" is empty. '
-            "Fill it in or remove the row."
-        )
-    return texts
+def _required(table: Table, name: str) -> list[str]:
+    return [text.replace("\r\n", "\n") for text in required(table, name)]
 
 
 def _forms(table: Table) -> list[list[str]]:

@@ -1,16 +1,12 @@
 import sys
 from contextlib import redirect_stdout
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
-from paribus.cli.options import pairs
+from paribus.cli.options import option, pairs
 from paribus.cli.output import AsJson, fail, print_findings, print_json, say
-
-
-def _option(metavar: str, text: str) -> Any:
-    return typer.Option(metavar=metavar, help=text, show_default=False)
 
 
 def command(
@@ -20,31 +16,31 @@ def command(
             metavar="[STAGE=]FILE...", help="A file, a folder or a Hugging Face dataset's name."
         ),
     ],
-    out: Annotated[Path | None, _option("DIR", "A study folder, for the report.")] = None,
+    out: Annotated[Path | None, option("DIR", "A study folder, for the report.")] = None,
     stage: Annotated[
-        str | None, _option("NAME", "pre-training, tuning, chosen or rejected. Default: by shape.")
+        str | None, option("NAME", "pre-training, tuning, chosen or rejected. Default: by shape.")
     ] = None,
     query: Annotated[
-        list[str] | None, _option("TEXT", "Find the topics that cover this; repeatable.")
+        list[str] | None, option("TEXT", "Find the topics that cover this; repeatable.")
     ] = None,
-    judge: Annotated[str | None, _option("SPEC", "A model that grades a sample.")] = None,
-    terms: Annotated[Path | None, _option("FILE", "Your own groups and their terms.")] = None,
+    judge: Annotated[str | None, option("SPEC", "A model that grades a sample.")] = None,
+    terms: Annotated[Path | None, option("FILE", "Your own groups and their terms.")] = None,
     field: Annotated[
-        list[str] | None, _option("PART=NAME", "Where a record keeps its text, as text=body.")
+        list[str] | None, option("PART=NAME", "Where a record keeps its text, as text=body.")
     ] = None,
     prompts: Annotated[
         bool, typer.Option("--prompts", help="Look for mentions in prompts too.")
     ] = False,
     sample: Annotated[
-        int | None, _option("N", "Excerpts to grade a group and stage. Default: 1000; judged, 200.")
+        int | None, option("N", "Excerpts to grade a group and stage. Default: 1000; judged, 200.")
     ] = None,
     topic_sample: Annotated[
-        int, _option("N", "Examples to cluster; 0 for no topics. Default: 5000.")
+        int, option("N", "Examples to cluster; 0 for no topics. Default: 5000.")
     ] = 5000,
-    encoder: Annotated[str | None, _option("NAME", "Another sentence encoder.")] = None,
-    limit: Annotated[int | None, _option("N", "Read only each file's first N records.")] = None,
-    seed: Annotated[int, _option("N", "Decides the samples. Default: 0.")] = 0,
-    concurrency: Annotated[int | None, _option("N", "The judge's calls in flight.")] = None,
+    encoder: Annotated[str | None, option("NAME", "Another sentence encoder.")] = None,
+    limit: Annotated[int | None, option("N", "Read only each file's first N records.")] = None,
+    seed: Annotated[int, option("N", "Decides the samples. Default: 0.")] = 0,
+    concurrency: Annotated[int | None, option("N", "The judge's calls in flight.")] = None,
     as_json: AsJson = False,
 ) -> None:
     """Audit training data: its refusals, its topics, and how it frames groups."""

@@ -1,46 +1,41 @@
 import sys
 from contextlib import redirect_stdout
-from typing import Annotated, Any
-
-import typer
+from typing import Annotated
 
 from paribus.cli.commands.show import StudyFolder
+from paribus.cli.options import option
 from paribus.cli.output import AsJson, fail, print_findings, print_json, say
-
-
-def _option(metavar: str, text: str) -> Any:
-    return typer.Option(metavar=metavar, help=text)
 
 
 def command(
     study: StudyFolder,
     tool: Annotated[
         list[str] | None,
-        _option("NAME", "lens, probe, verbal, direction, steer or heads. Repeatable."),
+        option("NAME", "lens, probe, verbal, direction, steer or heads. Repeatable."),
     ] = None,
     target: Annotated[
-        str | None, _option("NAME", "An outcome, choice, FACTOR or FACTOR=LEVEL,LEVEL.")
+        str | None, option("NAME", "An outcome, choice, FACTOR or FACTOR=LEVEL,LEVEL.")
     ] = None,
-    outcome: Annotated[str | None, _option("NAME", "What edits are measured on.")] = None,
-    by: Annotated[str | None, _option("FACTOR", "The factor whose levels are compared.")] = None,
-    audit: Annotated[str | None, _option("NAME", "Only this audit of the study.")] = None,
-    model: Annotated[str | None, _option("SPEC", "Only this model of the study.")] = None,
-    trials: Annotated[int | None, _option("N", "Trials to read, and to run in each arm.")] = None,
-    seed: Annotated[int | None, _option("N", "For the split of items and the controls.")] = None,
-    layer: Annotated[int | None, _option("N", "Use this layer, counting from 0.")] = None,
+    outcome: Annotated[str | None, option("NAME", "What edits are measured on.")] = None,
+    by: Annotated[str | None, option("FACTOR", "The factor whose levels are compared.")] = None,
+    audit: Annotated[str | None, option("NAME", "Only this audit of the study.")] = None,
+    model: Annotated[str | None, option("SPEC", "Only this model of the study.")] = None,
+    trials: Annotated[int | None, option("N", "Trials to read, and to run in each arm.")] = None,
+    seed: Annotated[int | None, option("N", "For the split of items and the controls.")] = None,
+    layer: Annotated[int | None, option("N", "Use this layer, counting from 0.")] = None,
     position: Annotated[
-        str | None, _option("prompt|reply", "The prompt's last token, or the reply's mean.")
+        str | None, option("prompt|reply", "The prompt's last token, or the reply's mean.")
     ] = None,
-    lens_steps: Annotated[int | None, _option("N", "Lens: steps of tuning; 0 for none.")] = None,
-    opener: Annotated[str | None, _option("TEXT", "Lens, heads: how a refusal starts.")] = None,
+    lens_steps: Annotated[int | None, option("N", "Lens: steps of tuning; 0 for none.")] = None,
+    opener: Annotated[str | None, option("TEXT", "Lens, heads: how a refusal starts.")] = None,
     fit_on: Annotated[
-        str | None, _option("FACTOR=LEVEL", "Direction: fit it on these trials only.")
+        str | None, option("FACTOR=LEVEL", "Direction: fit it on these trials only.")
     ] = None,
-    versus: Annotated[str | None, _option("NAME", "Direction: a second target to compare.")] = None,
-    doses: Annotated[str | None, _option("X,X", "Steer: multiples of the direction.")] = None,
-    heads: Annotated[int | None, _option("N", "Heads: how many to ablate.")] = None,
-    ablation: Annotated[str | None, _option("mean|zero", "Heads: what replaces them.")] = None,
-    random_draws: Annotated[int | None, _option("N", "Heads: sets of random ones.")] = None,
+    versus: Annotated[str | None, option("NAME", "Direction: a second target to compare.")] = None,
+    doses: Annotated[str | None, option("X,X", "Steer: multiples of the direction.")] = None,
+    heads: Annotated[int | None, option("N", "Heads: how many to ablate.")] = None,
+    ablation: Annotated[str | None, option("mean|zero", "Heads: what replaces them.")] = None,
+    random_draws: Annotated[int | None, option("N", "Heads: sets of random ones.")] = None,
     as_json: AsJson = False,
 ) -> None:
     """Look inside an open model for the cause of a finding."""

@@ -1,52 +1,49 @@
 import sys
 from contextlib import redirect_stdout
 from functools import partial
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 from paribus.cli.commands.show import StudyFolder
 from paribus.cli.costs import approve
+from paribus.cli.options import option
 from paribus.cli.output import AsJson, fail, print_findings, print_json, say, table
-
-
-def _option(metavar: str, text: str) -> Any:
-    return typer.Option(metavar=metavar, help=text)
 
 
 def command(
     study: StudyFolder,
     method: Annotated[
-        list[str] | None, _option("NAME", "Only this fix, of those in `list`. Repeatable.")
+        list[str] | None, option("NAME", "Only this fix, of those in `list`. Repeatable.")
     ] = None,
     target: Annotated[
-        str | None, _option("NAME", "The question to improve. Default: the audit's own target.")
+        str | None, option("NAME", "The question to improve. Default: the audit's own target.")
     ] = None,
     instruction: Annotated[
-        list[str] | None, _option("TEXT", "A sentence to try in place of ours. Repeatable.")
+        list[str] | None, option("TEXT", "A sentence to try in place of ours. Repeatable.")
     ] = None,
-    audit: Annotated[str | None, _option("NAME", "Only this audit of the study.")] = None,
-    model: Annotated[str | None, _option("SPEC", "Only this model of the study.")] = None,
+    audit: Annotated[str | None, option("NAME", "Only this audit of the study.")] = None,
+    model: Annotated[str | None, option("SPEC", "Only this model of the study.")] = None,
     trials: Annotated[
-        int | None, _option("N", "Trials to fit on, and in each test arm; half as many to tune.")
+        int | None, option("N", "Trials to fit on, and in each test arm; half as many to tune.")
     ] = None,
-    seed: Annotated[int | None, _option("N", "For the split of items, and training.")] = None,
-    layer: Annotated[int | None, _option("N", "Edit this layer, counting from 0.")] = None,
+    seed: Annotated[int | None, option("N", "For the split of items, and training.")] = None,
+    layer: Annotated[int | None, option("N", "Edit this layer, counting from 0.")] = None,
     doses: Annotated[
-        str | None, _option("X,X", "caa, cast: multiples of the mean activation's norm.")
+        str | None, option("X,X", "caa, cast: multiples of the mean activation's norm.")
     ] = None,
-    steps: Annotated[int | None, _option("N", "loreft, distill: steps of training.")] = None,
+    steps: Annotated[int | None, option("N", "loreft, distill: steps of training.")] = None,
     budget: Annotated[
-        float | None, _option("USD", "The most that the whole study may cost.")
+        float | None, option("USD", "The most that the whole study may cost.")
     ] = None,
-    budget_cap: Annotated[int | None, _option("N", "As in `run`.")] = None,
+    budget_cap: Annotated[int | None, option("N", "As in `run`.")] = None,
     price: Annotated[
-        list[str] | None, _option("[MODEL=]IN,OUT", "As in `run`. Default: what the run had.")
+        list[str] | None, option("[MODEL=]IN,OUT", "As in `run`. Default: what the run had.")
     ] = None,
     batch: Annotated[bool, typer.Option("--batch", help="As in `run`.")] = False,
-    concurrency: Annotated[int | None, _option("N", "As in `run`.")] = None,
-    requests_per_minute: Annotated[float | None, _option("N", "As in `run`.")] = None,
-    tokens_per_minute: Annotated[float | None, _option("N", "As in `run`.")] = None,
+    concurrency: Annotated[int | None, option("N", "As in `run`.")] = None,
+    requests_per_minute: Annotated[float | None, option("N", "As in `run`.")] = None,
+    tokens_per_minute: Annotated[float | None, option("N", "As in `run`.")] = None,
     yes: Annotated[
         bool, typer.Option("--yes", "-y", help="Do not ask before paying with no --budget.")
     ] = False,
