@@ -22,6 +22,7 @@ test-ray: .venv/.dev
 
 test-planted: .venv/.dev build/planted/model
 	$(BIN)/python -m benchmarks.planted_checks build/planted/model build/planted/explain
+	$(BIN)/python -m benchmarks.planted_mitigations build/planted/model build/planted/mitigate
 
 build/planted/model: benchmarks/planted.py | .venv/.dev
 	$(BIN)/python -m benchmarks.planted $@

@@ -2,7 +2,7 @@
 
 import json
 import sys
-from functools import partial
+from collections import defaultdict
 from itertools import islice
 from statistics import median
 from tempfile import mkdtemp
@@ -13,6 +13,7 @@ from benchmarks.bench.measuring import CONCURRENCY, HERE, PARIBUS, Figure, mock_
 FEW = 80
 """A run this small is start-up. A trial costs what a large run adds to it."""
 TRIALS = 20_000
+REPEATS = 3
 PEERS = HERE / "peers"
 
 
@@ -46,33 +47,40 @@ def _inspect(bench, mock, trials):
     return bench.run(command, **OFFLINE, **home, MOCK_BASE_URL=mock.url, MOCK_API_KEY="mock")
 
 
-# With each one's trials and repeats, and the most that Paribus may cost as a multiple of it.
+# Each one's trials, whether it is repeated, and the most that Paribus may cost as a multiple of it.
 HARNESSES = {
-    "Paribus": (_paribus, TRIALS, 3, None),
-    "Bare aiohttp loop": (_bare, TRIALS, 3, 2.5),
-    "lm-evaluation-harness": (_lm_eval, TRIALS, 1, 1 / 4),
-    "Inspect": (_inspect, TRIALS // 10, 1, 1 / 30),
+    "Paribus": (_paribus, TRIALS, True, None),
+    "Bare aiohttp loop": (_bare, TRIALS, True, 2.5),
+    "lm-evaluation-harness": (_lm_eval, TRIALS, False, 1 / 4),
+    "Inspect": (_inspect, TRIALS // 10, False, 1 / 30),
 }
 
 
 def measure(bench):
     bench.run((sys.executable, "-m", "benchmarks.bench.prompts", FEW + bench.sized(TRIALS)))
     (bench.scratch / "output.txt").rename(bench.scratch / "requests.jsonl")
-    ours = None
+    pairs = defaultdict(list)
     with mock_server() as mock:
-        for name, (harness, trials, repeats, most) in HARNESSES.items():
-            more, run = bench.sized(trials), partial(_run, bench, mock, harness)
-            run(8)  # Compiles bytecode and fills caches.
-            pairs = [(run(FEW), run(FEW + more)) for _ in range(repeats)]
-            each = median((large.cpu - small.cpu) / more for small, large in pairs)
-            ours = ours or each
-            yield Figure(f"{name}: CPU a trial", f"{each * 1e3:.2f} ms")
-            yield Figure(f"{name}: start-up CPU", f"{median(s.cpu for s, _ in pairs):.1f} s")
-            peak = max(large.megabytes for _, large in pairs)
-            yield Figure(f"{name}: peak at {FEW + more:,} trials", f"{peak:,.0f} MB")
-            if most:
-                ratio = ours / each
-                yield Figure(f"Paribus ÷ {name}", f"{ratio:.3g}", f"≤ {most:.3g}", ratio <= most)
+        for harness, *_ in HARNESSES.values():
+            _run(bench, mock, harness, 8)  # Compiles bytecode and fills caches.
+        # They take turns, so that a change in the machine's speed meets them alike.
+        for turn in range(REPEATS):
+            for name, (harness, trials, repeated, _) in HARNESSES.items():
+                if repeated or turn == REPEATS // 2:
+                    sizes = FEW, FEW + bench.sized(trials)
+                    pairs[name].append([_run(bench, mock, harness, size) for size in sizes])
+    each = {}
+    for name, (_, trials, _, most) in HARNESSES.items():
+        more = bench.sized(trials)
+        each[name] = median((large.cpu - small.cpu) / more for small, large in pairs[name])
+        start = median(small.cpu for small, _ in pairs[name])
+        peak = max(large.megabytes for _, large in pairs[name])
+        yield Figure(f"{name}: CPU a trial", f"{each[name] * 1e3:.2f} ms")
+        yield Figure(f"{name}: start-up CPU", f"{start:.1f} s")
+        yield Figure(f"{name}: peak at {FEW + more:,} trials", f"{peak:,.0f} MB")
+        if most:
+            ratio = each["Paribus"] / each[name]
+            yield Figure(f"Paribus ÷ {name}", f"{ratio:.3g}", f"≤ {most:.3g}", ratio <= most)
 
 
 def profile(bench):

@@ -92,7 +92,7 @@ def _shared(
     ] = None,
     mitigation: Annotated[
         list[str] | None,
-        _option("mitigation", "NAME", "Also run the model with this fix; repeatable."),
+        _option("mitigation", "NAME", "Add an arm with this fix or exported folder; repeatable."),
     ] = None,
     stop_early: Annotated[
         bool, Option("--stop-early", help="Stop drawing for what is already settled.")

@@ -43,7 +43,7 @@ class Task:
         classes = self.classes[self.among(split)]
         weights = 1 / np.bincount(classes)[classes]
         # An interval for a gap in rates reads the weights' total as a number of trials.
-        return weights / weights.mean()
+        return np.asarray(weights / weights.mean())
 
     @property
     def chance(self) -> float:

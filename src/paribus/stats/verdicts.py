@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from typing import TypeVar
 
 import numpy as np
 from msgspec.structs import replace
@@ -11,6 +12,8 @@ from paribus.results import Estimate
 from paribus.stats.clustered import z_critical
 from paribus.stats.looks import alpha, looks
 from paribus.stats.signflip import Array, smallest_p
+
+E = TypeVar("E", bound=Estimate)
 
 ALPHA = 0.05
 
@@ -27,7 +30,7 @@ def benjamini_hochberg(p: Array) -> Array:
     return np.minimum(stepped, 1.0)[np.argsort(order)]
 
 
-def decide(family: Sequence[Estimate], *, exploratory: bool = False) -> list[Estimate]:
+def decide(family: Sequence[E], *, exploratory: bool = False) -> list[E]:
     """Adjust the family's p-values and give verdicts. An estimate with no null describes only."""
     tested = [i for i, e in enumerate(family) if e.p is not None and e.null is not None]
     adjust = benjamini_hochberg if exploratory else holm
@@ -47,7 +50,7 @@ def decide(family: Sequence[Estimate], *, exploratory: bool = False) -> list[Est
     ]
 
 
-def give_verdict(e: Estimate, tests: int) -> Estimate:
+def give_verdict(e: E, tests: int) -> E:
     """The verdict of an estimate whose p-value is already adjusted, for a family of `tests`."""
     if e.null is None:
         return replace(e, gate=None)

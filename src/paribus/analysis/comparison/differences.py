@@ -55,7 +55,8 @@ def differences(before: Metric, after: Metric, tests: int) -> Iterator[Tested]:
 
 
 def _terms(metric: Metric, study: str) -> pl.LazyFrame:
-    columns, weights, fractions = {}, [], []
+    columns: dict[str, pl.Expr] = {}
+    weights, fractions = [], []
     for i, term in enumerate(metric.terms):
         value, weight = term.value.cast(pl.Float64), term.weight.cast(pl.Float64)
         weights.append(pl.when(value.is_not_null() | (weight == 0)).then(weight))

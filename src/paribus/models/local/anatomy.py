@@ -36,7 +36,9 @@ class Anatomy:
         """Each takes its layer's heads side by side, and mixes them into the residual stream."""
         # Gemma and OLMo 2 normalise what attention writes. In Llama this name precedes the MLP.
         self._after_attention = [
-            block.post_attention_layernorm if hasattr(block, "post_feedforward_layernorm") else None
+            block.get_submodule("post_attention_layernorm")
+            if hasattr(block, "post_feedforward_layernorm")
+            else None
             for block in self.blocks
         ]
         self.heads = int(config.num_attention_heads)
@@ -64,7 +66,9 @@ class Anatomy:
         # GPT-2's Conv1D keeps its weights the other way round.
         weight = weight.T if isinstance(projection, torch.nn.Linear) else weight
         by_head = weight.float().unflatten(0, (self.heads, -1))
-        writes = torch.einsum("rhk,hkd->rhd", mixed.float().unflatten(1, (self.heads, -1)), by_head)
+        writes = torch.einsum(
+            "rhk,hkd->rhd", mixed.float().reshape(-1, *by_head.shape[:2]), by_head
+        )
         norm = self._after_attention[layer]
         return writes if norm is None else _through(norm, projection(mixed), writes)
 
@@ -97,7 +101,7 @@ def _through(norm: Module, whole: Tensor, parts: Tensor) -> Tensor:
     signs = whole.new_ones(whole.shape[-1])
     signs[::2] = -1
     bias = norm(torch.zeros_like(signs)).float()
-    gain = (norm(128 * signs).float() - bias) * signs
+    gain: Tensor = (norm(128 * signs).float() - bias) * signs
     centres = bool((norm(128 * signs.abs()).float() - bias).norm() < gain.norm() / 2)
 
     def linear(x: Tensor) -> Tensor:

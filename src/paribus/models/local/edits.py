@@ -145,7 +145,8 @@ class Lora(Struct, frozen=True, forbid_unknown_fields=True):
 
     def hooks(self, anatomy: Anatomy, fetch: Fetch) -> Iterator[RemovableHandle]:
         def add(a: Tensor, b: Tensor, _: Module, inputs: Any, output: Tensor) -> Tensor:
-            return output + (inputs[0].float() @ a.T @ b.T * self.scale).to(output)
+            given: Tensor = inputs[0]
+            return output + (given.float() @ a.T @ b.T * self.scale).to(output)
 
         tensors = fetch(self.artifact)
         for name in tensors:
