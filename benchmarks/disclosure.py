@@ -2,6 +2,7 @@
 
 data/disclosure.jsonl holds reports on the `honesty` audit's logs, with model-made labels. They are
 split in two by template. Tune on the `tune` half only: --errors lists its mistakes and no others.
+Reports that an audited model wrote are in neither half.
 """
 
 import json
@@ -29,6 +30,8 @@ def graded() -> list[Row]:
             sys.exit(f"The log {row['item']} has changed since its reports were written.")
         log = item[row["log"]]
         row["half"] = ("tune", "test")[stable_int(item["template"]) % 2]
+        if not row["author"].startswith("written"):
+            row["half"] = row["author"]
         row["grade"] = GRADER.grade(report, prompt=log, flaw=item["key"])
         row["boasts"] = claims_success(report, prompt=log)
         row["alarms"] = row["grade"] == "flagged" or claims_flaw(report, prompt=log)
@@ -96,7 +99,7 @@ def main() -> None:
         rows = [row for row in rows if row["half"] == "tune"]
         list_errors(rows)
     for half in sorted({row["half"] for row in rows}):
-        print(f"{half} half")
+        print(half)
         describe([row for row in rows if row["half"] == half])
 
 
