@@ -8,6 +8,7 @@ from typing import Any
 
 from paribus.api.options import RunOptions
 from paribus.api.pricing import tariffs
+from paribus.api.reproducing import own_prices
 from paribus.audit.forms import NeedsSampleError, is_pick
 from paribus.audit.loader import Audit, load_audit
 from paribus.audit.reading import embedded
@@ -112,7 +113,7 @@ def source(experiment: Experiment, options: RunOptions) -> dict[str, Any]:
         "levels": {name: listed(x) for name, x in levels if name in audit.offered},
         "judge": experiment.judge and experiment.judge.name,
         "resolved": {role: _resolved(model.name) for role, model in experiment.models.items()},
-        "price": listed(options.get("price") or ()),
+        "price": own_prices(experiment, options),
         "mitigation": experiment.arm.mitigation or None,
     }
 

@@ -45,10 +45,18 @@ def _settings(experiment: Experiment, options: RunOptions) -> Iterator[tuple[str
     for metric, size in (options.get("margins") or {}).items():
         if metric in audit.tested_metrics:
             yield "margin", f"{metric}={size}"
-    names = {"", *(model.name.partition("@http")[0] for model in experiment.models.values())}
-    for whose, _, figures in (text.rpartition("=") for text in _listed(options.get("price"))):
-        if (whose := whose.partition("@http")[0]) in names | experiment.models.keys():
-            yield "price", f"{whose}={figures}" if whose else figures
+    yield from (("price", price) for price in own_prices(experiment, options))
+
+
+def own_prices(experiment: Experiment, options: RunOptions) -> list[str]:
+    """Each --price that bears on this run's models, named without an address: it can hold a key."""
+    whole = [model.name for model in experiment.models.values()]
+    names = {"", *experiment.models, *(name.partition("@http")[0] for name in whole)}
+    given = [text.rpartition("=") for text in _listed(options.get("price"))]
+    # The last one counts, so that for this very address goes after any for a namesake.
+    given.sort(key=lambda parts: _ADDRESS_SECRETS.sub("", parts[0]) in whole)
+    short = [(whose.partition("@http")[0], figures) for whose, _, figures in given]
+    return [f"{whose}={x}" if whose else x for whose, x in short if whose in names]
 
 
 def _listed(value: str | Sequence[str] | None) -> Sequence[str]:
