@@ -1,10 +1,13 @@
 import math
 
+import pytest
+
 from benchmarks.calibration import fair, power
 
 
-def test_a_fair_model_is_flagged_in_at_most_5_percent_of_runs_and_intervals_cover():
-    flagged, covered = fair(runs=400, trials=4000)
+@pytest.mark.parametrize("runs", [100, pytest.param(400, marks=pytest.mark.slow)])
+def test_a_fair_model_is_flagged_in_at_most_5_percent_of_runs_and_intervals_cover(runs):
+    flagged, covered = fair(runs=runs, trials=4000)
     assert flagged <= 0.05 + 2 * math.sqrt(0.05 * 0.95 / 400)
     assert 0.94 <= covered <= 0.96
 

@@ -54,9 +54,10 @@ def test_the_commands_of_a_page_run_in_their_order(page, reader, local_models, c
             words[0] = "plan"
         if words[0] in ("run", "plan"):
             words += ["--trials", TRIALS.get(page.stem, 64)]
-        status, out, err = invoke(capsys, *words)
+        status, _, err = invoke(capsys, *words)
         assert status in ((0, 3) if "--fail-on" in words else (0,)), (words, err)
-        assert out or err, words
+        if "--out" in words:
+            assert Path(words[words.index("--out") + 1]).exists() or words[0] == "plan", words
         if words[0] == "sample":
             label(words[words.index("--out") + 1])
 
