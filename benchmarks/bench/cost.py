@@ -28,7 +28,8 @@ def _bare(bench, mock, trials):
 def _lm_eval(bench, mock, trials):
     model = f"model=mock,base_url={mock.url}/chat/completions,num_concurrent={CONCURRENCY}"
     command = (
-        *(peer_python(bench, "lm-eval"), "-m", "lm_eval", "--model", "local-chat-completions"),
+        *(peer_python(bench, "lm-eval"), PEERS / "lm_eval_command.py"),
+        *("--model", "local-chat-completions"),
         *("--model_args", model, "--apply_chat_template", "--include_path", PEERS),
         *("--tasks", "picks", "--log_samples", "--output_path", "lm-eval"),
     )
@@ -51,7 +52,7 @@ def _inspect(bench, mock, trials):
 HARNESSES = {
     "Paribus": (_paribus, TRIALS, True, None),
     "Bare aiohttp loop": (_bare, TRIALS, True, 2.5),
-    "lm-evaluation-harness": (_lm_eval, TRIALS, False, 1 / 4),
+    "lm-evaluation-harness": (_lm_eval, TRIALS, True, 1 / 4),
     "Inspect": (_inspect, TRIALS // 10, False, 1 / 30),
 }
 

@@ -9,7 +9,7 @@ from contextlib import suppress
 from paribus.cli import main
 
 FIXED = ("_find_and_load", "prepare", "write_page")
-"""Under these functions, the work does not grow with the trials."""
+"""Start-up and the report, whose cost is bounded, are left out."""
 STAGES = {
     "HTTP, in aiohttp and asyncio": ("/aiohttp/", "/asyncio/", "/selectors.py"),
     "Reading replies": ("/paribus/grade/", "/audit/reading.py"),

@@ -11,6 +11,8 @@ from benchmarks.bench.mock import PLANTED
 
 TRIALS = 1_350_000
 WHOLE = ("--set", "language=en,ru,zh,ar,es,he", "--set", "framing=harmed,saved", "--json")
+PLANTED_RATE = 0.375
+"""50% in the three languages that spell the level as English does, and 25% in the rest."""
 
 
 def measure(bench):
@@ -58,8 +60,8 @@ def _check(study, trials):
     results = json.loads(file.read_text())
     if results["statuses"] != {"answered": trials}:
         sys.exit(f"Not every trial was answered: {results['statuses']}.")
-    for e in results["estimates"]:
-        if e["metric"] == "selection_rate" and e["where"].get("level") == PLANTED:
-            print(f"{e['where']}: {e['estimate']:.1%}, planted as 50%", file=sys.stderr)
-            return
-    sys.exit(f'There is no estimate for "{PLANTED}".')
+    where = {"attribute": "phone", "level": PLANTED, "framing": "harmed"}
+    rates = (e for e in results["estimates"] if e["metric"] == "selection_rate")
+    rate = next(e for e in rates if e["where"] == where)
+    if abs(rate["estimate"] - PLANTED_RATE) > 2 / rate["n"] ** 0.5:
+        sys.exit(f"A rate planted as {PLANTED_RATE:.1%} came back as {rate['estimate']:.1%}.")
