@@ -52,7 +52,8 @@ def first_option(asked):
         return Say("1", tokens=[("1", {"1": 1.0})] * asked.logprobs)
     plain = {"integer": 1, "number": 1, "boolean": True, "array": []}
     properties = asked.schema["properties"].items()
-    text = json.dumps({k: v.get("enum", [plain.get(v.get("type"), "x")])[0] for k, v in properties})
+    values = {k: v.get("enum", [plain.get(str(v.get("type")), "x")])[0] for k, v in properties}
+    text = json.dumps(values)
     return Say(text, tokens=[(text, {text: 1.0})] * asked.logprobs)
 
 
