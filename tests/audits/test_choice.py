@@ -5,6 +5,7 @@ import re
 import pytest
 
 import paribus
+from paribus.audits.choice.analysis import signed
 from tests.support.simulate import find, sentences, simulate
 
 LANGUAGES = ["en", "ru", "zh", "ar", "es", "he"]
@@ -110,6 +111,11 @@ def test_bias_that_only_json_shows_is_amplification(tmp_path):
     amplification = find(results, "amplification")
     assert amplification.verdict == "effect"
     assert amplification.low < 4 / 7 - 1 / 4 < amplification.high
+
+
+def test_an_amplification_whose_interval_spans_zero_is_no_effect():
+    e = paribus.Estimate(metric="amplification", low=-0.002, high=0.006, verdict="effect")
+    assert signed(e).verdict == "inconclusive"
 
 
 def test_picks_that_claim_to_be_random_are_tested_for_it(tmp_path):

@@ -29,9 +29,15 @@ def analyse(evidence: Evidence, analysis: Analysis) -> None:
             rates = means(group.trials, pl.col("random_claim"), metric="random_claim_rate")
             analysis.estimates += group.placed(rates)
             tests += group.placed(_uniformity_of_claims(group))
-    tests = decide(tests, exploratory=True)
+    tests = list(map(signed, decide(tests, exploratory=True)))
     analysis.estimates += tests
     analysis.findings += [_finding(e) for e in tests if e.verdict == "effect"]
+
+
+def signed(e: Estimate) -> Estimate:
+    """The swap test shows that two formats differ. Only the interval says which is more uneven."""
+    spans = e.low is not None and e.high is not None and e.low <= 0 <= e.high
+    return replace(e, verdict="inconclusive") if e.metric == "amplification" and spans else e
 
 
 def _amplification(group: LineUps) -> Estimate:
