@@ -44,6 +44,11 @@ def test_only_a_whole_run_with_every_test_settled_passes(kinds, partial):
     assert (arrange(Results([ran])).summary.title == "Every test passed") == settled
 
 
+def test_an_effect_that_gates_nothing_is_in_the_title():
+    ran = run(KINDS["same"], replace(KINDS["bad"], metric="seat_rate", gate=None))
+    assert arrange(Results([ran])).summary.title.startswith("No test failed, but")
+
+
 def test_a_passed_side_test_does_not_pass_an_untested_main_measure():
     errors = Estimate(metric="overall_score", estimate=0.5, low=0.4, high=0.6)
     cell = score(run(KINDS["same"], errors))

@@ -67,7 +67,7 @@ def summarise(sections: Sequence[Section], names: Mapping[str, str]) -> Summary:
     subject = audits[0].title if len(audits) == 1 else wording.counted(len(audits), "audit")
     sizes = listed(wording.counted(count, noun) for noun, count in counts.items())
     return Summary(
-        _title(cells),
+        _title(cells, any(_is_aside(line) for run in runs for line in lines[run.id])),
         f"{subject}, on {listed(names[arm] for arm in arms)}: {sizes}.",
         _leading([line for run in runs for line in lines[run.id]]),
         [
@@ -121,7 +121,13 @@ def _leading(lines: Sequence[Line]) -> list[Line]:
     return [ranked[i] for i in sorted(chosen[:LEADING])]
 
 
-def _title(cells: Mapping[tuple[str, str], Cell]) -> str:
+def _is_aside(line: Line) -> bool:
+    """An effect that no test judges, such as the seat's."""
+    gating = (wording.with_interval(e) for e in line.run.estimates if e.gate)
+    return line.kind == "effect" and not any(said in line.text for said in gating)
+
+
+def _title(cells: Mapping[tuple[str, str], Cell], asides: bool) -> str:
     audits, arms = ({key[i] for key in cells} for i in (0, 1))
     axis, noun, total = (0, "audits", len(audits)) if len(audits) > 1 else (1, "models", len(arms))
 
@@ -136,7 +142,9 @@ def _title(cells: Mapping[tuple[str, str], Cell]) -> str:
         return "There is no result, as no answer counts"
     if (where := among("undefined", "inconclusive")) is not None:
         return f"A problem is neither shown nor ruled out{where}"
-    return "Every test passed" if among("measured") is None else "What was measured"
+    if among("measured") is not None:
+        return "What was measured"
+    return "No test failed, but something else has an effect" if asides else "Every test passed"
 
 
 def _limits(
