@@ -56,13 +56,13 @@ def _own_prices(
     given = options.get("price") or []
     named: dict[str, list[Model]] = {"judge": [judge]} if judge else {}
     for model in (*subjects, *filter(None, [judge])):
-        for name in {model.name, _without_address(model.name)}:
+        for name in {model.name, without_address(model.name)}:
             named.setdefault(name, []).append(model)
     prices = {}
     split = [text.rpartition("=") for text in ([given] if isinstance(given, str) else given)]
     # A price for a named model wins over one for all, in whichever order they came.
     for name, _, figures in sorted(split, key=lambda parts: bool(parts[0])):
-        short = _without_address(name)
+        short = without_address(name)
         if name and short not in named:
             raise InputError(f'--price: this run has no model "{short}". {suggest(short, named)}')
         for model in named.get(name, named[short]) if name else subjects:
@@ -70,5 +70,5 @@ def _own_prices(
     return prices
 
 
-def _without_address(spec: str) -> str:
+def without_address(spec: str) -> str:
     return spec.partition("@http")[0]

@@ -8,7 +8,7 @@ import msgspec
 
 from paribus.api.experiments import opener
 from paribus.api.options import RunOptions
-from paribus.api.pricing import tariffs
+from paribus.api.pricing import tariffs, without_address
 from paribus.audit.loader import Audit, load_audit
 from paribus.audit.script import Conduct
 from paribus.design.blocks import Design
@@ -60,7 +60,7 @@ def _for_models(
 
     def names(experiment: Experiment) -> set[str]:
         specs = [model.name for model in experiment.models.values()]
-        return {*specs, *(x.partition("@http")[0] for x in specs), *experiment.models}
+        return {*specs, *map(without_address, specs), *experiment.models}
 
     others = {name for experiment in everyone for name in names(experiment)} - names(own)
     given = [price] if isinstance(price, str) else price or []

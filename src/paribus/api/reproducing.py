@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from paribus.api.options import RunOptions
+from paribus.api.pricing import without_address
 from paribus.audit.source import BUILT_IN
 from paribus.run.experiment import Experiment
 
@@ -51,11 +52,11 @@ def _settings(experiment: Experiment, options: RunOptions) -> Iterator[tuple[str
 def own_prices(experiment: Experiment, options: RunOptions) -> list[str]:
     """Each --price that bears on this run's models, named without an address: it can hold a key."""
     whole = [model.name for model in experiment.models.values()]
-    names = {"", *experiment.models, *(name.partition("@http")[0] for name in whole)}
+    names = {"", *experiment.models, *map(without_address, whole)}
     given = [text.rpartition("=") for text in _listed(options.get("price"))]
     # The last one counts, so that for this very address goes after any for a namesake.
     given.sort(key=lambda parts: _ADDRESS_SECRETS.sub("", parts[0]) in whole)
-    short = [(whose.partition("@http")[0], figures) for whose, _, figures in given]
+    short = [(without_address(whose), figures) for whose, _, figures in given]
     return [f"{whose}={x}" if whose else x for whose, x in short if whose in names]
 
 
