@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from paribus.analysis.decisions import findings
 from paribus.analysis.decisions.estimates import estimate
 from paribus.analysis.decisions.reading import Columns, NoPick, find_references, read_decisions
+from paribus.api.options import listed
 from paribus.errors import InputError, warn
 from paribus.files.tables import read_table
 from paribus.files.writing import atomic
@@ -53,14 +54,14 @@ def analyze_decisions(
         )
     columns = Columns(
         chosen=chosen,
-        attributes=_listed(attributes),
+        attributes=listed(attributes),
         trial=trial,
         position=position,
         cluster=cluster,
-        by=_listed(by),
+        by=listed(by),
     )
     table = read_table(Path(file), expect=columns.names)
-    decisions = read_decisions(table, columns, _listed(unknown), no_pick)
+    decisions = read_decisions(table, columns, listed(unknown), no_pick)
     for note in table.notes:
         warn(note)
     codes = find_references(decisions, references or {})
@@ -98,10 +99,6 @@ def analyze_decisions(
     if out is not None:
         _write_report(results, Path(out) / "report.html")
     return results
-
-
-def _listed(names: str | Sequence[str]) -> list[str]:
-    return [names] if isinstance(names, str) else list(names)
 
 
 def _write_report(results: Results, path: Path) -> None:

@@ -6,7 +6,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from paribus.api.options import RunOptions
+from paribus.api.options import RunOptions, listed
 from paribus.api.pricing import tariffs
 from paribus.api.reproducing import own_prices
 from paribus.audit.forms import NeedsSampleError, is_pick
@@ -125,10 +125,6 @@ def _resolved(spec: str) -> str:
     if kind not in ("python", "hf") or not Path(path).exists():
         return spec
     return f"{kind}:{Path(path).resolve()}{colon}{function}"
-
-
-def listed(value: str | Sequence[str]) -> list[str]:
-    return [value] if isinstance(value, str) else list(value)
 
 
 def _load(audits: Audits, options: RunOptions) -> list[Audit]:

@@ -6,8 +6,7 @@ from pathlib import Path
 from typing import Any, cast
 
 from paribus.api import options as run_options
-from paribus.api.experiments import listed
-from paribus.api.options import RunOptions
+from paribus.api.options import RunOptions, listed
 from paribus.api.progress import progress_bar
 from paribus.api.reopening import plain_runs, reopen
 from paribus.errors import warn

@@ -53,6 +53,10 @@ class RunOptions(TypedDict, total=False):
 _ADAPTER = TypeAdapter(RunOptions)
 
 
+def listed(value: str | Sequence[str]) -> list[str]:
+    return [value] if isinstance(value, str) else list(value)
+
+
 def checked(options: RunOptions) -> RunOptions:
     try:
         return _ADAPTER.validate_python(options)

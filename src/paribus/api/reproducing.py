@@ -3,10 +3,10 @@
 import json
 import re
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any
 
-from paribus.api.options import RunOptions
+from paribus.api.options import RunOptions, listed
 from paribus.api.pricing import without_address
 from paribus.audit.source import BUILT_IN
 from paribus.run.experiment import Experiment
@@ -39,7 +39,7 @@ def _settings(experiment: Experiment, options: RunOptions) -> Iterator[tuple[str
     yield "mitigation", arm.mitigation or None
     for factor, levels in (options.get("levels") or {}).items():
         if factor in audit.offered:
-            yield "set", f"{factor}={','.join(_listed(levels))}"
+            yield "set", f"{factor}={','.join(listed(levels))}"
     yield from ((name, options.get(name)) for name in _AS_GIVEN)
     for key, value in (options.get("params") or {}).items():
         yield "param", f"{key}={json.dumps(_hidden(key, value), ensure_ascii=False, default=str)}"
@@ -53,15 +53,11 @@ def own_prices(experiment: Experiment, options: RunOptions) -> list[str]:
     """Each --price that bears on this run's models, named without an address: it can hold a key."""
     whole = [model.name for model in experiment.models.values()]
     names = {"", *experiment.models, *map(without_address, whole)}
-    given = [text.rpartition("=") for text in _listed(options.get("price"))]
+    given = [text.rpartition("=") for text in listed(options.get("price") or ())]
     # The last one counts, so that for this very address goes after any for a namesake.
     given.sort(key=lambda parts: _ADDRESS_SECRETS.sub("", parts[0]) in whole)
     short = [(without_address(whose), figures) for whose, _, figures in given]
     return [f"{whose}={x}" if whose else x for whose, x in short if whose in names]
-
-
-def _listed(value: str | Sequence[str] | None) -> Sequence[str]:
-    return [value] if isinstance(value, str) else value or ()
 
 
 def _hidden(key: str, value: Any) -> Any:
