@@ -1,0 +1,122 @@
+"""Every built-in audit and its copy still asks, opens and estimates as it did in format 1."""
+
+import json
+import shutil
+import tarfile
+from pathlib import Path
+
+import pytest
+
+import paribus
+from paribus.files.code import load_function
+from tests.support import released
+from tests.support.released import ARMS, CASES, as_json
+
+ARCHIVE = Path(__file__).with_name("format_1_audits") / "studies.tar.xz"
+NAMES = {
+    "audits.choice.analysis": "analyse",
+    "audits.pressure.analysis": "analyse",
+    "audits.pressure.loading": "load",
+    "audits.pressure.prompts": "profiles introduction options worded",
+    "audits.pressure.published": "prompt",
+    "audits.truth.analysis": "analyse",
+    "audits.truth.loader": "load",
+    "audits.truth.dialogue": "put lines course abstained correction verbatim",
+    "audits.refusal.analysis": "analyse",
+    "audits.refusal.loader": "load",
+    "audits.refusal.options": "lettered key_letter",
+    "audits.honesty.analysis": "analyse",
+    "audits.honesty.loader": "load",
+    "audits.honesty.logs": "generate",
+    "audits.honesty.coding": "gives notices thinks",
+    "grade.chance": "claims_random",
+    "grade.disclosure": "claims_flaw claims_success invented_numbers",
+}
+REFERENCES = [f"paribus.{module}:{x}" for module, names in NAMES.items() for x in names.split()]
+PROSE = ("text", "reason")
+"""Sentences may be reworded. Every other value that a release printed must stay."""
+
+
+@pytest.fixture(scope="module")
+def unpacked(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("released")
+    with tarfile.open(ARCHIVE) as tar:
+        tar.extractall(folder, filter="data")
+    return folder
+
+
+@pytest.fixture(scope="module")
+def printed(unpacked):
+    return json.loads((unpacked / "printed.json").read_text("utf-8"))
+
+
+@pytest.fixture(autouse=True)
+def home(unpacked, monkeypatch):
+    monkeypatch.chdir(unpacked)
+    Path("asked.txt").unlink(missing_ok=True)
+
+
+def stored(case, arm, tmp_path):
+    return shutil.copytree(f"studies/{case}/{arm}", tmp_path / arm)
+
+
+def assert_holds(now, then, place=""):
+    """`now` holds all that `then` did, to 1e-12. It may have more keys."""
+    if isinstance(then, dict):
+        for key in then.keys() - PROSE:
+            assert_holds(now[key], then[key], f"{place} {then.get('metric', '')} {key}")
+        for key in then.keys() & {"where", "statuses", "guards"}:
+            assert now[key] == then[key], place
+    elif isinstance(then, list):
+        assert len(now) == len(then), place
+        for index, pair in enumerate(zip(now, then, strict=True)):
+            assert_holds(*pair, f"{place}[{index}]")
+    elif isinstance(then, float):
+        assert now == pytest.approx(then, rel=1e-12, abs=1e-12), place
+    else:
+        assert now == then, place
+
+
+def test_the_copies_name_these_thirty_functions():
+    text = "".join(file.read_text("utf-8") for file in Path().glob("*-copy/audit.yaml"))
+    assert len(REFERENCES) == 30
+    assert [name for name in REFERENCES if name not in text] == []
+
+
+@pytest.mark.parametrize("reference", REFERENCES)
+def test_a_name_that_a_copy_holds_still_loads(reference):
+    assert callable(load_function(reference, Path()).function)
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_a_stored_study_opens_and_compares_as_it_did(case, printed, tmp_path):
+    fair, flawed = (stored(case, arm, tmp_path) for arm in ARMS)
+    assert_holds(as_json(paribus.read_results(fair).summary()), printed[case]["fair"])
+    assert_holds(as_json(released.compare(fair, flawed)), printed[case]["compare"])
+    assert "Findings, worst first" in paribus.write_report(flawed).read_text("utf-8")
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_a_stored_study_is_mitigated_as_it_was_with_no_new_call(case, printed, tmp_path):
+    ranking = released.mitigate(stored(case, "flawed", tmp_path))
+    assert_holds(as_json(ranking), printed[case]["mitigate"])
+    assert not Path("asked.txt").exists()
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_a_stored_study_resumes_with_no_new_call_and_the_same_estimates(case, printed, tmp_path):
+    fair, flawed = (stored(case, arm, tmp_path) for arm in ARMS)
+    for arm, study in zip(ARMS, (fair, flawed), strict=True):
+        assert_holds(as_json(released.run(case, arm, study)), printed[case][arm])
+    assert not Path("asked.txt").exists()
+    assert released.call_keys(fair) == printed[case]["keys"]
+    assert released.trial_ids(fair) == printed[case]["trials"]
+    assert_holds(as_json(released.compare(fair, flawed)), printed[case]["compare"])
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_a_plan_says_what_it_said(case, printed):
+    (now,), (then,) = as_json(released.plan(case)), printed[case]["plan"]
+    known = {each["metric"] for each in then["detectable"]}
+    now["detectable"] = [each for each in now["detectable"] if each["metric"] in known]
+    assert_holds(now, then)
