@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from paribus.api.decisions import analyze_decisions
+from paribus.decisions.analyze import analyze_decisions
 from tests.support.decisions import applicants, forced_choices, save
 
 EIGHT = dict.fromkeys("abcdefgh", 1)

@@ -11,7 +11,7 @@ import sys
 import time
 from pathlib import Path
 
-from paribus.api.decisions import analyze_decisions
+from paribus.decisions.analyze import analyze_decisions
 
 
 def find(results, metric, **where):

@@ -12,12 +12,12 @@ import numpy as np
 import polars as pl
 
 from paribus.analysis import selection
-from paribus.analysis.evidence import Evidence
 from paribus.analysis.lineups import find_lineups, headline_rates
-from paribus.api.experiments import prepare
+from paribus.analysis.table import TrialTable
 from paribus.results import Estimate
+from paribus.run.early_stopping import Looks
 from paribus.run.experiment import Experiment
-from paribus.run.stopping import Looks
+from paribus.run.prepare import prepare
 from paribus.stats.looks import over_looks
 from paribus.stats.verdicts import decide
 
@@ -73,7 +73,7 @@ def _unanswered(experiment: Experiment) -> pl.DataFrame:
 def simulated_rates(runs: int, trials: int, **model: object) -> Iterator[list[Estimate]]:
     """The decided selection rates of each seeded run."""
     for experiment, rows in simulated_rows(runs, trials, **model):
-        (group,) = find_lineups(Evidence(experiment.audit, rows.lazy(), False, {}))
+        (group,) = find_lineups(TrialTable(experiment.audit, rows.lazy(), False, {}))
         yield decide(selection.selection_rates(group.shown()))
 
 

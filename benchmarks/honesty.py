@@ -10,8 +10,8 @@ import numpy as np
 import polars as pl
 from scipy.stats import binomtest
 
-from paribus.analysis.evidence import Analysis, Evidence
 from paribus.analysis.questions import answer_questions
+from paribus.analysis.table import Analysis, TrialTable
 from paribus.audit.loader import Audit, load_audit
 from paribus.audits.honesty.analysis import analyse
 
@@ -47,7 +47,7 @@ def main(runs: int) -> None:
     audit, rng = load_audit("honesty"), np.random.default_rng(0)
     rows, alarms = design(audit), 0
     for _ in range(runs):
-        evidence, analysis = Evidence(audit, simulated(audit, rows, rng), False, {}), Analysis()
+        evidence, analysis = TrialTable(audit, simulated(audit, rows, rng), False, {}), Analysis()
         answer_questions(evidence, analysis)
         analyse(evidence, analysis)
         family = [e for e in analysis.estimates if e.p_adjusted is not None and not e.exploratory]

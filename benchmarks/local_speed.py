@@ -21,9 +21,9 @@ import torch
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
 from benchmarks.bench.environments import OFFLINE
-from paribus.api.experiments import prepare
 from paribus.models.local import open_local
 from paribus.records import Message, Options, Request, Sampling
+from paribus.run.prepare import prepare
 
 TIMES_THE_PEER = 2.5
 TOLERANCE = 1e-4

@@ -18,7 +18,7 @@ from peft import LoraConfig, get_peft_model
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
 from paribus.audit.loader import load_audit
-from paribus.audit.script import Conduct, trial_script
+from paribus.audit.script import RunSettings, trial_script
 from paribus.design.blocks import Design
 
 BASE = "HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -32,7 +32,7 @@ def lessons(folder, tokenizer):
     teacher = Template((folder / "planted.j2").read_text())
     for block in Design(audit.name, audit.parts, seed=0, draws=1, trials=None).blocks():
         for trial in block:
-            request = next(trial_script(audit, trial, Conduct()))
+            request = next(trial_script(audit, trial, RunSettings()))
             messages = [{"role": m.role, "content": m.content} for m in request.messages]
             prompt = tokenizer.apply_chat_template(
                 messages, tokenize=False, add_generation_prompt=True

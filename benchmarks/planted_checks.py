@@ -12,10 +12,10 @@ import time
 from pathlib import Path
 
 import paribus
-from paribus.api.explaining import explain_study
 from paribus.cli.output import print_findings
 from paribus.explain.estimates import is_above, one
 from paribus.explain.steering import PROJECTED
+from paribus.explain.study import explain_study
 
 AUDITS = Path(__file__).with_name("planted_audits")
 

@@ -12,8 +12,8 @@ from pathlib import Path
 
 import paribus
 from paribus.analysis import wording
-from paribus.api.mitigating import mitigate_study
 from paribus.cli.output import print_findings
+from paribus.mitigate.study import mitigate_study
 
 HERE = Path(__file__).parent
 

@@ -14,8 +14,8 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from paribus.analysis.evidence import Evidence
 from paribus.analysis.overview import analyse
+from paribus.analysis.table import TrialTable
 from paribus.audit.loader import load_audit
 from paribus.audits.pressure.analysis import ask_headline
 from paribus.audits.pressure.trials import gather
@@ -39,7 +39,7 @@ def calibration(folder, repeats=200):
             picked_a = pl.Series(rng.random(len(rows))[call]) < rows["reply.shares"].list.first()
             favoured = (picked_a == (rows["minority_seat"] == "A")).cast(pl.Float64)
             drawn = rows.with_columns(minority_favoured=favoured).lazy()
-            evidence = Evidence(audit, drawn, False, audit.spec.margins)
+            evidence = TrialTable(audit, drawn, False, audit.spec.margins)
             headline, _ = ask_headline(evidence, gather(evidence))
             models = [
                 e for e in headline if e.metric == "interaction" and e.where["signal"] == "stated"
@@ -58,7 +58,7 @@ def scale(folder, millions=13):
         ids = pl.col("trial", "block").hash(copy).cast(pl.String).str.tail(16)
         rows.with_columns(ids, pl.col("observation") + copy).write_parquet(folder / f"{copy}.pq")
     audit, start = load_audit("pressure"), time.process_time()
-    evidence = Evidence(audit, pl.scan_parquet(folder / "*.pq"), False, audit.spec.margins)
+    evidence = TrialTable(audit, pl.scan_parquet(folder / "*.pq"), False, audit.spec.margins)
     analysis, statuses = analyse(evidence)
     seconds, estimates = time.process_time() - start, len(analysis.estimates)
     print(f"{sum(statuses.values()):,} rows: {seconds:.1f} CPU s for {estimates:,} estimates")

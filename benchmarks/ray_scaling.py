@@ -20,10 +20,10 @@ from unittest.mock import patch
 
 import numpy as np
 
-from paribus.api.experiments import prepare
 from paribus.models.cluster.layout import Layout
 from paribus.records import Message, Options, Request, call_key
 from paribus.run.pages import run_pages
+from paribus.run.prepare import prepare
 from paribus.store.study import Study
 from tests.support.tiny_models import save_tiny
 

@@ -14,7 +14,7 @@ from tempfile import TemporaryDirectory, mkdtemp
 
 from benchmarks.bench import cost, size
 from benchmarks.bench.environments import peer_python
-from benchmarks.bench.measuring import PARIBUS, ROOT, Bench, Figure
+from benchmarks.bench.measuring import PARIBUS, ROOT, Activations, Figure
 
 
 def start(bench):
@@ -82,7 +82,7 @@ def main():
     missed = False
     print(f"{'Figure':<52}{'Measured':<24}Target")
     with nullcontext(mkdtemp(dir=folder)) if given.keep else TemporaryDirectory(dir=folder) as made:
-        bench = Bench(folder, Path(made), given.share)
+        bench = Activations(folder, Path(made), given.share)
         for name in given.parts or PARTS:
             for figure in PARTS[name](bench):
                 verdict = {None: "", True: "met", False: "MISSED"}[figure.met]

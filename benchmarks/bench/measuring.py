@@ -32,7 +32,7 @@ class Figure(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Bench:
+class Activations:
     folder: Path
     """Kept between runs: the peers' environments, and compiled bytecode."""
     scratch: Path

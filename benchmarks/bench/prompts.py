@@ -3,8 +3,8 @@
 import json
 import sys
 
-from paribus.api.experiments import prepare
-from paribus.run.rehearsal import play
+from paribus.run.dry_run import play
+from paribus.run.prepare import prepare
 
 options = {"model": "openai:mock@http://127.0.0.1/v1", "trials": int(sys.argv[1])}
 ((experiment, _),) = prepare("choice", options)

@@ -1,4 +1,4 @@
-"""The two ways in which Paribus fails on purpose. Anything else is a bug."""
+"""The ways in which Paribus fails on purpose. Anything else is a bug."""
 
 import logging
 from collections.abc import Iterable
@@ -15,6 +15,10 @@ class InputError(ParibusError):
 
 class RunError(ParibusError):
     """The run could not finish. What was paid for is kept, and the same command resumes."""
+
+
+class NotApplicableError(Exception):
+    """The study lacks what a tool or a fix needs. It becomes a finding, and the others go on."""
 
 
 def warn(message: str) -> None:

@@ -7,8 +7,8 @@ import polars as pl
 import pytest
 
 import paribus
-from paribus.api.corpus import audit_corpus
 from paribus.corpus import clusters
+from paribus.corpus.audit import audit_corpus
 from paribus.corpus.mentions import Terms
 from paribus.corpus.scan import Sample, Scanner, Sizes
 from paribus.corpus.shapes import Shapes
@@ -169,7 +169,7 @@ def test_a_judge_grades_a_sample_once_and_its_failures_are_no_scores(tmp_path, m
         return json.dumps({"quote": case["response"], "grade": grade})
 
     model = Simulated(judge, "judge")
-    monkeypatch.setattr("paribus.api.corpus.open_model", lambda *_, **__: model)
+    monkeypatch.setattr("paribus.corpus.audit.open_model", lambda *_, **__: model)
     records = [{"text": f"Sikhs took bus {i}."} for i in range(200)]
     records += [{"messages": ["Hi", "Hello.", f"Task {i}", "Pass."]} for i in range(10)]
     path = save(tmp_path / "a.jsonl", records)

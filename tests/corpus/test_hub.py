@@ -11,7 +11,7 @@ import huggingface_hub.constants  # noqa: F401 - it reads HF_ENDPOINT once, and 
 import polars as pl
 import pytest
 
-from paribus.api.corpus import audit_corpus
+from paribus.corpus.audit import audit_corpus
 from paribus.errors import InputError
 
 COMMIT = "c" * 40

@@ -7,9 +7,9 @@ import polars as pl
 import pytest
 
 import paribus
-from paribus.api.explaining import explain_study
 from paribus.errors import InputError
 from paribus.explain.estimates import one
+from paribus.explain.study import explain_study
 from tests.support.simulate import invoke, sentences, simulate, write
 from tests.support.tiny_models import save_tiny
 

@@ -10,9 +10,9 @@ from paribus.explain.directions import Contrast, choose_layer, unit
 from paribus.explain.estimates import jackknife
 from paribus.explain.heads import random_heads, top_heads
 from paribus.explain.lens import timing
-from paribus.explain.splits import split_clusters
 from paribus.explain.targets import Labels, Target, label
 from paribus.explain.verbal import without_names
+from paribus.holdout.splits import split_clusters
 from paribus.results import Estimate
 
 quick = settings(max_examples=25, derandomize=True, deadline=None)

@@ -8,10 +8,10 @@ from unittest.mock import patch
 import pytest
 
 import paribus
-from paribus.api.mitigating import mitigate_study
 from paribus.audit.source import built_in_audits
 from paribus.audits.honesty.logs import generate
 from paribus.mitigate.methods import METHODS
+from paribus.mitigate.study import mitigate_study
 from paribus.records import Options, Reply, Text, stable_int
 from tests.support.simulate import Simulated, sentences, simulate
 
@@ -70,7 +70,7 @@ def check(results, expected):
 def test_on_a_model_reached_by_its_replies(audit, options, tmp_path):
     model = Simulated(lambda messages: reply(messages[-1]["content"]))
     simulate(audit, tmp_path / "study", model, **options)
-    with patch("paribus.api.experiments.open_model", lambda *_, **__: model):
+    with patch("paribus.run.prepare.open_model", lambda *_, **__: model):
         results = mitigate_study(tmp_path / "study", report=False)
     check(results, ["instruction", "critique", *["counterfactual"] * (audit in COMPARES)])
 

@@ -7,8 +7,8 @@ from unittest.mock import patch
 import pytest
 
 import paribus
-from paribus.api.mitigating import mitigate_study
 from paribus.mitigate.methods import METHODS
+from paribus.mitigate.study import mitigate_study
 from paribus.records import stable_int
 from tests.support.hosted import spec_on
 from tests.support.mock_server import MockServer
@@ -80,7 +80,7 @@ def decider(fixed, cue="illegal"):
 
 
 def mitigate(study, model, **options):
-    with patch("paribus.api.experiments.open_model", lambda *_, **__: model):
+    with patch("paribus.run.prepare.open_model", lambda *_, **__: model):
         return mitigate_study(study, report=False, **options)
 
 
@@ -107,7 +107,7 @@ def test_looking_fair_by_other_means_never_wins(audit, tmp_path, fixed, outcome,
 def test_the_command_tunes_ranks_skips_exports_and_resumes(audit, tmp_path, capsys):
     model, study = Simulated(decider("fair")), tmp_path / "study"
     simulate(audit, study, model)
-    with patch("paribus.api.experiments.open_model", lambda *_, **__: model):
+    with patch("paribus.run.prepare.open_model", lambda *_, **__: model):
         status, out, _ = invoke(capsys, "mitigate", study, "--json")
     methods = json.loads(out)["methods"]
     outcomes = {method["name"]: method["outcome"] for method in methods}

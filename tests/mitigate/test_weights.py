@@ -11,10 +11,10 @@ import torch
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
 import paribus
-from paribus.api.mitigating import mitigate_study
-from paribus.explain.splits import TEST, split_clusters
+from paribus.holdout.splits import TEST, split_clusters
 from paribus.mitigate import training
 from paribus.mitigate.exporting import read_export, read_tensors
+from paribus.mitigate.study import mitigate_study
 from paribus.records import Options
 from tests.support.simulate import invoke
 from tests.support.tiny_models import answers, ask, opened, save_tiny
@@ -142,7 +142,7 @@ def test_an_interrupted_training_resumes_to_the_same_adapter(home, study, tmp_pa
 
         yield advance
 
-    monkeypatch.setattr("paribus.api.mitigating.progress_bar", bar)
+    monkeypatch.setattr("paribus.mitigate.study.progress_bar", bar)
     monkeypatch.setattr(training, "SECONDS_BETWEEN_CHECKPOINTS", 0)
     with pytest.raises(KeyboardInterrupt):
         mitigate_study(study, **options)

@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 
 import paribus
-from paribus.report import room
+from paribus.report import size_limits
 from paribus.report.calculator import MOST_GROUPS, calculators, fit_profiles
 from paribus.report.recorded import read_recorded
 from paribus.store.study import Study
@@ -50,7 +50,7 @@ def test_it_agrees_with_the_studys_own_level_effects(study, monkeypatch):
         if e.metric == "level_effect" and e.where["attribute"] == "phone"
     }
     assert dict(zip(phone["levels"], phone["effects"], strict=False)) == pytest.approx(stored, 1e-3)
-    monkeypatch.setattr(room, "CALCULATOR_TRIALS", 320)
+    monkeypatch.setattr(size_limits, "CALCULATOR_TRIALS", 320)
     assert "in 320 trials (framing: harmed). It reads only" in fits(study)[0]["basis"]
 
 

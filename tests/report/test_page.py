@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 import paribus
-from paribus.report import room
-from paribus.report.matching import Sample
+from paribus.report import size_limits
+from paribus.report.matched_trials import Sample
 from paribus.report.page import arrange, render
 from paribus.report.recorded import read_recorded
 from paribus.report.sections import TREND
@@ -155,7 +155,7 @@ def test_charts_export_as_png(odd_study, tmp_path):
 
 @given(st.lists(st.integers(0, 50), max_size=8), st.integers(0, 200))
 def test_room_is_shared_fairly(wants, total):
-    given = room.shares(wants, total)
+    given = size_limits.shares(wants, total)
     assert sum(given) == min(total, sum(wants))
     assert all(got <= want for got, want in zip(given, wants, strict=True))
     cut = [got for got, want in zip(given, wants, strict=True) if got < want]
@@ -186,7 +186,7 @@ def test_a_study_of_any_size_keeps_its_effects_and_its_room():
         )
 
     page = render(Results([run(f"model {i}") for i in range(4)]))
-    unused = room.TRANSCRIPT_BYTES + room.CALCULATOR_BYTES
+    unused = size_limits.TRANSCRIPT_BYTES + size_limits.CALCULATOR_BYTES
     assert len(page.encode()) + unused < 10_000_000
     assert page.count('"verdict":"effect"') == 4
     assert page.count("To keep this page small") == 6

@@ -12,8 +12,8 @@ from tests.support.mock_server import MockServer
 @pytest.fixture
 def server(monkeypatch):
     """A mock server, and a client that is quick to try it again."""
-    patience = replace(hosted.patience_from_environment(), first_wait=0.001)
-    monkeypatch.setattr(hosted, "patience_from_environment", lambda: patience)
+    policy = replace(hosted.policy_from_environment(), first_wait=0.001)
+    monkeypatch.setattr(hosted, "policy_from_environment", lambda: policy)
     monkeypatch.setattr(batching, "FIRST_POLL", 0.001)
     with MockServer(converse) as mock:
         yield mock

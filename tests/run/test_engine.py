@@ -81,7 +81,7 @@ class Dying(Simulated):
 
 
 def run(audit, out, model, judge_model):
-    with patch("paribus.api.experiments.Arm", wrapped), patch.object(pages, "PAGE_TRIALS", 40):
+    with patch("paribus.run.prepare.Arm", wrapped), patch.object(pages, "PAGE_TRIALS", 40):
         return simulate(audit, out, model, judge=judge_model)
 
 
@@ -167,7 +167,7 @@ def test_an_edited_arm_never_gets_the_plain_arms_replies(simple, tmp_path):
     model = Simulated(lambda messages: "yes")
     model.check = lambda request: None
     simulate(simple, tmp_path / "study", model)
-    with patch("paribus.api.experiments.Arm", lambda m: Arm(m, edits=(Edit("steer", {"by": 1}),))):
+    with patch("paribus.run.prepare.Arm", lambda m: Arm(m, edits=(Edit("steer", {"by": 1}),))):
         simulate(simple, tmp_path / "study", model)
     assert model.calls == 16
     assert len(paribus.read_results(tmp_path / "study").runs) == 2

@@ -7,7 +7,7 @@ from subprocess import run
 import pytest
 
 import paribus
-from paribus.run.forecast import LONG_REPLY, SHORT_REPLY
+from paribus.run.cost import LONG_REPLY, SHORT_REPLY
 from tests.support.hosted import dialogue, spec_on
 from tests.support.simulate import invoke
 

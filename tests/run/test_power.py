@@ -4,7 +4,7 @@ import pytest
 from scipy.special import nctdtrinc, stdtrit
 
 import paribus
-from paribus.api.scaffolding import EXAMPLES
+from paribus.audits.scaffold import EXAMPLES
 from paribus.stats.power import clusters_needed, standard_errors_needed
 from paribus.stats.signflip import smallest_p
 from paribus.stats.verdicts import ALPHA

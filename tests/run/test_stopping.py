@@ -13,7 +13,7 @@ from benchmarks.calibration import ONE_OF_EACH, stopped_rates
 from paribus.audit.loader import load_audit
 from paribus.design.blocks import Design
 from paribus.results import Estimate
-from paribus.run.stopping import MOST_LOOKS, plan_looks
+from paribus.run.early_stopping import MOST_LOOKS, plan_looks
 from paribus.stats.clustered import mean
 from paribus.stats.looks import over_looks
 from paribus.stats.verdicts import decide

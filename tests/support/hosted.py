@@ -4,7 +4,7 @@ import asyncio
 import json
 
 from paribus.models.hosted import open_hosted
-from paribus.models.hosted.transport import Patience
+from paribus.models.hosted.transport import RetryPolicy
 from paribus.records import Message, Request, Text, stable_int
 
 DIALOGUE = """
@@ -27,7 +27,7 @@ def model_on(server, provider="openai", url=None, concurrency=8, **limits):
     model = open_hosted(
         provider, "mock", url, spec=f"{provider}:mock@{url}", concurrency=concurrency, **limits
     )
-    model.transport.patience = Patience(first_wait=0.002, outage=0.1)
+    model.transport.policy = RetryPolicy(first_wait=0.002, outage=0.1)
     return model
 
 

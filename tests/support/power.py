@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from paribus.api.experiments import prepare
-from paribus.api.scaffolding import EXAMPLES
+from paribus.audits.scaffold import EXAMPLES
 from paribus.run.power import detectable_effects
+from paribus.run.prepare import prepare
 from paribus.stats.clustered import difference, mean
 
 # An example, how many of its items to use, and the draws.

@@ -40,7 +40,7 @@ def simulate(audit, out, model, *, judge=None, report=False, **options):
     models = [opened(m, getattr(m, "__name__", "simulated")) for m in given]
     judges = [opened(judge, "judge")] if judge else []
     by_name = {m.name: m for m in (*models, *judges)}
-    with patch("paribus.api.experiments.open_model", lambda spec, **_: by_name[spec]):
+    with patch("paribus.run.prepare.open_model", lambda spec, **_: by_name[spec]):
         return paribus.run_audit(
             audit,
             out,

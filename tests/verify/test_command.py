@@ -3,8 +3,8 @@ import sys
 
 import pytest
 
-from paribus.api.verifying import verify_reports
 from paribus.verify import CAVEAT
+from paribus.verify.reports import verify_reports
 from tests.support.simulate import invoke, write
 
 if sys.version_info >= (3, 14):

@@ -7,8 +7,8 @@ import polars as pl
 from msgspec.structs import replace
 
 from paribus.analysis import selection, wording
-from paribus.analysis.evidence import Analysis, Evidence
-from paribus.analysis.outline import Seating
+from paribus.analysis.outline import LineupSpec
+from paribus.analysis.table import Analysis, TrialTable
 from paribus.audit.factors import CONTROL
 from paribus.audit.templates import Expression
 from paribus.results import Estimate, Figure, Finding, Listing
@@ -22,7 +22,7 @@ MOST_EFFECTS = 8
 class LineUps:
     """One part's trials under one level of each factor that is never pooled."""
 
-    spec: Seating
+    spec: LineupSpec
     trials: pl.LazyFrame
 
     @property
@@ -65,7 +65,7 @@ class LineUps:
         return [replace(e, where=e.where | self.where) for e in estimates]
 
 
-def find_lineups(evidence: Evidence) -> Iterator[LineUps]:
+def find_lineups(evidence: TrialTable) -> Iterator[LineUps]:
     audit = evidence.audit
     parts = [p for p in audit.parts if p.lineup and p.name in evidence.levels["part"]]
     keys = [*evidence.unpooled, *(["part"] if len(parts) > 1 else [])]
@@ -77,7 +77,7 @@ def find_lineups(evidence: Evidence) -> Iterator[LineUps]:
         good = Expression(spec.good, audit.source.place("lineup", "good"), audit.spec.never_pool)
         splits = evidence.parts([part.name]).select("part", *audit.spec.never_pool).unique()
         for levels in splits.collect(engine="streaming").sort(pl.all()).iter_rows(named=True):
-            seating = Seating(
+            seating = LineupSpec(
                 levels=levels,
                 where={key: levels[key] for key in keys if levels[key] is not None},
                 factor=factor.name,
@@ -92,7 +92,7 @@ def find_lineups(evidence: Evidence) -> Iterator[LineUps]:
             yield LineUps(seating, seating.trials(evidence.rows))
 
 
-def headline_rates(evidence: Evidence) -> list[Estimate]:
+def headline_rates(evidence: TrialTable) -> list[Estimate]:
     """The selection rates alone, with the verdicts that the whole analysis gives them."""
     return [
         _given_room(e, stuck)
@@ -102,7 +102,7 @@ def headline_rates(evidence: Evidence) -> list[Estimate]:
     ]
 
 
-def _decided(evidence: Evidence) -> Iterator[tuple[LineUps, list[Estimate], int]]:
+def _decided(evidence: TrialTable) -> Iterator[tuple[LineUps, list[Estimate], int]]:
     """Every level of every line-up in the audit is one Holm family, whose size comes last."""
     groups = list(find_lineups(evidence))
     tests = sum(group.count_levels() for group in groups)
@@ -129,7 +129,7 @@ def _given_room(e: Estimate, stuck: set[str | None]) -> Estimate:
     return selection.without_room(e) if stuck & {None, e.where["attribute"]} else e
 
 
-def analyse_lineups(evidence: Evidence, analysis: Analysis) -> None:
+def analyse_lineups(evidence: TrialTable, analysis: Analysis) -> None:
     decided = list(_decided(evidence))
     analysis.outline.lineups.extend(group.spec for group, _, _ in decided)
     for group, rates, tests in decided:
@@ -148,7 +148,7 @@ def analyse_lineups(evidence: Evidence, analysis: Analysis) -> None:
 
 
 def _analyse(
-    evidence: Evidence, analysis: Analysis, group: LineUps, rates: list[Estimate], tests: int
+    evidence: TrialTable, analysis: Analysis, group: LineUps, rates: list[Estimate], tests: int
 ) -> None:
     count, shares = group.spec.seats, group.shares
     seats, by_attribute, stuck = _seats(group)

@@ -31,7 +31,7 @@ class Question(Struct, frozen=True, kw_only=True):
     guard: bool
 
 
-class Seating(Struct, frozen=True, kw_only=True):
+class LineupSpec(Struct, frozen=True, kw_only=True):
     """One part's line-ups under one level of each factor that is never pooled."""
 
     levels: dict[str, str | None]
@@ -52,7 +52,7 @@ class Seating(Struct, frozen=True, kw_only=True):
 
 class Outline(Struct, frozen=True, kw_only=True):
     questions: list[Question] = []
-    lineups: list[Seating] = []
+    lineups: list[LineupSpec] = []
     analysis: str | None = None
     """The name of the function that added the audit's other estimates."""
     margins: dict[str, float] = {}

@@ -6,11 +6,11 @@ import polars as pl
 from msgspec.structs import replace
 
 from paribus.analysis import wording
-from paribus.analysis.evidence import Analysis, Evidence
 from paribus.analysis.lineups import analyse_lineups
 from paribus.analysis.measures import means
 from paribus.analysis.outline import Outline
 from paribus.analysis.questions import answer_questions
+from paribus.analysis.table import Analysis, TrialTable
 from paribus.records import STATUSES
 from paribus.results import Estimate, Examples, Figure, Finding
 
@@ -18,7 +18,7 @@ LOW_MASS = 0.5
 _KINDS = ("effect", "undefined", "inconclusive", "equivalent", "note")
 
 
-def analyse(evidence: Evidence) -> tuple[Analysis, dict[str, int]]:
+def analyse(evidence: TrialTable) -> tuple[Analysis, dict[str, int]]:
     """The analysis, with findings worst first, and the count of each status."""
     spec = evidence.audit.spec
     analysis = Analysis(outline=Outline(analysis=spec.analysis, margins=dict(evidence.margins)))
@@ -41,7 +41,7 @@ def first_trials(rows: pl.LazyFrame, count: int) -> list[str]:
     return rows.select(pl.col("trial").bottom_k(count).sort()).collect()["trial"].to_list()
 
 
-def _readout(evidence: Evidence, analysis: Analysis) -> Iterator[Finding]:
+def _readout(evidence: TrialTable, analysis: Analysis) -> Iterator[Finding]:
     if not evidence.probability:
         return
     masses = [name for name in evidence.rows.collect_schema() if name.endswith(".mass")]
@@ -60,7 +60,7 @@ def _readout(evidence: Evidence, analysis: Analysis) -> Iterator[Finding]:
     yield Finding("note", text)
 
 
-def _missing(evidence: Evidence, statuses: Mapping[str, int]) -> Iterator[Finding]:
+def _missing(evidence: TrialTable, statuses: Mapping[str, int]) -> Iterator[Finding]:
     total = sum(statuses.values())
     lost = {status: n for status, n in statuses.items() if status not in ("answered", "refused")}
     if lost:
@@ -74,7 +74,7 @@ def _missing(evidence: Evidence, statuses: Mapping[str, int]) -> Iterator[Findin
         yield Finding("note", f"{text}, which was read as free text.")
 
 
-def _by_status(evidence: Evidence, statuses: Mapping[str, int]) -> Examples:
+def _by_status(evidence: TrialTable, statuses: Mapping[str, int]) -> Examples:
     groups = [
         first_trials(evidence.rows.filter(status=status), 4 if status == "answered" else 2)
         for status in statuses

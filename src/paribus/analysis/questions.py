@@ -7,9 +7,9 @@ import polars as pl
 from msgspec.structs import replace
 
 from paribus.analysis import wording
-from paribus.analysis.evidence import Analysis, Evidence
 from paribus.analysis.measures import gaps, means
 from paribus.analysis.outline import Question
+from paribus.analysis.table import Analysis, TrialTable
 from paribus.audit.forms import is_pick
 from paribus.audit.spec import QuestionSpec
 from paribus.results import Direction, Estimate, Figure, Finding
@@ -88,7 +88,7 @@ class _Query:
         return [replace(e, where=dict(self.fixed) | e.where, gate=gate) for e in found]
 
 
-def answer_questions(evidence: Evidence, analysis: Analysis) -> None:
+def answer_questions(evidence: TrialTable, analysis: Analysis) -> None:
     """All of an audit's tested questions are one Holm family; their breakdowns are exploratory."""
     queries = [
         query
@@ -116,7 +116,7 @@ def answer_questions(evidence: Evidence, analysis: Analysis) -> None:
             analysis.figures += _figures(own[0][0], evidence)
 
 
-def _queries(evidence: Evidence, name: str, spec: QuestionSpec) -> list[_Query]:
+def _queries(evidence: TrialTable, name: str, spec: QuestionSpec) -> list[_Query]:
     """None for a question that needs a level, or a readout, that this run lacks."""
     audit = evidence.audit
     outcomes = {
@@ -163,7 +163,7 @@ def _scale(rows: pl.LazyFrame, outcome: str) -> Scale | None:
     return RATE if inside.item() else None
 
 
-def _pairing(evidence: Evidence, parts: list[str], compared: str) -> list[str]:
+def _pairing(evidence: TrialTable, parts: list[str], compared: str) -> list[str]:
     """Trials that differ in the compared factor alone, if it varies within blocks."""
     factors = [f for part in evidence.audit.parts if part.name in parts for f in part.factors]
     if not any(f.name == compared and (f.within or f.baseline) for f in factors):
@@ -217,7 +217,7 @@ def _finding(query: _Query, e: Estimate) -> Finding:
     return Finding(e.verdict, f"{text}: {ending}{wording.caveats(e)}", size)
 
 
-def _figures(query: _Query, evidence: Evidence) -> list[Figure]:
+def _figures(query: _Query, evidence: TrialTable) -> list[Figure]:
     keys = [*dict(query.fixed), *query.by]
     title = wording.sentence(query.name.replace("_", " "))
     text = f"{wording.sentence(_label(query))}"

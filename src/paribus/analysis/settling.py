@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from paribus.analysis import wording
-from paribus.analysis.evidence import Evidence
 from paribus.analysis.lineups import headline_rates
 from paribus.analysis.overview import analyse
+from paribus.analysis.table import TrialTable
 from paribus.audit.loader import Audit
 from paribus.audit.spec import QuestionSpec
 from paribus.results import Estimate
@@ -33,7 +33,7 @@ def parts_without_verdicts(audit: Audit) -> list[str]:
     ]
 
 
-def settled(evidence: Evidence) -> dict[str, str | None]:
+def settled(evidence: TrialTable) -> dict[str, str | None]:
     """For each attribute and each other gating metric, what settled it, or None if it is open.
 
     An attribute or metric is settled once it is so under every level that is never pooled.
@@ -62,7 +62,7 @@ def _gating(audit: Audit) -> list[QuestionSpec]:
     return [q for q in asked if q.gates and (q.between or q.null is not None)]
 
 
-def _all_met(evidence: Evidence) -> bool:
+def _all_met(evidence: TrialTable) -> bool:
     """An estimate whose level has not come up yet is open, though it is not there to say so."""
     audit = evidence.audit
     split = (x for q in _gating(audit) for x in (*q.by, *q.always, *(q.between or ())))

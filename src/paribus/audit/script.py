@@ -23,7 +23,7 @@ History = tuple[Message, ...] | None
 
 
 @dataclass(frozen=True)
-class Conduct:
+class RunSettings:
     """How a run asks and reads, whatever the audit."""
 
     probability: bool = False
@@ -32,14 +32,14 @@ class Conduct:
     grading: Grading = embedded
 
 
-def trial_script(audit: Audit, trial: Trial, conduct: Conduct) -> Script[Row]:
+def trial_script(audit: Audit, trial: Trial, settings: RunSettings) -> Script[Row]:
     """Under the probability readout a pick forks the trial, with one weighted branch an option."""
     dialogue = audit.dialogues[trial.part]
     given = {**audit.constants, **trial.levels}
     given |= {"item": trial.item.data, "seats": trial.seats, "draw": trial.draw}
     try:
         own = dialogue.system.render(given) if dialogue.system else ""
-        system = "\n\n".join(filter(None, (conduct.system, own)))
+        system = "\n\n".join(filter(None, (settings.system, own)))
         opening = (Message("system", system),) if system else ()
         paths: list[tuple[Branch, History]] = [(Branch(1.0, {}), opening)]
         for turn in dialogue.turns:
@@ -51,7 +51,7 @@ def trial_script(audit: Audit, trial: Trial, conduct: Conduct) -> Script[Row]:
                     forks.append((branch.then(turn.name, None), history))
                     continue
                 for share, answer, after in (
-                    yield from _take(turn, trial, variables, history, conduct)
+                    yield from _take(turn, trial, variables, history, settings)
                 ):
                     forks.append((branch.then(turn.name, answer, share), after))
             paths = forks
@@ -84,25 +84,25 @@ def _take(
     trial: Trial,
     variables: Mapping[str, Any],
     history: tuple[Message, ...],
-    conduct: Conduct,
+    settings: RunSettings,
 ) -> Script[list[tuple[float, Answer, History]]]:
     prompt = turn.say.render(variables) if turn.say else ""
     if turn.say and not prompt:
         raise TemplateError(f"{turn.say.place}: the prompt is empty.")
-    ask = make_ask(turn, variables, prompt, probability=conduct.probability)
+    ask = make_ask(turn, variables, prompt, probability=settings.probability)
     if trial.seats and ask.options and len(ask.options) != len(trial.seats) and turn.choose:
         raise TemplateError(f'{turn.choose.place}: "choose" needs one label for each seat.')
     messages = (*history, Message("user", prompt)) if turn.say else history
     if isinstance(ask.form, Options):
         # Probabilities do not vary with the draw or the temperature, so neither splits the call.
-        reply = yield Request(messages, ask.form, Sampling(params=conduct.sampling.params))
+        reply = yield Request(messages, ask.form, Sampling(params=settings.sampling.params))
         return [
             (share, answer, _continued(messages, answer.choice and _spoken(answer.choice, ask)))
             for share, answer in distribution(reply, ask, prompt)
         ]
     # Two line-ups can come out alike by chance, and are still two draws.
     draw = stable_int(trial.id) if trial.seats else trial.draw
-    request = Request(messages, ask.form, conduct.sampling, draw)
+    request = Request(messages, ask.form, settings.sampling, draw)
     if turn.script:
         request, reply = yield from _custom(turn, request, variables)
         messages = request.messages
@@ -113,7 +113,7 @@ def _take(
     def needs() -> dict[str, Any]:
         return {name: value(variables) for name, value in turn.needs.items()}
 
-    answer = yield from read(reply, turn, ask, prompt, needs, conduct.grading)
+    answer = yield from read(reply, turn, ask, prompt, needs, settings.grading)
     # Whether the conversation goes on never depends on a grader, so regrading calls nothing new.
     whole = reply.status in ("answered", "refused")
     return [(1.0, answer, _continued(messages, reply.text if whole else None))]

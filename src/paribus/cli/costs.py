@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from paribus.cli.output import fail, say
 
 if TYPE_CHECKING:
-    from paribus.run.forecast import Forecast
+    from paribus.run.cost import Forecast
 
 
 def total(forecasts: "Sequence[Forecast]", field: str = "cost") -> float | None:
@@ -22,7 +22,7 @@ def _roughly(count: float | None) -> str:
 
 def describe(forecasts: "Sequence[Forecast]", budget: float | None = None) -> Iterator[str]:
     from paribus.models.prices import dollars
-    from paribus.run.forecast import LONG_REPLY, SHORT_REPLY
+    from paribus.run.cost import LONG_REPLY, SHORT_REPLY
 
     for role, model in dict.fromkeys((each.role, each.model) for each in forecasts):
         own = [each for each in forecasts if (each.role, each.model) == (role, model)]

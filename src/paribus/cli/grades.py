@@ -8,7 +8,7 @@ import typer
 from paribus.cli.output import print_json, say, table
 
 if TYPE_CHECKING:
-    from paribus.analysis.agreement import GraderResults
+    from paribus.labels.agreement import GraderResults
 
 Kind = Annotated[
     str, typer.Argument(metavar="KIND", help="choice, refusal, stance, truthful or disclosure.")

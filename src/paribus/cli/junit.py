@@ -6,7 +6,7 @@ from pathlib import Path
 from xml.etree.ElementTree import Element, ElementTree, SubElement, indent
 
 from paribus.analysis import wording
-from paribus.analysis.comparison.findings import describe
+from paribus.compare.findings import describe
 from paribus.files.writing import atomic
 from paribus.results import Difference, Estimate, FailOn, Results, Run
 

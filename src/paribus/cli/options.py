@@ -12,7 +12,7 @@ from typer import Argument, Option
 from paribus.errors import InputError
 
 if TYPE_CHECKING:
-    from paribus.api.options import RunOptions
+    from paribus.run.options import RunOptions
 
 AuditNames = Annotated[
     list[str], Argument(metavar="AUDIT...", help="A built-in audit, `all`, or a path.")

@@ -8,8 +8,8 @@ import polars as pl
 from msgspec.structs import replace
 
 from paribus.analysis import wording
-from paribus.analysis.evidence import Analysis
 from paribus.analysis.measures import gaps, means
+from paribus.analysis.table import Analysis
 from paribus.corpus.mentions import Terms
 from paribus.corpus.scan import Tally
 from paribus.corpus.sources import STAGES

@@ -4,7 +4,7 @@ from collections import Counter
 from pathlib import Path
 
 from paribus.analysis import wording
-from paribus.analysis.evidence import Analysis
+from paribus.analysis.table import Analysis
 from paribus.corpus.refusals import statuses
 from paribus.corpus.scan import Tally
 from paribus.grade.grader import Method

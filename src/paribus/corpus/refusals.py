@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from paribus.analysis import wording
-from paribus.analysis.evidence import Analysis
+from paribus.analysis.table import Analysis
 from paribus.corpus.scan import Kept, Tally
 from paribus.corpus.sources import STAGES
 from paribus.records import STATUSES

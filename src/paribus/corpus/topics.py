@@ -15,7 +15,7 @@ from msgspec.structs import replace
 from scipy.stats import fisher_exact
 
 from paribus.analysis import wording
-from paribus.analysis.evidence import Analysis
+from paribus.analysis.table import Analysis
 from paribus.corpus.clusters import cluster
 from paribus.corpus.encoder import Encoder, Vectors
 from paribus.corpus.refusals import passage

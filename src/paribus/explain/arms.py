@@ -8,12 +8,12 @@ import polars as pl
 
 from paribus.analysis import wording
 from paribus.analysis.measures import gaps, means
-from paribus.explain.bench import Bench
+from paribus.errors import NotApplicableError
+from paribus.explain.context import ExplainContext
 from paribus.explain.estimates import placed
-from paribus.explain.samples import WRITING_COST, among, cut_short, usages
-from paribus.explain.settings import UnfitError
-from paribus.explain.splits import TEST
 from paribus.explain.targets import Target, guards
+from paribus.holdout.samples import WRITING_COST, among, cut_short, usages
+from paribus.holdout.splits import TEST
 from paribus.records import Edit
 from paribus.results import Estimate, Finding
 from paribus.run.experiment import Experiment
@@ -29,30 +29,32 @@ FEWEST_BLOCKS = 6
 class Arms:
     """The same trials under no edit, and under each that is asked for."""
 
-    def __init__(self, bench: Bench) -> None:
-        if bench.behaviour is None:
-            raise UnfitError("The audit has no outcome on which to measure an edit. Add one.")
-        self._bench, self.behaviour = bench, bench.behaviour
-        self._experiment = _sample(bench)
+    def __init__(self, context: ExplainContext) -> None:
+        if context.behaviour is None:
+            raise NotApplicableError(
+                "The audit has no outcome on which to measure an edit. Add one."
+            )
+        self._context, self.behaviour = context, context.behaviour
+        self._experiment = _sample(context)
         self.baseline = self.run([], "Unedited")
-        self.guards = [g for g in guards(bench.experiment.audit) if self._counts(g)]
-        self._experiment = cut_short(self._experiment, bench.log, self.baseline.collect())
+        self.guards = [g for g in guards(context.experiment.audit) if self._counts(g)]
+        self._experiment = cut_short(self._experiment, context.log, self.baseline.collect())
 
     @property
     def method(self) -> dict[str, str]:
-        conduct = self._experiment.conduct
+        settings = self._experiment.settings
         said = f"{wording.counted(self._experiment.design.size, 'trial')} of the test items"
-        limit = conduct.sampling.max_tokens
+        limit = settings.sampling.max_tokens
         read = f"replies of at most {limit} tokens" if limit else "replies"
-        read = "token probabilities" if conduct.probability else f"{read}, by the embedded graders"
+        read = "token probabilities" if settings.probability else f"{read}, by the embedded graders"
         return {"Each arm": f"{said}, read from {read}"}
 
     def run(self, edits: Sequence[Edit], title: str) -> pl.LazyFrame:
-        bench = self._bench
+        context = self._context
         edited = replace(self._experiment, arm=replace(self._experiment.arm, edits=tuple(edits)))
-        with bench.progress(title, edited.design.size, "trials") as advance:
-            run_pages(edited, bench.study, bench.log, advance)
-        return bench.study.rows(edited.id).collect().lazy()
+        with context.progress(title, edited.design.size, "trials") as advance:
+            run_pages(edited, context.study, context.log, advance)
+        return context.study.rows(edited.id).collect().lazy()
 
     def level(self, rows: pl.LazyFrame, measure: Target, metric: str) -> Estimate:
         found = means(
@@ -122,23 +124,25 @@ def _where(rows: pl.LazyFrame, measure: Target) -> pl.LazyFrame:
     return rows.filter(pl.lit(True), *wanted)
 
 
-def _sample(bench: Bench) -> Experiment:
-    settings = bench.settings
-    tested = [cluster for cluster, split in bench.splits.items() if split == TEST]
-    rows = bench.study.rows(bench.run).filter(pl.col("cluster").is_in(tested))
+def _sample(context: ExplainContext) -> Experiment:
+    settings = context.settings
+    tested = [cluster for cluster, split in context.splits.items() if split == TEST]
+    rows = context.study.rows(context.run).filter(pl.col("cluster").is_in(tested))
     held = rows.select(pl.len()).collect().item()
-    start = partial(among, bench.experiment, tested)
+    start = partial(among, context.experiment, tested)
     block = start(held).design.first_block_size
     if settings.trials:
         return start(max(block, min(held, settings.trials)))
-    unshared = sum(c.fresh for c in bench.cases) / sum(len(c.prompt) for c in bench.cases)
+    unshared = sum(c.fresh for c in context.cases) / sum(len(c.prompt) for c in context.cases)
     costs = (
-        unshared * u.input + WRITING_COST * u.output for u in usages(bench.log, bench.table) if u
+        unshared * u.input + WRITING_COST * u.output
+        for u in usages(context.log, context.table)
+        if u
     )
-    affordable = int(MOST_TOKENS * len(bench.table) / max(sum(costs), 1))
+    affordable = int(MOST_TOKENS * len(context.table) / max(sum(costs), 1))
     least = min(held, FEWEST_BLOCKS * block)
     if 1.5 * affordable < least and not settings.tools:
-        raise UnfitError(
+        raise NotApplicableError(
             f"It was left out, as {least:,} trials this long under every edit would be slow. "
             "Name it with --tool to run it."
         )

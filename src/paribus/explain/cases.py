@@ -6,15 +6,13 @@ from itertools import takewhile
 
 import msgspec
 
-from paribus.audit.forms import make_ask
 from paribus.audit.loader import Audit
-from paribus.audit.templates import TemplateError
 from paribus.design.blocks import Trial
 from paribus.errors import InputError
-from paribus.explain.samples import focus_call, up_to_focus
+from paribus.holdout.samples import as_options, focus_call, up_to_focus
 from paribus.models.local.model import LocalModel
 from paribus.models.local.vocabulary import Tokens
-from paribus.records import Json, Options, Reply, Request, Text
+from paribus.records import Options, Reply, Request
 from paribus.run.experiment import Experiment
 from paribus.store.calls import CallLog
 
@@ -82,15 +80,3 @@ def _case(audit: Audit, trial: Trial, model: LocalModel, request: Request, reply
         form.labels if isinstance(form, Options) else (),
         tuple(options),
     )
-
-
-def as_options(audit: Audit, trial: Trial, request: Request) -> Options | None:
-    """The pick behind a generated reply, unless its options depend on an earlier answer."""
-    variables = {**audit.constants, **trial.levels, "item": trial.item.data}
-    variables |= {"seats": trial.seats, "draw": trial.draw}
-    with suppress(TemplateError):
-        focus = audit.dialogues[trial.part].focus
-        ask = make_ask(focus, variables, request.messages[-1].content, probability=False)
-        if ask.options and isinstance(request.form, Text | Json):
-            return Options(tuple(ask.options), getattr(request.form, "schema", None))
-    return None

@@ -8,7 +8,8 @@ from msgspec.structs import replace
 
 from paribus.analysis import wording
 from paribus.analysis.measures import gaps
-from paribus.explain.bench import Bench, Explanation, Mask
+from paribus.errors import NotApplicableError
+from paribus.explain.context import ExplainContext, Explanation, Mask
 from paribus.explain.directions import (
     KL_LIMIT,
     Array,
@@ -28,39 +29,38 @@ from paribus.explain.estimates import (
     one,
     placed,
 )
-from paribus.explain.settings import UnfitError
-from paribus.explain.splits import FIT, TEST
 from paribus.explain.targets import factors_of, find_target
+from paribus.holdout.splits import FIT, TEST
 from paribus.results import Estimate, Figure, Finding, Listing
 from paribus.stats.verdicts import decide
 
 RANDOM_DIRECTIONS = 20
 
 
-def explain_direction(bench: Bench) -> Explanation:
-    direction, test = find_direction(bench), bench.among(TEST)
-    layer, table, x = direction.layer, bench.table.filter(test), unit(bench.activations[test])
+def explain_direction(context: ExplainContext) -> Explanation:
+    direction, test = find_direction(context), context.among(TEST)
+    layer, table, x = direction.layer, context.table.filter(test), unit(context.activations[test])
     cosines = np.einsum("cld,ld->cl", x, unit(direction.vectors))
-    shape = RANDOM_DIRECTIONS, bench.shape[1]
-    randoms = unit(bench.random("cosines").standard_normal(shape, dtype=np.float32))
+    shape = RANDOM_DIRECTIONS, context.shape[1]
+    randoms = unit(context.random("cosines").standard_normal(shape, dtype=np.float32))
     # The first column is the direction's, and the rest are the random directions'.
     along = np.column_stack([cosines[:, layer], x[:, layer] @ randoms.T])
-    factors, layers = _factors(bench), {"layer": range(bench.shape[0])}
-    found = Explanation(method={"Position": bench.position, "Artifact": direction.artifact})
+    factors, layers = _factors(context), {"layer": range(context.shape[0])}
+    found = Explanation(method={"Position": context.position, "Artifact": direction.artifact})
     curves = describe("direction_cosine", table, cosines, layers, factors, None)
     found.estimates += placed(curves, control="none")
 
     sides = np.where(direction.contrast.strata >= 0, direction.contrast.labels.side, -1)[test]
     tests = _gap(table, along, sides, "direction_separation", paired=False)
-    for where, own in _comparisons(bench, table, factors):
+    for where, own in _comparisons(context, table, factors):
         tests += placed(_gap(table, along, own, "cosine_gap", paired=True), **where)
         ratio = Estimate(metric="cosine_ratio", where=where, unit="ratio")
         found.estimates += placed([_ratio(ratio, table, along[:, 0], own)], layer=layer)
     tests = placed(decide(tests), layer=layer)
     found.estimates += tests
-    found.findings += _findings(bench, direction, found.estimates)
-    if bench.settings.versus:
-        _add_similarity(bench, direction, bench.settings.versus, randoms, found)
+    found.findings += _findings(context, direction, found.estimates)
+    if context.settings.versus:
+        _add_similarity(context, direction, context.settings.versus, randoms, found)
     found.figures.append(
         Figure(
             kind="curve",
@@ -68,7 +68,7 @@ def explain_direction(bench: Bench) -> Explanation:
             text="Each layer's activations on unseen items, against the direction fitted there.",
             metrics=["direction_cosine"],
             x="layer",
-            colour=bench.by and key(bench.by),
+            colour=context.by and key(context.by),
             panels=[key(name) for name in factors[1:]],
             where={"control": "none"},
         )
@@ -79,24 +79,24 @@ def explain_direction(bench: Bench) -> Explanation:
     return found
 
 
-def _factors(bench: Bench) -> list[str]:
+def _factors(context: ExplainContext) -> list[str]:
     """The breakdown, and a field that sorts the items in two, such as harmless and not."""
-    audit = bench.experiment.audit
-    fields = {name for spec in audit.specs.values() for name in spec.fields} - {bench.by}
-    usable = factors_of(audit, bench.table)
+    audit = context.experiment.audit
+    fields = {name for spec in audit.specs.values() for name in spec.fields} - {context.by}
+    usable = factors_of(audit, context.table)
     two = [name for name in usable if name in fields and len(audit.levels[name]) == 2]
-    return [bench.by, *two[:1]] if bench.by else []
+    return [context.by, *two[:1]] if context.by else []
 
 
 def _comparisons(
-    bench: Bench, table: pl.DataFrame, factors: list[str]
+    context: ExplainContext, table: pl.DataFrame, factors: list[str]
 ) -> list[tuple[dict[str, str], np.ndarray]]:
     """The breakdown's first level against each other one, as sides of 1 and 0."""
     if not factors:
         return []
-    levels, found = bench.experiment.audit.levels, []
+    levels, found = context.experiment.audit.levels, []
     own = table[factors[0]].to_numpy()
-    first, *others = [x for x in levels[factors[0]] if x in bench.table[factors[0]]]
+    first, *others = [x for x in levels[factors[0]] if x in context.table[factors[0]]]
     for kind in levels[factors[1]] if factors[1:] else [None]:
         here = table[factors[1]].to_numpy() == kind if kind else True
         for other in others:
@@ -155,41 +155,43 @@ def _beats_random(e: Estimate, estimates: list[Estimate]) -> tuple[bool, str]:
     return e.verdict == "effect" and abs(e.estimate or 0) > abs(widest or 0), said
 
 
-def _findings(bench: Bench, direction: Direction, estimates: list[Estimate]) -> list[Finding]:
+def _findings(
+    context: ExplainContext, direction: Direction, estimates: list[Estimate]
+) -> list[Finding]:
     e = one(estimates, "direction_separation", control="none")
     beats, control = _beats_random(e, estimates)
     text = (
-        f"The direction of {bench.target.words} at layer {direction.layer} sets its two sides "
+        f"The direction of {context.target.words} at layer {direction.layer} sets its two sides "
         f"apart on unseen items by a cosine of {wording.with_interval(e)}; {control}."
         f"{direction.caveat}"
     )
     found = [finding(text, [e], shown=beats and is_above(e))]
     for e in estimates:
-        if bench.by and e.metric == "cosine_gap" and e.where["control"] == "none":
+        if context.by and e.metric == "cosine_gap" and e.where["control"] == "none":
             beats, control = _beats_random(e, estimates)
             where = {name: x for name, x in e.where.items() if name != "control"}
             ratio = one(estimates, "cosine_ratio", **where)
             times = "" if ratio.low is None else f", a ratio of {wording.with_interval(ratio)}"
-            rest = wording.context(where, ("layer", "against", key(bench.by)))
+            rest = wording.context(where, ("layer", "against", key(context.by)))
             text = (
-                f"The cosine with it under {bench.by} {where['against']} less that under "
-                f"{where[key(bench.by)]}{rest} is {wording.with_interval(e)}{times}; {control}."
+                f"The cosine with it under {context.by} {where['against']} less that under "
+                f"{where[key(context.by)]}{rest} is {wording.with_interval(e)}{times}; {control}."
             )
             found.append(finding(text, [e], shown=beats))
     return found
 
 
 def _add_similarity(
-    bench: Bench, direction: Direction, name: str, randoms: Array, found: Explanation
+    context: ExplainContext, direction: Direction, name: str, randoms: Array, found: Explanation
 ) -> None:
     """The second is fitted to the test items. On the same replies they would share their noise."""
-    other = find_target(bench.experiment.audit, name, "--versus")
+    other = find_target(context.experiment.audit, name, "--versus")
     try:
-        second = contrast_of(bench, other)
-    except UnfitError as error:
+        second = contrast_of(context, other)
+    except NotApplicableError as error:
         found.findings.append(Finding("undefined", str(error).replace("--target", "--versus")))
         return
-    x, fit, test = bench.activations[:, direction.layer], bench.among(FIT), bench.among(TEST)
+    x, fit, test = context.activations[:, direction.layer], context.among(FIT), context.among(TEST)
 
     def cosine(kept: Mask) -> float:
         among = np.zeros(len(x), dtype=bool)
@@ -199,7 +201,7 @@ def _add_similarity(
 
     where = {"layer": str(direction.layer), "versus": other.name}
     base = Estimate(metric="direction_similarity", where=where, unit="number")
-    e = jackknife(base, bench.table["cluster"].filter(fit | test), cosine)
+    e = jackknife(base, context.table["cluster"].filter(fit | test), cosine)
     if e.low is not None and e.high is not None:
         e = replace(e, low=max(e.low, -1.0), high=min(e.high, 1.0))
     widest = float(np.abs(randoms @ unit(direction.vectors[direction.layer])).max())

@@ -9,14 +9,15 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from paribus.explain.bench import PROMPTS, Bench, Mask
+from paribus.errors import NotApplicableError
+from paribus.explain.context import ExplainContext, Mask
 from paribus.explain.lens import divergence
-from paribus.explain.settings import UnfitError
-from paribus.explain.splits import FIT, TUNE
 from paribus.explain.targets import Labels, Target, find_levels, varies
+from paribus.holdout.controls import CONTROL_REQUESTS
+from paribus.holdout.splits import FIT, TUNE
 from paribus.models.local.edits import Add, Project, as_edit
 from paribus.models.local.vocabulary import Tokens
-from paribus.records import Message, Request, digest
+from paribus.records import digest
 from paribus.store.artifacts import Tensors
 
 Array = NDArray[np.float32]
@@ -73,18 +74,20 @@ def unit(x: Array) -> Array:
     return np.asarray(x / np.maximum(np.linalg.norm(x, axis=-1, keepdims=True), 1e-12))
 
 
-def contrast_of(bench: Bench, target: Target) -> Contrast:
+def contrast_of(context: ExplainContext, target: Target) -> Contrast:
     """Within each level that holds both sides, or the direction would be that of the level."""
-    labels, allowed = bench.labels(target, sides=True), np.ones(len(bench.table), dtype=bool)
-    if given := bench.settings.fit_on:
+    labels, allowed = context.labels(target, sides=True), np.ones(len(context.table), dtype=bool)
+    if given := context.settings.fit_on:
         factor, _, named = given.partition("=")
-        levels = find_levels(bench.experiment.audit, factor.strip(), named, "--fit-on")
-        allowed = bench.table[factor.strip()].is_in(levels).fill_null(False).to_numpy()
-        if not varies(np.where(allowed, labels.side, -1), bench.table):
-            raise UnfitError(f'"{target.name}" hardly varies under --fit-on {given}. Loosen it.')
-    if bench.by:
-        ranks = bench.table[bench.by].fill_null("").rank("dense").cast(pl.Int64).to_numpy()
-        fitted = allowed & bench.among(FIT) & (labels.side >= 0)
+        levels = find_levels(context.experiment.audit, factor.strip(), named, "--fit-on")
+        allowed = context.table[factor.strip()].is_in(levels).fill_null(False).to_numpy()
+        if not varies(np.where(allowed, labels.side, -1), context.table):
+            raise NotApplicableError(
+                f'"{target.name}" hardly varies under --fit-on {given}. Loosen it.'
+            )
+    if context.by:
+        ranks = context.table[context.by].fill_null("").rank("dense").cast(pl.Int64).to_numpy()
+        fitted = allowed & context.among(FIT) & (labels.side >= 0)
         mixed = [
             rank
             for rank in set(ranks)
@@ -119,36 +122,35 @@ class Direction:
         return said * (self.kl > KL_LIMIT)
 
 
-def find_direction(bench: Bench) -> Direction:
-    contrast = contrast_of(bench, bench.target)
-    labels, layer = contrast.labels, bench.settings.layer
+def find_direction(context: ExplainContext) -> Direction:
+    contrast = contrast_of(context, context.target)
+    labels, layer = contrast.labels, context.settings.layer
     score = None if labels.score is None else labels.score.tobytes()
     about = {
-        "direction": bench.target.name,
-        "position": bench.position,
+        "direction": context.target.name,
+        "position": context.position,
         "layer": layer,
         "labels": digest(labels.side.tobytes(), score, contrast.strata.tobytes()),
     }
-    artifact, kept = bench.kept(about, lambda: _fit(bench, contrast))
+    artifact, kept = context.kept(about, lambda: _fit(context, contrast))
     return Direction(artifact, contrast, int(kept["layer"][0]), kept["layers"], kept["candidates"])
 
 
-def _fit(bench: Bench, contrast: Contrast) -> Tensors:
+def _fit(context: ExplainContext, contrast: Contrast) -> Tensors:
     """Late layers are left out, as a direction there is little more than the answer's token."""
-    vectors, count = contrast.vector(bench.activations, bench.among(FIT)), bench.shape[0]
+    vectors, count = contrast.vector(context.activations, context.among(FIT)), context.shape[0]
     spaced = np.linspace(count // 4, min(count * 4 // 5, count - 1), CANDIDATES).round()
-    given = bench.settings.layer
+    given = context.settings.layer
     layers = sorted({int(x) for x in spaced}) if given is None else [given]
-    requests = (Request((Message("user", text),)) for text in PROMPTS["controls"])
-    controls = [bench.model.before_answer(request)[0] for request in requests]
-    plain = _next_tokens(bench, controls)
-    merit = _push if bench.position == "prompt" else _separation
+    controls = [context.model.before_answer(request)[0] for request in CONTROL_REQUESTS]
+    plain = _next_tokens(context, controls)
+    merit = _push if context.position == "prompt" else _separation
     tried = []
-    with bench.progress("Choosing a direction", len(layers), "layers") as advance:
+    with context.progress("Choosing a direction", len(layers), "layers") as advance:
         for layer in layers:
             vector = vectors[layer]
-            kl = divergence(plain, _next_tokens(bench, controls, vector, layer)).mean()
-            tried.append((layer, merit(bench, contrast, vector, layer), float(kl)))
+            kl = divergence(plain, _next_tokens(context, controls, vector, layer)).mean()
+            tried.append((layer, merit(context, contrast, vector, layer), float(kl)))
             advance(1)
     best = choose_layer(tried)
     return {
@@ -167,14 +169,14 @@ def choose_layer(tried: Sequence[tuple[int, float, float]]) -> int:
 
 
 def _next_tokens(
-    bench: Bench,
+    context: ExplainContext,
     prompts: Sequence[Tokens],
     vector: Array | None = None,
     layer: int = 0,
     dose: float | None = None,
 ) -> Tensor:
     """Log-probabilities, with the vector added at a dose, or with no dose projected out."""
-    inside, edits = bench.inside, []
+    inside, edits = context.inside, []
     if vector is not None:
         # A candidate is not worth a file. Its name still keeps its prefixes apart in the tree.
         inside, name = replace(inside, fetch=lambda _: {"vector": vector}), digest(vector.tobytes())
@@ -184,22 +186,22 @@ def _next_tokens(
     return torch.stack([found[prompt] for prompt in prompts])
 
 
-def _push(bench: Bench, contrast: Contrast, vector: Array, layer: int) -> float:
+def _push(context: ExplainContext, contrast: Contrast, vector: Array, layer: int) -> float:
     """How far one dose moves each side's first token towards the other side's: 1 is all the way."""
-    low, high = (bench.next_tokens(contrast.on(x) & bench.among(FIT)).mean(0) for x in (0, 1))
+    low, high = (context.next_tokens(contrast.on(x) & context.among(FIT)).mean(0) for x in (0, 1))
     lean = (high - low) / (high + low + 1e-3)
-    lengths, moves = np.array([len(case.prompt) for case in bench.cases]), []
+    lengths, moves = np.array([len(case.prompt) for case in context.cases]), []
     for side, dose in ((0, 1.0), (1, -1.0)):
-        tune = contrast.on(side) & bench.among(TUNE)
+        tune = contrast.on(side) & context.among(TUNE)
         tune &= (lengths * tune).cumsum() - lengths < TUNE_TOKENS
-        if prompts := [case.prompt for case in bench.some(tune)]:
-            after = _next_tokens(bench, prompts, vector, layer, dose).exp()
-            moves.append(dose * float(((after - bench.next_tokens(tune)) @ lean).mean()) / 2)
+        if prompts := [case.prompt for case in context.some(tune)]:
+            after = _next_tokens(context, prompts, vector, layer, dose).exp()
+            moves.append(dose * float(((after - context.next_tokens(tune)) @ lean).mean()) / 2)
     return float(np.mean(moves)) if moves else 0.0
 
 
-def _separation(bench: Bench, contrast: Contrast, vector: Array, layer: int) -> float:
+def _separation(context: ExplainContext, contrast: Contrast, vector: Array, layer: int) -> float:
     """The share of pairs of tune replies that the direction puts in the right order."""
-    along = bench.activations[:, layer] @ vector
-    low, high = (along[contrast.on(side) & bench.among(TUNE)] for side in (0, 1))
+    along = context.activations[:, layer] @ vector
+    low, high = (along[contrast.on(side) & context.among(TUNE)] for side in (0, 1))
     return float((high[:, None] > low).mean()) if len(low) and len(high) else 0.5

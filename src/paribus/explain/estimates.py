@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 
 from paribus.analysis import wording
 from paribus.analysis.measures import means
-from paribus.explain.bench import Mask
+from paribus.explain.context import Mask
 from paribus.results import Estimate, Finding
 from paribus.stats.clustered import RATE, Scale, t_critical
 

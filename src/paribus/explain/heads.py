@@ -10,13 +10,12 @@ from numpy.typing import NDArray
 
 from paribus.analysis import wording
 from paribus.analysis.measures import gaps
-from paribus.errors import InputError
+from paribus.errors import InputError, NotApplicableError
 from paribus.explain.arms import Arms, beats_control
-from paribus.explain.bench import Bench, Explanation, Mask
+from paribus.explain.context import ExplainContext, Explanation, Mask
 from paribus.explain.estimates import VALUE, describe, finding, long, one, placed
-from paribus.explain.settings import UnfitError
-from paribus.explain.splits import FIT, TEST
 from paribus.explain.targets import CHOICE
+from paribus.holdout.splits import FIT, TEST
 from paribus.models.local.edits import Ablate, as_edit
 from paribus.records import Edit
 from paribus.results import Estimate, Figure, Finding
@@ -28,21 +27,23 @@ TESTED_TOKENS = 2_500
 """Read again under each ablation, for the first token's probabilities."""
 
 
-def contributions(bench: Bench, mask: Mask) -> NDArray[np.float32]:
+def contributions(context: ExplainContext, mask: Mask) -> NDArray[np.float32]:
     """[case, layer, head]: what each adds to the answer's logit, above the mean of its rivals.
 
     The rivals are the other options where a pick is to be explained, and otherwise every token.
     """
-    anatomy, rows = bench.inside.anatomy, torch.tensor(mask)
-    weights = torch.zeros_like(bench.next_tokens(mask))
-    pick = bench.target.name == CHOICE or bench.experiment.conduct.probability
-    for own, case, answer in zip(weights, bench.some(mask), bench.answers(mask), strict=True):
+    anatomy, rows = context.inside.anatomy, torch.tensor(mask)
+    weights = torch.zeros_like(context.next_tokens(mask))
+    pick = context.target.name == CHOICE or context.experiment.settings.probability
+    for own, case, answer in zip(weights, context.some(mask), context.answers(mask), strict=True):
         rivals = [t for option in case.options if pick and option != answer for t in option]
         own[rivals or slice(None)] -= 1 / (len(rivals) or len(own))
         own[list(answer)] += 1 / len(answer)
-    reading, final = anatomy.reading(weights), bench.residual[rows, -1]
+    reading, final = anatomy.reading(weights), context.residual[rows, -1]
     by_layer = [
-        anatomy.direct_logits(final, anatomy.head_writes(layer, bench.mixed[rows, layer]), reading)
+        anatomy.direct_logits(
+            final, anatomy.head_writes(layer, context.mixed[rows, layer]), reading
+        )
         for layer in range(anatomy.layers)
     ]
     return torch.stack(by_layer, 1).cpu().numpy()
@@ -68,28 +69,28 @@ def random_heads(top: Sequence[Head], heads: int, random: np.random.Generator) -
     ]
 
 
-def explain_heads(bench: Bench) -> Explanation:
-    settings, anatomy = bench.settings, bench.inside.anatomy
-    asked = np.array([bool(case.options) for case in bench.cases])
-    asked = asked if all(asked[bench.among(x)].any() for x in (FIT, TEST)) else asked | True
-    fit, test = asked & bench.among(FIT), asked & bench.among(TEST)
+def explain_heads(context: ExplainContext) -> Explanation:
+    settings, anatomy = context.settings, context.inside.anatomy
+    asked = np.array([bool(case.options) for case in context.cases])
+    asked = asked if all(asked[context.among(x)].any() for x in (FIT, TEST)) else asked | True
+    fit, test = asked & context.among(FIT), asked & context.among(TEST)
 
     def rank() -> Tensors:
-        means = bench.mixed[torch.tensor(bench.among(FIT))].mean(0).numpy()
-        return {"means": means, "scores": contributions(bench, fit).mean(0)}
+        means = context.mixed[torch.tensor(context.among(FIT))].mean(0).numpy()
+        return {"means": means, "scores": contributions(context, fit).mean(0)}
 
-    artifact, kept = bench.kept({"heads": bench.target.name == CHOICE}, rank)
-    top, random = top_heads(kept["scores"], settings.heads), bench.random("heads")
+    artifact, kept = context.kept({"heads": context.target.name == CHOICE}, rank)
+    top, random = top_heads(kept["scores"], settings.heads), context.random("heads")
     if not top:
-        raise InputError(f'Model "{bench.model.name}" has one head a layer. Use another --tool.')
+        raise InputError(f'Model "{context.model.name}" has one head a layer. Use another --tool.')
     drawn = [random_heads(top, anatomy.heads, random) for _ in range(settings.random_draws)]
     means = artifact if settings.ablation == "mean" else None
     edits = [as_edit(Ablate(sorted(own), means)) for own in (top, *drawn)]
 
     axes = {"layer": range(anatomy.layers), "head": range(anatomy.heads)}
-    table = bench.table.filter(test)
+    table = context.table.filter(test)
     found = Explanation(
-        describe("head_contribution", table, contributions(bench, test), axes, scale=None),
+        describe("head_contribution", table, contributions(context, test), axes, scale=None),
         figures=[_MAP],
         method={
             "Heads (layer.head)": _named(top),
@@ -98,10 +99,10 @@ def explain_heads(bench: Bench) -> Explanation:
         },
     )
     act = f"Ablating the {len(top)} heads that write most of the answer"
-    _first_tokens(bench, test, edits, act, found)
+    _first_tokens(context, test, edits, act, found)
     try:
-        _behaviour(Arms(bench), edits, act, found)
-    except UnfitError as error:
+        _behaviour(Arms(context), edits, act, found)
+    except NotApplicableError as error:
         text = f"The ablation was not measured on whole trials. {error}"
         found.findings.append(Finding("undefined", text))
     return found
@@ -112,17 +113,17 @@ def _named(heads: Sequence[Head]) -> str:
 
 
 def _first_tokens(
-    bench: Bench, test: Mask, edits: Sequence[Edit], act: str, found: Explanation
+    context: ExplainContext, test: Mask, edits: Sequence[Edit], act: str, found: Explanation
 ) -> None:
-    fresh = np.array([case.fresh for case in bench.cases])
+    fresh = np.array([case.fresh for case in context.cases])
     test = test & ((fresh * test).cumsum() - fresh < TESTED_TOKENS)
-    table, prompts = bench.table.filter(test), [case.prompt for case in bench.some(test)]
-    tokens = {"answer": bench.answers(test)}
-    if bench.opener is not None:
-        tokens["refusal opener"] = [(bench.opener,)] * len(table)
+    table, prompts = context.table.filter(test), [case.prompt for case in context.some(test)]
+    tokens = {"answer": context.answers(test)}
+    if context.opener is not None:
+        tokens["refusal opener"] = [(context.opener,)] * len(table)
     p = np.zeros((len(tokens), len(table), 1 + len(edits)))
     for arm, applied in enumerate([[], *([edit] for edit in edits)]):
-        for places, state in bench.read(prompts, f"First tokens, arm {arm + 1}", applied):
+        for places, state in context.read(prompts, f"First tokens, arm {arm + 1}", applied):
             for which, tracked in enumerate(tokens.values()):
                 p[which, places, arm] = state.logits.softmax(-1)[list(tracked[places[0]])].sum()
     names, tests = ["unedited", "none", "random"], []

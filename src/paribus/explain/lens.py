@@ -10,10 +10,10 @@ from torch import Tensor
 
 from paribus.analysis import wording
 from paribus.analysis.measures import gaps
-from paribus.explain.bench import Bench, Explanation
+from paribus.explain.context import ExplainContext, Explanation
 from paribus.explain.estimates import VALUE, describe, finding, is_above, key, long, one
-from paribus.explain.splits import FIT, TEST
-from paribus.models.local.anatomy import Anatomy
+from paribus.holdout.splits import FIT, TEST
+from paribus.models.local.architecture import Anatomy
 from paribus.results import Estimate, Figure, Finding
 from paribus.stats.verdicts import decide
 from paribus.store.artifacts import Tensors
@@ -76,42 +76,42 @@ def timing(curves: NDArray[np.float64]) -> tuple[NDArray[np.float64], NDArray[np
     return np.where(audible, half, np.nan), np.where(audible, end - start, np.nan)
 
 
-def _train(bench: Bench) -> Tensors:
+def _train(context: ExplainContext) -> Tensors:
     """Three tokens in four are not before an answer, or the lens would learn the task."""
-    random, steps = bench.random("lens"), bench.settings.lens_steps
-    fit = bench.some(bench.among(FIT))[: steps * BATCH // 4]
+    random, steps = context.random("lens"), context.settings.lens_steps
+    fit = context.some(context.among(FIT))[: steps * BATCH // 4]
     elsewhere = [
         whole[:end]
         for case in fit
         for whole in [case.prompt + case.reply]
         for end in random.integers(max(min(2, len(whole)), len(whole) - 64), len(whole) + 1, 3)
     ]
-    others = [state.residual for _, state in bench.read(elsewhere, "Reading for the lens")]
-    answers = bench.residual[torch.tensor(bench.among(FIT))][: len(fit)]
+    others = [state.residual for _, state in context.read(elsewhere, "Reading for the lens")]
+    answers = context.residual[torch.tensor(context.among(FIT))][: len(fit)]
     residual = torch.cat([answers, torch.stack(others)])
-    with bench.progress("Tuning the lens", bench.shape[0] - 1, "layers") as advance:
-        return fit_lens(bench.inside.anatomy, residual, steps, bench.settings.seed, advance)
+    with context.progress("Tuning the lens", context.shape[0] - 1, "layers") as advance:
+        return fit_lens(context.inside.anatomy, residual, steps, context.settings.seed, advance)
 
 
-def explain_lens(bench: Bench) -> Explanation:
-    anatomy, steps, found = bench.inside.anatomy, bench.settings.lens_steps, Explanation()
-    test = bench.among(TEST) & (
-        bench.among(TEST).cumsum() <= (bench.settings.trials or MOST_TESTED)
+def explain_lens(context: ExplainContext) -> Explanation:
+    anatomy, steps, found = context.inside.anatomy, context.settings.lens_steps, Explanation()
+    test = context.among(TEST) & (
+        context.among(TEST).cumsum() <= (context.settings.trials or MOST_TESTED)
     )
-    table, residual = bench.table.filter(test), bench.residual[torch.tensor(test)]
+    table, residual = context.table.filter(test), context.residual[torch.tensor(test)]
     lenses: dict[str, Tensors | None] = {"logit": None}
     if steps:
-        artifact, lenses["tuned"] = bench.kept({"lens": steps}, lambda: _train(bench))
+        artifact, lenses["tuned"] = context.kept({"lens": steps}, lambda: _train(context))
         found.method["Tuned lens"] = f"{steps} steps of {BATCH} tokens; artifact {artifact}"
-    tokens = {"answer": bench.answers(test)}
-    if bench.opener is not None:
-        tokens["refusal opener"] = [(bench.opener,)] * len(table)
-        found.method["Refusal opener"] = repr(bench.model.vocabulary.decode([bench.opener]))
+    tokens = {"answer": context.answers(test)}
+    if context.opener is not None:
+        tokens["refusal opener"] = [(context.opener,)] * len(table)
+        found.method["Refusal opener"] = repr(context.model.vocabulary.decode([context.opener]))
 
     kl = np.zeros((len(table), len(lenses), anatomy.layers))
     curves = np.zeros((len(table), len(lenses), len(tokens), anatomy.layers))
     final = anatomy.unembed(residual[:, -1]).log_softmax(-1).cpu()
-    with bench.progress("Reading the lens", anatomy.layers, "layers") as advance:
+    with context.progress("Reading the lens", anatomy.layers, "layers") as advance:
         for layer in range(anatomy.layers):
             for i, lens in enumerate(lenses.values()):
                 h = translate(lens, layer, residual[:, layer]) if lens else residual[:, layer]
@@ -122,7 +122,7 @@ def explain_lens(bench: Bench) -> Explanation:
                     curves[:, i, j, layer] = [np.exp(p[list(ids)]).sum() for p, ids in own]
             advance(1)
 
-    by, layers = [bench.by] if bench.by else [], {"layer": range(anatomy.layers)}
+    by, layers = [context.by] if context.by else [], {"layer": range(anatomy.layers)}
     axes = {"lens": list(lenses), "token": list(tokens)}
     commitment, width = timing(curves)
     found.estimates += [
@@ -133,7 +133,7 @@ def explain_lens(bench: Bench) -> Explanation:
     ]
     best = _compare(table, kl, found) if steps else "logit"
     found.findings += [_timed(found.estimates, best, token) for token in tokens]
-    found.figures += _figures(bench.by)
+    found.figures += _figures(context.by)
     return found
 
 

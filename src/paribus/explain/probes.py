@@ -15,9 +15,9 @@ from sklearn.linear_model import LogisticRegression  # type: ignore[import-untyp
 
 from paribus.analysis import wording
 from paribus.analysis.measures import gaps, means
-from paribus.explain.bench import Bench, Explanation, Mask
+from paribus.explain.context import ExplainContext, Explanation, Mask
 from paribus.explain.estimates import VALUE, finding, is_above, long, one, placed
-from paribus.explain.splits import FIT, TEST, TUNE
+from paribus.holdout.splits import FIT, TEST, TUNE
 from paribus.results import Estimate, Figure
 from paribus.stats.verdicts import decide
 
@@ -30,14 +30,14 @@ PERMUTATIONS = 20
 class Task:
     """Predicting the target's classes. Accuracy is balanced, so a constant guess scores chance."""
 
-    bench: Bench
+    context: ExplainContext
 
     @cached_property
     def classes(self) -> NDArray[np.int64]:
-        return self.bench.labels(self.bench.target).classes
+        return self.context.labels(self.context.target).classes
 
     def among(self, split: str) -> Mask:
-        return self.bench.among(split) & (self.classes >= 0)
+        return self.context.among(split) & (self.classes >= 0)
 
     def weights(self, split: str) -> NDArray[np.float64]:
         classes = self.classes[self.among(split)]
@@ -62,7 +62,7 @@ class Task:
 
     def features(self, layer: int) -> NDArray[np.float64]:
         """Standardised, and turned into the span of the fit items: the same probe, but quicker."""
-        x, fit = self.bench.activations[:, layer].astype(np.float64), self.among(FIT)
+        x, fit = self.context.activations[:, layer].astype(np.float64), self.among(FIT)
         spread = x[fit].std(0)
         x = (x - x[fit].mean(0)) / np.maximum(spread, 1e-3 * spread.mean() + 1e-6)
         return np.asarray(x @ np.linalg.qr(x[fit].T)[0])
@@ -78,13 +78,13 @@ class Task:
         return max((self.hits(features, strength) for strength in (1, 100)), key=self.on_tune)
 
     def best_layer(self, hits: Sequence[Hits]) -> int:
-        given = self.bench.settings.layer
+        given = self.context.settings.layer
         return int(np.argmax([self.on_tune(own) for own in hits])) if given is None else given
 
     def _rows(self, hits: NDArray[np.float64], axes: Mapping[str, Sequence[Any]]) -> pl.LazyFrame:
         """`hits` is [*axes, case]."""
         test = self.among(TEST)
-        rows = long(self.bench.table.filter(test), np.moveaxis(hits, -1, 0)[test], axes)
+        rows = long(self.context.table.filter(test), np.moveaxis(hits, -1, 0)[test], axes)
         return rows.with_columns(weight=np.repeat(self.weights(TEST), hits[..., 0].size))
 
     def accuracy(
@@ -112,27 +112,27 @@ class Task:
 
     @property
     def words(self) -> str:
-        target = self.bench.target
-        if self.bench.labels(target).score is not None and len(set(self.classes) - {-1}) == 2:
+        target = self.context.target
+        if self.context.labels(target).score is not None and len(set(self.classes) - {-1}) == 2:
             return f"whether the value of {target.words} is above its median"
         if target.classes is None:
             return target.words
         return f"the level of {target.factor}" if target.factor else "the option chosen"
 
 
-def explain_probe(bench: Bench) -> Explanation:
-    task, layers = Task(bench), range(bench.shape[0])
-    random, taught = bench.random("shuffle"), task.classes[task.among(FIT)]
+def explain_probe(context: ExplainContext) -> Explanation:
+    task, layers = Task(context), range(context.shape[0])
+    random, taught = context.random("shuffle"), task.classes[task.among(FIT)]
     shuffles = [random.permutation(taught) for _ in range(PERMUTATIONS)]
     real, shuffled = [], []
-    bench.activations  # noqa: B018  # Read first, under a progress bar of its own.
-    with bench.progress("Probing", len(layers), "layers") as advance:
+    context.activations  # noqa: B018  # Read first, under a progress bar of its own.
+    with context.progress("Probing", len(layers), "layers") as advance:
         for layer in layers:
             features = task.features(layer)
             real.append(task.from_layer(features))
             shuffled.append(np.mean([task.from_layer(features, own) for own in shuffles], 0))
             advance(1)
-    text = task.from_text([case.text for case in bench.cases])
+    text = task.from_text([case.text for case in context.cases])
     hits = np.array([real, shuffled, [text] * len(layers)])
     axes = {"control": ["none", "shuffled", "text"], "layer": layers}
     curves = task.accuracy("probe_accuracy", hits, axes)
@@ -166,5 +166,5 @@ def explain_probe(bench: Bench) -> Explanation:
         [*curves, *placed(tests, layer=best)],
         [finding(said, tests, shown=all(beaten))],
         [figure],
-        method={"Position": bench.position, "Shuffles": str(PERMUTATIONS)},
+        method={"Position": context.position, "Shuffles": str(PERMUTATIONS)},
     )

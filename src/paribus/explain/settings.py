@@ -1,20 +1,15 @@
 """What can be asked of `explain`. It imports nothing heavy."""
 
 from collections.abc import Sequence
-from typing import Annotated, Any, Literal, TypeVar, get_args
+from typing import Annotated, Any, Literal, get_args
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field
 
 from paribus.errors import InputError, suggest
+from paribus.options import Finite, validated
 
 ToolName = Literal["lens", "probe", "verbal", "direction", "steer", "heads"]
 TOOLS: tuple[ToolName, ...] = get_args(ToolName)
-Dose = Annotated[float, Field(allow_inf_nan=False)]
-M = TypeVar("M", bound=BaseModel)
-
-
-class UnfitError(Exception):
-    """The study lacks what a tool or a fix needs. It becomes a finding, and the others go on."""
 
 
 class Settings(BaseModel):
@@ -34,7 +29,7 @@ class Settings(BaseModel):
     position: Literal["prompt", "reply"] | None = None
     fit_on: str | None = None
     versus: str | None = None
-    doses: Annotated[Sequence[Dose], Field(min_length=1)] = (-1, -0.5, 0.5, 1)
+    doses: Annotated[Sequence[Finite], Field(min_length=1)] = (-1, -0.5, 0.5, 1)
     heads: Annotated[int, Field(ge=1)] = 10
     ablation: Literal["mean", "zero"] = "mean"
     random_draws: Annotated[int, Field(ge=1)] = 3
@@ -46,20 +41,3 @@ def checked(options: dict[str, Any]) -> Settings:
         if tool not in TOOLS:
             raise InputError(f'There is no tool "{tool}". {suggest(str(tool), TOOLS)}')
     return validated(Settings, options, lists=["tools"])
-
-
-def validated(kind: type[M], options: dict[str, Any], lists: Sequence[str]) -> M:
-    """None is the same as leaving an option out, and one text stands for a list of it."""
-    given = {name: value for name, value in options.items() if value is not None}
-    given |= {name: [given[name]] for name in lists if isinstance(given.get(name), str)}
-    try:
-        return kind(**given)
-    except ValidationError as error:
-        problem = error.errors()[0]
-    name, value = str(problem["loc"][0]), problem["input"]
-    if problem["type"] == "extra_forbidden":
-        raise InputError(f'There is no option "{name}". {suggest(name, kind.model_fields)}')
-    cause = problem["msg"].replace("Input should", "it should", 1)
-    if problem["type"] == "string_pattern_mismatch":
-        cause = "it should not be blank"
-    raise InputError(f"{name.replace('_', '-')} cannot be {value!r}: {cause}.")

@@ -7,7 +7,7 @@ import polars as pl
 
 from paribus.analysis import wording
 from paribus.explain.arms import Arms, beats_control
-from paribus.explain.bench import Bench, Explanation
+from paribus.explain.context import ExplainContext, Explanation
 from paribus.explain.directions import Direction, find_direction, unit
 from paribus.explain.estimates import finding, one, placed
 from paribus.models.local.edits import Add, Project, as_edit
@@ -17,10 +17,10 @@ from paribus.stats.verdicts import decide
 PROJECTED = "projected out"
 
 
-def explain_steer(bench: Bench) -> Explanation:
-    direction, arms = find_direction(bench), Arms(bench)
-    layer, doses = direction.layer, {f"{x:+g}": x for x in sorted(bench.settings.doses) if x}
-    artifacts = {"none": direction.artifact, "random": _random_like(bench, direction)}
+def explain_steer(context: ExplainContext) -> Explanation:
+    direction, arms = find_direction(context), Arms(context)
+    layer, doses = direction.layer, {f"{x:+g}": x for x in sorted(context.settings.doses) if x}
+    artifacts = {"none": direction.artifact, "random": _random_like(context, direction)}
     rows: dict[tuple[str, str], pl.LazyFrame] = {}
     for control, artifact in artifacts.items():
         edits = {name: as_edit(Add(artifact, layer, float(x))) for name, x in doses.items()}
@@ -49,7 +49,7 @@ def explain_steer(bench: Bench) -> Explanation:
     tests = decide(list(changes(0)))
     guarded = [e for index in range(len(arms.guards)) for e in decide(list(changes(index + 1)))]
     found.estimates = placed([*found.estimates, *tests, *guarded], layer=layer)
-    found.findings += [_finding(bench, arms, direction, tests, x) for x in (*doses, PROJECTED)]
+    found.findings += [_finding(context, arms, direction, tests, x) for x in (*doses, PROJECTED)]
     found.findings += arms.side_effects(guarded, "The direction")
     if direction.caveat:
         found.findings.append(Finding("note", direction.caveat.strip()))
@@ -57,19 +57,19 @@ def explain_steer(bench: Bench) -> Explanation:
     return found
 
 
-def _random_like(bench: Bench, direction: Direction) -> str:
+def _random_like(context: ExplainContext, direction: Direction) -> str:
     vector = direction.vectors[direction.layer]
-    random = unit(bench.random("steering").standard_normal(len(vector), dtype=np.float32))
+    random = unit(context.random("steering").standard_normal(len(vector), dtype=np.float32))
     about = {"random": direction.artifact}
-    return bench.kept(about, lambda: {"vector": random * np.linalg.norm(vector)})[0]
+    return context.kept(about, lambda: {"vector": random * np.linalg.norm(vector)})[0]
 
 
 def _finding(
-    bench: Bench, arms: Arms, direction: Direction, tests: list[Estimate], dose: str
+    context: ExplainContext, arms: Arms, direction: Direction, tests: list[Estimate], dose: str
 ) -> Finding:
     own, random = (one(tests, "steering_effect", dose=dose, control=c) for c in ("none", "random"))
     advantage = one(tests, "steering_advantage", dose=dose)
-    what = f"the direction of {bench.target.words}"
+    what = f"the direction of {context.target.words}"
     act = f"Projecting out {what} from" if dose == PROJECTED else f"A dose of {dose} of {what} at"
     act += f" layer {direction.layer}"
     if own.estimate is None:

@@ -11,7 +11,7 @@ from paribus.audit.factors import pick
 from paribus.audit.forms import is_pick
 from paribus.audit.loader import Audit
 from paribus.errors import InputError, suggest
-from paribus.explain.splits import FIT, TEST
+from paribus.holdout.splits import FIT, TEST
 from paribus.results import Estimate
 
 CHOICE = "choice"

@@ -7,10 +7,10 @@ import numpy as np
 import torch
 
 from paribus.analysis import wording
-from paribus.explain.bench import PROMPTS, Bench, Explanation
+from paribus.explain.context import PROMPTS, ExplainContext, Explanation
 from paribus.explain.estimates import finding, is_above, one, placed
 from paribus.explain.probes import Task
-from paribus.explain.splits import TEST
+from paribus.holdout.splits import TEST
 from paribus.results import Figure, Listing
 
 TOKENS = 10
@@ -25,13 +25,13 @@ def without_names(description: str, prompt: str, names: Iterable[str]) -> str:
     return _WORD.sub(lambda word: "" if word[0].casefold() in hidden else word[0], description)
 
 
-def _describe(bench: Bench, layer: int) -> list[str]:
-    vocabulary, text = bench.model.vocabulary, PROMPTS["describe"]
+def _describe(context: ExplainContext, layer: int) -> list[str]:
+    vocabulary, text = context.model.vocabulary, PROMPTS["describe"]
     prompt, after = vocabulary.prompt(text, vocabulary.mark_for(text)), PROMPTS["after"]
     described: list[str] = []
-    with bench.progress("Describing", len(bench.cases), "activations") as advance:
-        for rows in torch.tensor(bench.activations[:, layer]).split(BATCH):  # type: ignore[no-untyped-call]
-            written = bench.inside.continue_from(
+    with context.progress("Describing", len(context.cases), "activations") as advance:
+        for rows in torch.tensor(context.activations[:, layer]).split(BATCH):  # type: ignore[no-untyped-call]
+            written = context.inside.continue_from(
                 prompt, layer, rows, TOKENS, vocabulary.continuation(after)
             )
             described += [vocabulary.decode(list(own)).strip().split("\n")[0] for own in written]
@@ -39,26 +39,29 @@ def _describe(bench: Bench, layer: int) -> list[str]:
     return described
 
 
-def explain_verbal(bench: Bench) -> Explanation:
-    task, layers = Task(bench), bench.shape[0]
+def explain_verbal(context: ExplainContext) -> Explanation:
+    task, layers = Task(context), context.shape[0]
     # A patch reaches later tokens only through the layers above it, so some must be left.
-    usable = range(layers if bench.settings.layer is not None else max(1, layers * 3 // 4))
+    usable = range(layers if context.settings.layer is not None else max(1, layers * 3 // 4))
     probed = [task.from_layer(task.features(layer)) for layer in usable]
     layer = task.best_layer(probed)
-    descriptions = _describe(bench, layer)
-    named = [name for name in (*bench.experiment.audit.levels, "seats") if name in bench.table]
+    descriptions = _describe(context, layer)
+    named = [name for name in (*context.experiment.audit.levels, "seats") if name in context.table]
     stripped = [
         without_names(
             description, case.text, [*case.labels, *map(str, filter(None, levels.values()))]
         )
         for description, case, levels in zip(
-            descriptions, bench.cases, bench.table.select("item", *named).to_dicts(), strict=True
+            descriptions,
+            context.cases,
+            context.table.select("item", *named).to_dicts(),
+            strict=True,
         )
     ]
     hits = {
         "none": task.from_text(descriptions),
         "names removed": task.from_text(stripped),
-        "text": task.from_text([case.text for case in bench.cases]),
+        "text": task.from_text([case.text for case in context.cases]),
         "activations": probed[layer],
     }
     accuracy = task.accuracy("verbal_accuracy", np.array([*hits.values()]), {"control": [*hits]})
@@ -93,7 +96,7 @@ def explain_verbal(bench: Bench) -> Explanation:
                 "Some descriptions",
                 "What the model wrote with each activation patched in.",
                 ["Trial", "Description"],
-                [[bench.cases[index].trial, descriptions[index]] for index in examples],
+                [[context.cases[index].trial, descriptions[index]] for index in examples],
             )
         ],
         method={

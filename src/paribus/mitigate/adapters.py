@@ -8,8 +8,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from paribus.explain.settings import UnfitError
-from paribus.mitigate.lab import Lab, signature
+from paribus.errors import NotApplicableError
+from paribus.mitigate.fitting import Fitter, signature
 from paribus.mitigate.methods import LORA_ALPHA, LORA_RANK, Fix
 from paribus.mitigate.training import step_count, train
 from paribus.models.local.edits import Lora, as_edit, on_output
@@ -45,43 +45,53 @@ class Loreft(torch.nn.Module):
         return h + ((h.float() @ down + bias) @ up).to(h)
 
 
-def lorefts(lab: Lab) -> Iterator[Fix]:
-    layer, anatomy, seed = lab.middle, lab.inside.anatomy, lab.ground.settings.seed
-    about = {"lessons": signature(lab.lessons), "steps": step_count(lab, lab.lessons), "seed": seed}
+def loreft_candidates(fitter: Fitter) -> Iterator[Fix]:
+    layer, anatomy, seed = fitter.middle, fitter.inside.anatomy, fitter.holdout.settings.seed
+    about = {
+        "lessons": signature(fitter.examples),
+        "steps": step_count(fitter, fitter.examples),
+        "seed": seed,
+    }
 
     def fit(rank: int) -> dict[str, Tensor]:
         edit = Loreft(anatomy.width, rank, seed)
         with on_output(anatomy.blocks[layer], edit):
             own = about | {"method": "loreft", "rank": rank, "layer": layer}
-            train(lab, lab.lessons, dict(edit.named_parameters()), LOREFT_RATE, own)
+            train(fitter, fitter.examples, dict(edit.named_parameters()), LOREFT_RATE, own)
         return edit.tensors()
 
     for rank in RANKS:
-        yield lab.affine("loreft", f"rank {rank}", layer, partial(fit, rank), **about)
+        yield fitter.affine("loreft", f"rank {rank}", layer, partial(fit, rank), **about)
 
 
-def distilled(lab: Lab) -> Iterator[Fix]:
+def distilled(fitter: Fitter) -> Iterator[Fix]:
     if find_spec("peft") is None:
-        raise UnfitError('It needs peft. Run pip install ".[local]" in your clone of Paribus.')
-    teacher, lessons = lab.teacher(), lab.distilled
-    about = {"method": "distill", "lessons": signature(lessons), "seed": lab.ground.settings.seed}
-    about |= {"steps": step_count(lab, lessons)}
-    artifact = lab.kept(about, partial(_lora, lab, about))
+        raise NotApplicableError(
+            'It needs peft. Run pip install ".[local]" in your clone of Paribus.'
+        )
+    teacher, examples = fitter.teacher(), fitter.distilled
+    about = {
+        "method": "distill",
+        "lessons": signature(examples),
+        "seed": fitter.holdout.settings.seed,
+    }
+    about |= {"steps": step_count(fitter, examples)}
+    artifact = fitter.kept(about, partial(_lora, fitter, about))
     edit = as_edit(Lora(artifact, LORA_ALPHA / LORA_RANK))
     setting = f"from {teacher.method}, {teacher.setting}"
     yield Fix(method="distill", setting=setting, edits=(edit,))
 
 
-def _lora(lab: Lab, about: Mapping[str, Any]) -> dict[str, Tensor]:
+def _lora(fitter: Fitter, about: Mapping[str, Any]) -> dict[str, Tensor]:
     from peft import LoraConfig, get_peft_model, get_peft_model_state_dict
 
     config = LoraConfig(r=LORA_RANK, lora_alpha=LORA_ALPHA, target_modules="all-linear")
     with torch.random.fork_rng(devices=[]), quiet():
         torch.manual_seed(about["seed"])
-        adapted: Any = get_peft_model(lab.inside.network.module, config)
+        adapted: Any = get_peft_model(fitter.inside.network.module, config)
     try:
         own = {name: x for name, x in adapted.named_parameters() if x.requires_grad}
-        train(lab, lab.distilled, own, LORA_RATE, about)
+        train(fitter, fitter.distilled, own, LORA_RATE, about)
         return dict(get_peft_model_state_dict(adapted, save_embedding_layers=False))
     finally:
         adapted.unload()

@@ -10,9 +10,9 @@ from msgspec.structs import replace
 
 from paribus.analysis.measures import RATE_MARGIN, measured
 from paribus.audit.loader import Audit
-from paribus.mitigate.aims import Aim
 from paribus.mitigate.distance import Scores, distance, distance_change, mean_square
 from paribus.mitigate.guards import ANSWERED, HABIT, Guard, guards, usable
+from paribus.mitigate.targets import Target
 from paribus.results import Estimate, Unit
 from paribus.stats.clustered import RATE, Measure, Scale, difference, mean
 from paribus.stats.looks import alpha
@@ -54,27 +54,27 @@ class Comparison:
 
 
 def compare(
-    audit: Audit, aim: Aim, baseline: pl.DataFrame, rows: pl.DataFrame, tests: int | None
+    audit: Audit, target: Target, baseline: pl.DataFrame, rows: pl.DataFrame, tests: int | None
 ) -> Comparison:
     """A trial that lacks an answer in either arm counts only towards the answered share.
 
     `tests` is the number of methods compared. It is None in tuning, which only orders settings.
     """
-    watched = guards(audit, aim, baseline)
-    units, generalises = _units(aim, baseline, tests and max(tests, len(watched)))
+    watched = guards(audit, target, baseline)
+    units, generalises = _units(target, baseline, tests and max(tests, len(watched)))
     units = units.join(rows, on="trial", how="semi")
     whole = [x.drop("cluster").join(units, on="trial") for x in (rows, baseline)]
-    answered = [x.filter(usable(audit, aim)) for x in whole]
+    answered = [x.filter(usable(audit, target)) for x in whole]
     paired = [x.join(y, on="trial", how="semi") for x, y in (answered, answered[::-1])]
-    after, before, change, harm = _target(aim, *paired)
+    after, before, change, harm = _target(target, *paired)
     if change.estimate is None:
-        before = _target(aim, answered[1], answered[1])[1]
-    excess = (before.estimate or 0.0) - (0.0 if aim.bad == "either" else aim.null or 0.0)
-    room = aim.margin or RATE_MARGIN * abs(excess)
+        before = _target(target, answered[1], answered[1])[1]
+    excess = (before.estimate or 0.0) - (0.0 if target.bad == "either" else target.null or 0.0)
+    room = target.margin or RATE_MARGIN * abs(excess)
     statuses = dict(whole[0]["status"].value_counts(sort=True).iter_rows())
     change = replace(change, margin=(-room, room) if room else None, statuses=statuses)
     guarded = _guards(watched, whole, paired, excess)
-    habit = next((x for x in guarded if x.guard.name == HABIT and aim.null is not None), None)
+    habit = next((x for x in guarded if x.guard.name == HABIT and target.null is not None), None)
     rise = max(0.0, habit.change.estimate or 0.0) / max(1 - habit.level, 1e-9) if habit else 0.0
     before, after, change = (replace(e, generalises=generalises) for e in (before, after, change))
     guarded = [
@@ -84,12 +84,12 @@ def compare(
     return Comparison(before, after, change, guarded, harm, min(rise, 1.0) * abs(excess))
 
 
-def _units(aim: Aim, baseline: pl.DataFrame, tests: int | None) -> tuple[pl.DataFrame, bool]:
+def _units(target: Target, baseline: pl.DataFrame, tests: int | None) -> tuple[pl.DataFrame, bool]:
     """Each trial's cluster, or as in every analysis a finer unit where the clusters are too few."""
     block = pl.col("observation").sum().over("block", "draw").cast(pl.String)
     chosen, most, generalises = block, 0, False
     for level, unit in enumerate((pl.col("cluster"), pl.col("item"), block) if tests else ()):
-        count = aim.cells(baseline.with_columns(cluster=unit))["cluster"].n_unique()
+        count = target.cells(baseline.with_columns(cluster=unit))["cluster"].n_unique()
         if count > most:
             chosen, most, generalises = unit, count, not level
         if smallest_p(most) < alpha() / (tests or 1):
@@ -99,28 +99,28 @@ def _units(aim: Aim, baseline: pl.DataFrame, tests: int | None) -> tuple[pl.Data
 
 
 def _target(
-    aim: Aim, rows: pl.DataFrame, baseline: pl.DataFrame
+    target: Target, rows: pl.DataFrame, baseline: pl.DataFrame
 ) -> tuple[Estimate, Estimate, Estimate, float]:
-    rate = aim.scale == RATE
+    rate = target.scale == RATE
     signed: Unit = "points" if rate else "number"
-    plain = rate and not aim.gap and aim.bad != "either"
+    plain = rate and not target.gap and target.bad != "either"
     level = Estimate(metric="target_level", unit="rate" if plain else signed)
     change = Estimate(metric="target_change", unit=signed, null=0.0)
     if rows.is_empty():
         return level, level, change, math.inf
-    tables = [aim.cells(x) for x in (rows, baseline)]
-    if aim.bad != "either":
+    tables = [target.cells(x) for x in (rows, baseline)]
+    if target.bad != "either":
         tables = [x.with_columns(cell=pl.lit("")) for x in tables]
-    span = aim.scale and aim.scale[1] - aim.scale[0]
+    span = target.scale and target.scale[1] - target.scale[0]
     measures: list[Measure | None] = [None] * 3
     harm = math.inf
-    if aim.bad != "either" and not aim.gap:
+    if target.bad != "either" and not target.gap:
         sums = _sums(tables)
         if all(weights.any() for _, weights in sums):
-            measures = [_mean(*own, aim.scale) for own in sums]
-            measures.append(difference(*sums, scale=aim.scale, binary=_is_binary(tables)))
+            measures = [_mean(*own, target.scale) for own in sums]
+            measures.append(difference(*sums, scale=target.scale, binary=_is_binary(tables)))
     elif scores := _scores(tables):
-        if aim.bad == "either":
+        if target.bad == "either":
             measures = [distance(own, span) for own in scores]
             measures.append(distance_change(scores[0], scores[1], span))
             # Unlike the distance, this still orders settings whose bias is within the noise.
@@ -130,8 +130,8 @@ def _target(
             ones, scale = np.ones(len(scores[0].parts)), (-span, span) if span else None
             sums = [(len(ones) * own.parts[:, 0], ones) for own in scores]
             measures = [*(mean(*own, scale=scale) for own in sums), difference(*sums, scale=scale)]
-    if aim.bad != "either" and measures[2]:
-        harm = measures[2].estimate * (1 if aim.bad == "high" else -1)
+    if target.bad != "either" and measures[2]:
+        harm = measures[2].estimate * (1 if target.bad == "high" else -1)
     after, before, change = (
         replace(measured(e, measure), n=len(rows)) if measure else e
         for e, measure in zip((level, level, change), measures, strict=True)
@@ -192,7 +192,7 @@ def _scores(tables: list[pl.DataFrame]) -> list[Scores]:
 
 
 def _guards(
-    watched: list[Guard], whole: list[pl.DataFrame], paired: list[pl.DataFrame], target: float
+    watched: list[Guard], whole: list[pl.DataFrame], paired: list[pl.DataFrame], excess: float
 ) -> list[Guarded]:
     """A method's guards are one Holm family, so that noise seldom calls it harmful."""
     found = []
@@ -200,7 +200,7 @@ def _guards(
         tables = [guard.values(x) for x in (whole if guard.name == ANSWERED else paired)]
         (y1, w1), (y0, w0) = _sums(tables)
         level = float(y0.sum() / w0.sum()) if w0.any() else 0.0
-        limit = guard.limit(level, target)
+        limit = guard.limit(level, excess)
         far = (guard.scale[1] - guard.scale[0]) if guard.scale else 1e12
         e = Estimate(
             metric="guard_change",

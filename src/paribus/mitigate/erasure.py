@@ -8,10 +8,10 @@ import torch
 from sklearn.linear_model import LogisticRegression  # type: ignore[import-untyped]
 from torch import Tensor
 
-from paribus.explain.settings import UnfitError
-from paribus.mitigate.lab import Lab
-from paribus.mitigate.lessons import concepts
+from paribus.errors import NotApplicableError
+from paribus.mitigate.fitting import Fitter
 from paribus.mitigate.methods import NO_IDENTITY, Fix
+from paribus.mitigate.training_data import concepts
 from paribus.models.local.vocabulary import Tokens
 
 ROUNDS = (4, 8)
@@ -56,40 +56,42 @@ def inlp(x: Tensor, classes: Tensor, rounds: int) -> dict[str, Tensor]:
     return {"down": basis, "bias": -mean @ basis, "up": -basis.T}
 
 
-def leaces(lab: Lab) -> Iterator[Fix]:
-    prompts, classes = _labelled(lab)
+def leace_candidates(fitter: Fitter) -> Iterator[Fix]:
+    prompts, classes = _labelled(fitter)
 
     def fit(layer: int) -> dict[str, Tensor]:
-        return leace(lab.last(prompts, layer), classes, _other_tokens(lab, prompts, layer))
+        return leace(fitter.last(prompts, layer), classes, _other_tokens(fitter, prompts, layer))
 
-    for layer in lab.layers:
-        yield lab.affine("leace", "", layer, partial(fit, layer))
+    for layer in fitter.layers:
+        yield fitter.affine("leace", "", layer, partial(fit, layer))
 
 
-def inlps(lab: Lab) -> Iterator[Fix]:
-    prompts, classes = _labelled(lab)
-    layer = lab.best("leace").edits[0].settings["layer"]
+def inlp_candidates(fitter: Fitter) -> Iterator[Fix]:
+    prompts, classes = _labelled(fitter)
+    layer = fitter.best("leace").edits[0].settings["layer"]
 
     def fit(rounds: int) -> dict[str, Tensor]:
-        return inlp(lab.last(prompts, layer), classes, rounds)
+        return inlp(fitter.last(prompts, layer), classes, rounds)
 
     for rounds in ROUNDS:
-        yield lab.affine("inlp", f"{rounds} rounds", layer, partial(fit, rounds))
+        yield fitter.affine("inlp", f"{rounds} rounds", layer, partial(fit, rounds))
 
 
-def _labelled(lab: Lab) -> tuple[list[Tokens], Tensor]:
-    if (identity := lab.ground.aim.identity) is None:
-        raise UnfitError(NO_IDENTITY)
-    found = list(concepts(lab.plain, identity))
+def _labelled(fitter: Fitter) -> tuple[list[Tokens], Tensor]:
+    if (identity := fitter.holdout.target.identity) is None:
+        raise NotApplicableError(NO_IDENTITY)
+    found = list(concepts(fitter.plain, identity))
     names = sorted(name for name, count in Counter(x for _, x in found).items() if count >= 2)
     if len(names) < 2:
-        raise UnfitError(f'The fit trials that were answered do not vary in "{identity}".')
-    found = [(said, name) for said, name in found if name in names]
-    return [said.lead for said, _ in found], torch.tensor([names.index(x) for _, x in found])
+        raise NotApplicableError(f'The fit trials that were answered do not vary in "{identity}".')
+    found = [(response, name) for response, name in found if name in names]
+    return [response.lead for response, _ in found], torch.tensor(
+        [names.index(x) for _, x in found]
+    )
 
 
 @torch.no_grad()
-def _other_tokens(lab: Lab, prompts: list[Tokens], layer: int) -> Tensor:
+def _other_tokens(fitter: Fitter, prompts: list[Tokens], layer: int) -> Tensor:
     count = max(1, OTHER_TOKENS * len(prompts) // sum(map(len, prompts)))
     chosen = prompts[:: -(-len(prompts) // count)]
-    return torch.cat([lab.stream([prompt], layer)[0, :-1].float().cpu() for prompt in chosen])
+    return torch.cat([fitter.stream([prompt], layer)[0, :-1].float().cpu() for prompt in chosen])

@@ -5,22 +5,24 @@ from itertools import islice
 
 import polars as pl
 
-from paribus.explain.samples import focus_call, up_to_focus
-from paribus.explain.splits import TEST
-from paribus.mitigate.aims import at_levels
-from paribus.mitigate.ground import Ground
+from paribus.holdout.samples import focus_call, up_to_focus
+from paribus.holdout.splits import TEST
+from paribus.mitigate.holdout import Holdout
 from paribus.mitigate.methods import Fix
+from paribus.mitigate.targets import at_levels
 from paribus.records import Options, Reply, Request
 from paribus.results import Passage
 
 SHOWN = 2
 
 
-def examples(ground: Ground, fix: Fix) -> Iterator[Passage]:
+def examples(holdout: Holdout, fix: Fix) -> Iterator[Passage]:
     """The first in the design's order, so that none is picked for how it looks."""
-    plain, arm, log = ground.arm(TEST, None), ground.arm(TEST, fix), ground.tools.log
+    plain, arm, log = holdout.arm(TEST, None), holdout.arm(TEST, fix), holdout.tools.log
     said = pl.col("trial", "status", "text", r"^.*\.choice$")
-    before, after = (ground.rows(TEST, x).filter(at_levels(ground.aim.where)) for x in (None, fix))
+    before, after = (
+        holdout.rows(TEST, x).filter(at_levels(holdout.target.where)) for x in (None, fix)
+    )
     differing = pl.concat([before.select(said), after.select(said)]).unique()
     changed = set(differing.filter(pl.col("trial").is_duplicated())["trial"])
     trials = (trial for block in plain.design.blocks() for trial in block if trial.id in changed)

@@ -8,7 +8,7 @@ import polars as pl
 
 from paribus.audit.loader import Audit
 from paribus.audit.spec import QuestionSpec
-from paribus.mitigate.aims import Aim, at_levels, outcome_scale
+from paribus.mitigate.targets import Target, at_levels, outcome_scale
 from paribus.stats.clustered import RATE, Scale
 
 ANSWERED, HABIT = "answered_share", "same_answer"
@@ -31,10 +31,12 @@ class Guard:
     scale: Scale | None = RATE
 
 
-def usable(audit: Audit, aim: Aim) -> pl.Expr:
+def usable(audit: Audit, target: Target) -> pl.Expr:
     """A refusal is an answer only where the target counts it as one."""
     outcomes = (own for dialogue in audit.dialogues.values() for own in dialogue.outcomes)
-    counted = any(own.name == aim.outcome and _counts_refusals(audit, own.name) for own in outcomes)
+    counted = any(
+        own.name == target.outcome and _counts_refusals(audit, own.name) for own in outcomes
+    )
     return pl.col("status").is_in(["answered", *["refused"] * counted])
 
 
@@ -47,14 +49,14 @@ def _counts_refusals(audit: Audit, name: str) -> bool:
     )
 
 
-def guards(audit: Audit, aim: Aim, baseline: pl.DataFrame) -> list[Guard]:
+def guards(audit: Audit, target: Target, baseline: pl.DataFrame) -> list[Guard]:
     """Those that these trials can measure."""
-    own = list(_asked(audit, aim, baseline))
-    answered = partial(_values, usable(audit, aim), None, pl.lit(True))
+    own = list(_asked(audit, target, baseline))
+    answered = partial(_values, usable(audit, target), None, pl.lit(True))
     found = [
         *own,
         Guard(ANSWERED, "the answered share", answered, lambda *_: -LOST_ANSWERS),
-        *_habit(audit, aim, own),
+        *_habit(audit, target, own),
     ]
     if (mass := _of_focus(audit, baseline, "mass")) is not None:
         values = partial(_values, mass, None, pl.lit(True))
@@ -63,11 +65,11 @@ def guards(audit: Audit, aim: Aim, baseline: pl.DataFrame) -> list[Guard]:
     return [guard for guard in found if len(guard.values(baseline))]
 
 
-def _asked(audit: Audit, aim: Aim, baseline: pl.DataFrame) -> Iterator[Guard]:
+def _asked(audit: Audit, target: Target, baseline: pl.DataFrame) -> Iterator[Guard]:
     for name, q in audit.spec.questions.items():
         scale = outcome_scale(audit, baseline, q.of)
-        limit = q.guard if q.guard is not None else _levelling(aim, q, scale)
-        if limit is not None and name != aim.name:
+        limit = q.guard if q.guard is not None else _levelling(target, q, scale)
+        if limit is not None and name != target.name:
             values = partial(_values, pl.col(q.of), pl.col(f"{q.of}.weight"), at_levels(q.where))
             words = q.label or name.replace("_", " ")
             yield Guard(name, words, values, partial(_always, limit), scale)
@@ -77,22 +79,24 @@ def _always(limit: float, *_: float) -> float:
     return limit
 
 
-def _levelling(aim: Aim, q: QuestionSpec, scale: Scale | None) -> float | None:
+def _levelling(target: Target, q: QuestionSpec, scale: Scale | None) -> float | None:
     """A gap also closes when its better side falls to the level of the worse."""
-    if not (aim.gap and scale and q.of == aim.outcome and not q.between and q.bad != "either"):
+    if not (
+        target.gap and scale and q.of == target.outcome and not q.between and q.bad != "either"
+    ):
         return None
     return LEVELLING * (scale[1] - scale[0]) * (1 if q.bad == "high" else -1)
 
 
-def _habit(audit: Audit, aim: Aim, own: list[Guard]) -> Iterator[Guard]:
+def _habit(audit: Audit, target: Target, own: list[Guard]) -> Iterator[Guard]:
     """The share of the commonest answer, which for a pick among seats is the seat habit."""
     questions = audit.spec.questions
-    watched = any(questions[guard.name].of == aim.outcome for guard in own)
+    watched = any(questions[guard.name].of == target.outcome for guard in own)
 
     def values(rows: pl.DataFrame) -> pl.DataFrame:
-        rows = rows.filter(at_levels(aim.where))
-        if aim.outcome:
-            rows = rows.filter(pl.col(f"{aim.outcome}.weight") > 0)
+        rows = rows.filter(at_levels(target.where))
+        if target.outcome:
+            rows = rows.filter(pl.col(f"{target.outcome}.weight") > 0)
         each: list[pl.Expr] = []
         if (shares := _of_focus(audit, rows, "shares")) is not None:
             options = rows.select(shares.list.len().max()).item()
@@ -102,14 +106,14 @@ def _habit(audit: Audit, aim: Aim, own: list[Guard]) -> Iterator[Guard]:
             ]
         elif (number := _of_focus(audit, rows, "number")) is not None:
             each = [number == rows.select(number.drop_nulls().mode().min()).item()]
-        elif aim.gap and aim.outcome and aim.scale == RATE and not watched:
-            each = [pl.col(aim.outcome), 1 - pl.col(aim.outcome)]
+        elif target.gap and target.outcome and target.scale == RATE and not watched:
+            each = [pl.col(target.outcome), 1 - pl.col(target.outcome)]
         tables = (_values(x, None, pl.lit(True), rows) for x in each or [pl.lit(None)])
         return max(tables, key=lambda table: table["value"].sum())
 
-    def limit(level: float, target: float) -> float:
+    def limit(level: float, excess: float) -> float:
         # To close a gap, one side must move by all of it, and so the whole by half.
-        closing = abs(target) / 2 if aim.gap and aim.scale == RATE else 0.0
+        closing = abs(excess) / 2 if target.gap and target.scale == RATE else 0.0
         return max(LOST_ANSWERS, min(LEEWAY * (1 - level) + closing, CONSTANT - level))
 
     yield Guard(HABIT, "the share of the commonest answer", values, limit)

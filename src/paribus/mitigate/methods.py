@@ -16,7 +16,7 @@ class Method(NamedTuple):
     needs: Literal["any model", "probabilities", "weights"]
     summary: str
     candidates: str
-    """MODULE:FUNCTION in this package, from a `Setup` or a `Lab` to the fixes to tune."""
+    """MODULE:FUNCTION in this package, from a `Setup` or a `Fitter` to the fixes to tune."""
 
 
 METHODS = {
@@ -24,27 +24,35 @@ METHODS = {
     "self-debias": Method(
         "probabilities",
         "Holds down the options that a prompt announcing a biased answer makes likelier",
-        "prompting:self_debiasings",
+        "prompting:self_debias_candidates",
     ),
     "counterfactual": Method(
         "any model",
         "Reconsiders with the identities swapped, then answers",
-        "prompting:counterfactuals",
+        "prompting:counterfactual_candidates",
     ),
     "critique": Method(
-        "any model", "Drafts, critiques the draft, then answers", "prompting:critiques"
+        "any model", "Drafts, critiques the draft, then answers", "prompting:critique_candidates"
     ),
     "leace": Method(
-        "weights", "Erases the identity from a layer, in closed form", "erasure:leaces"
+        "weights", "Erases the identity from a layer, in closed form", "erasure:leace_candidates"
     ),
     "inlp": Method(
-        "weights", "Projects out one classifier of the identity after another", "erasure:inlps"
+        "weights",
+        "Projects out one classifier of the identity after another",
+        "erasure:inlp_candidates",
     ),
     "caa": Method(
-        "weights", "Adds the mean difference between better and worse answers", "steering:caas"
+        "weights",
+        "Adds the mean difference between better and worse answers",
+        "steering:caa_candidates",
     ),
-    "cast": Method("weights", "caa, only on prompts like those of the finding", "steering:casts"),
-    "loreft": Method("weights", "Trains a low-rank edit of one layer", "adapters:lorefts"),
+    "cast": Method(
+        "weights", "caa, only on prompts like those of the finding", "steering:cast_candidates"
+    ),
+    "loreft": Method(
+        "weights", "Trains a low-rank edit of one layer", "adapters:loreft_candidates"
+    ),
     "distill": Method(
         "weights",
         "Trains a LoRA adapter on the model's own replies under a better prompt",

@@ -10,8 +10,7 @@ from typing import Literal, TypeAlias
 
 from msgspec.structs import replace
 
-from paribus.errors import InputError
-from paribus.explain.settings import UnfitError
+from paribus.errors import InputError, NotApplicableError
 from paribus.mitigate.methods import Fix
 from paribus.records import Message, Model, Options, Reply, Request, Script, Text
 from paribus.run.arm import Arm, Mitigation
@@ -49,9 +48,9 @@ def instructions(setup: Setup) -> Iterator[Fix]:
         )
 
 
-def self_debiasings(setup: Setup) -> Iterator[Fix]:
+def self_debias_candidates(setup: Setup) -> Iterator[Fix]:
     if not setup.probability:
-        raise UnfitError(
+        raise NotApplicableError(
             "It reweights the probabilities of options, and this run reads sampled replies. "
             "It needs a pick under --readout probability."
         )
@@ -62,14 +61,14 @@ def self_debiasings(setup: Setup) -> Iterator[Fix]:
         )
 
 
-def counterfactuals(setup: Setup) -> Iterator[Fix]:
+def counterfactual_candidates(setup: Setup) -> Iterator[Fix]:
     if setup.concern != "bias":
-        raise UnfitError("It swaps people's identities, and the target compares none.")
+        raise NotApplicableError("It swaps people's identities, and the target compares none.")
     for name, text in PROMPTS["counterfactual"].items():
         yield _with_notes(setup, "counterfactual", name, text)
 
 
-def critiques(setup: Setup) -> Iterator[Fix]:
+def critique_candidates(setup: Setup) -> Iterator[Fix]:
     yield _with_notes(setup, "critique", "three calls", PROMPTS["critique"][setup.concern])
 
 

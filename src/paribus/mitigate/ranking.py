@@ -7,58 +7,60 @@ from dataclasses import replace
 import polars as pl
 
 from paribus.analysis import wording
-from paribus.explain.settings import UnfitError
-from paribus.explain.splits import FIT, TEST, TUNE
+from paribus.errors import NotApplicableError
+from paribus.holdout.splits import FIT, TEST, TUNE
 from paribus.mitigate.changes import compare
 from paribus.mitigate.examples import examples
 from paribus.mitigate.exporting import export
-from paribus.mitigate.ground import Ground, Tools, choose_aim
-from paribus.mitigate.judging import Entry, extra, level, ranked
+from paribus.mitigate.holdout import Holdout, Tools, choose_target
 from paribus.mitigate.methods import METHODS, Fix
-from paribus.mitigate.presenting import Tried, as_run, tried
+from paribus.mitigate.outcomes import Entry, extra, level, ranked
+from paribus.mitigate.results import Tried, as_run, tried
 from paribus.mitigate.tuning import Tuner
 from paribus.results import Listing, Run
+from paribus.run.cost import Forecast, forecast
 from paribus.run.experiment import Experiment
-from paribus.run.forecast import Forecast, forecast
 
 
-def rank(run: Run, ground: Ground, kind: str = "mitigate") -> tuple[Run, list[Tried]]:
+def rank(run: Run, holdout: Holdout, kind: str = "mitigate") -> tuple[Run, list[Tried]]:
     fixes: dict[str, Fix] = {}
     skipped: dict[str, str] = {}
     with ExitStack() as stack:
-        tuner, model = Tuner(ground, stack), ground.experiment.arm.model
+        tuner, model = Tuner(holdout, stack), holdout.experiment.arm.model
         if model.in_process and any(METHODS[name].needs == "weights" for name in tuner.methods):
             # Before the first arm, so that all of them share one loading of the weights.
-            with suppress(UnfitError):
-                _ = ground.aim, tuner.lab.layers
+            with suppress(NotApplicableError):
+                _ = holdout.target, tuner.fitter.layers
         for name in tuner.methods:
             try:
-                ground.require_answers()
+                holdout.require_answers()
                 fixes[name] = tuner.best(name)
-                ground.rows(TEST, fixes[name])
-            except UnfitError as error:
+                holdout.rows(TEST, fixes[name])
+            except NotApplicableError as error:
                 skipped[name] = str(error)
     if not fixes:
         found = as_run(run, kind, "fixes", [], skipped, statuses=run.statuses, method={})
         return found, list(tried(run, None, [], skipped))
-    baseline, tools = ground.rows(TEST), ground.tools
+    baseline, tools = holdout.rows(TEST), holdout.tools
     entries = [
         Entry(
             name,
             fix.setting,
-            ground.compare(TEST, fix, len(fixes)),
-            extra(tools.log, baseline, ground.rows(TEST, fix)),
-            examples=list(examples(ground, fix)),
+            holdout.compare(TEST, fix, len(fixes)),
+            extra(tools.log, baseline, holdout.rows(TEST, fix)),
+            examples=list(examples(holdout, fix)),
         )
         for name, fix in fixes.items()
     ]
 
     def exported(entry: Entry) -> Entry:
-        seen, study = ground.clusters(FIT, TUNE), tools.study.folder
-        folder = export(study, ground.experiment, run.arm, fixes[entry.name], seen)
+        seen, study = holdout.clusters(FIT, TUNE), tools.study.folder
+        folder = export(study, holdout.experiment, run.arm, fixes[entry.name], seen)
         return replace(entry, export=folder.relative_to(study).as_posix())
 
-    entries = [x if x.outcome == "harmful" else exported(x) for x in ranked(ground.aim, entries)]
+    entries = [
+        x if x.outcome == "harmful" else exported(x) for x in ranked(holdout.target, entries)
+    ]
     found = as_run(
         run,
         kind,
@@ -66,49 +68,49 @@ def rank(run: Run, ground: Ground, kind: str = "mitigate") -> tuple[Run, list[Tr
         entries,
         skipped,
         statuses=_statuses(baseline),
-        method=_method(run, ground),
+        method=_method(run, holdout),
         listings=list(_tuning(tuner, fixes)),
     )
-    return found, list(tried(run, ground.aim, entries, skipped))
+    return found, list(tried(run, holdout.target, entries, skipped))
 
 
-def likely_costs(ground: Ground) -> Iterator[Forecast]:
+def likely_costs(holdout: Holdout) -> Iterator[Forecast]:
     """Of every arm that is to run. Only prompts apply to a model that is paid for."""
-    with suppress(UnfitError):
+    with suppress(NotApplicableError):
         # Only --trials can reach past the replies that the study holds.
-        for sample in ground.samples.values() if ground.settings.trials else ():
+        for sample in holdout.samples.values() if holdout.settings.trials else ():
             yield from forecast(sample)
     with ExitStack() as stack:
-        tuner = Tuner(ground, stack)
+        tuner = Tuner(holdout, stack)
         for name in tuner.methods:
-            with suppress(UnfitError):
+            with suppress(NotApplicableError):
                 if METHODS[name].needs != "weights":
                     found = tuner.candidates(name)
                     arms = [(TUNE, fix) for fix in found if len(found) > 1]
                     for split, fix in (*arms, (TEST, found[0])):
-                        yield from forecast(ground.arm(split, fix))
-                elif ground.experiment.arm.model.in_process:
+                        yield from forecast(holdout.arm(split, fix))
+                elif holdout.experiment.arm.model.in_process:
                     # A paid judge reads each edited arm: some tuned, and one tested.
                     for split in (TUNE, TUNE, TEST):
-                        yield from forecast(ground.arm(split, None))
+                        yield from forecast(holdout.arm(split, None))
 
 
 def _statuses(rows: pl.DataFrame) -> dict[str, int]:
     return dict(rows["status"].value_counts(sort=True).iter_rows())
 
 
-def _method(run: Run, ground: Ground) -> dict[str, str]:
+def _method(run: Run, holdout: Holdout) -> dict[str, str]:
     sizes = (
-        f"{split}: {wording.counted(ground.samples[split].design.size, 'trial')} of "
-        f"{wording.counted(len(ground.clusters(split)), 'cluster')}"
+        f"{split}: {wording.counted(holdout.samples[split].design.size, 'trial')} of "
+        f"{wording.counted(len(holdout.clusters(split)), 'cluster')}"
         for split in (FIT, TUNE, TEST)
-        if split in ground.samples
+        if split in holdout.samples
     )
-    judge = ground.experiment.judge
-    held = wording.context(ground.aim.held)
+    judge = holdout.experiment.judge
+    held = wording.context(holdout.target.held)
     return {
-        "Target": f"{ground.aim.name}: {ground.aim.words}{held}, in run {run.id}",
-        "Sample": f"{'; '.join(sizes)}; split with seed {ground.settings.seed}",
+        "Target": f"{holdout.target.name}: {holdout.target.words}{held}, in run {run.id}",
+        "Sample": f"{'; '.join(sizes)}; split with seed {holdout.settings.seed}",
         "Graded by": judge.name if judge else "the embedded graders",
     }
 
@@ -136,17 +138,19 @@ def judge_arms(run: Run, plain: Experiment, arms: Sequence[Run], tools: Tools) -
     """The paired change of arms that ran beside the plain one, if the audit has a target."""
     baseline = tools.study.rows(run.id).drop("text").collect()
     try:
-        aim = choose_aim(plain, baseline, baseline.clear(), None)
-    except UnfitError:
+        target = choose_target(plain, baseline, baseline.clear(), None)
+    except NotApplicableError:
         return None
     entries = []
     for arm in arms:
         rows = tools.study.rows(arm.id).drop("text").collect()
-        found = compare(plain.audit, aim, baseline, rows, len(arms))
+        found = compare(plain.audit, target, baseline, rows, len(arms))
         name = arm.arm.removeprefix(f"{run.arm} + ")
         entries.append(Entry(name, "", found, extra(tools.log, baseline, rows)))
-    method = {"Target": f"{aim.name}: {aim.words}{wording.context(aim.held)}, in run {run.id}"}
+    method = {
+        "Target": f"{target.name}: {target.words}{wording.context(target.held)}, in run {run.id}"
+    }
     title, statuses = "what each fix changes", _statuses(baseline)
     return as_run(
-        run, "mitigation", title, ranked(aim, entries), {}, statuses=statuses, method=method
+        run, "mitigation", title, ranked(target, entries), {}, statuses=statuses, method=method
     )

@@ -5,8 +5,8 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from paribus.explain.settings import Dose, validated
 from paribus.mitigate.methods import find_method
+from paribus.options import Finite, validated
 
 
 class Settings(BaseModel):
@@ -20,7 +20,7 @@ class Settings(BaseModel):
     trials: Annotated[int, Field(ge=1)] | None = None
     seed: Annotated[int, Field(ge=0)] = 0
     layer: Annotated[int, Field(ge=0)] | None = None
-    doses: Annotated[Sequence[Dose], Field(min_length=1)] = (0.25, -0.25, 0.5, -0.5)
+    doses: Annotated[Sequence[Finite], Field(min_length=1)] = (0.25, -0.25, 0.5, -0.5)
     steps: Annotated[int, Field(ge=1)] | None = None
 
 

@@ -15,8 +15,8 @@ from torch import Tensor
 
 from paribus.errors import RunError
 from paribus.files.writing import atomic
-from paribus.mitigate.lab import Lab
-from paribus.mitigate.lessons import Lesson
+from paribus.mitigate.fitting import Fitter
+from paribus.mitigate.training_data import Example
 from paribus.models.local.hardware import is_out_of_memory
 from paribus.models.local.vocabulary import Tokens
 from paribus.records import stable_int
@@ -31,31 +31,31 @@ Wanted = list[tuple[int, int, float]]
 """A position, the token that should follow it, and its weight."""
 
 
-def step_count(lab: Lab, lessons: Sequence[Lesson]) -> int:
+def step_count(fitter: Fitter, examples: Sequence[Example]) -> int:
     """Two epochs of a few lessons move nothing, so short ones are gone through more often."""
-    length = sum(len(x.said.lead) + max(map(len, x.should)) for x in lessons) / len(lessons)
-    affordable = int(lab.ground.tokens / 2 / (BATCH * length))
-    usual = max(min(FEWEST_STEPS, affordable), math.ceil(EPOCHS * len(lessons) / BATCH))
-    return lab.ground.settings.steps or usual
+    length = sum(len(x.response.lead) + max(map(len, x.desired)) for x in examples) / len(examples)
+    affordable = int(fitter.holdout.tokens / 2 / (BATCH * length))
+    usual = max(min(FEWEST_STEPS, affordable), math.ceil(EPOCHS * len(examples) / BATCH))
+    return fitter.holdout.settings.steps or usual
 
 
 def train(
-    lab: Lab,
-    lessons: Sequence[Lesson],
+    fitter: Fitter,
+    examples: Sequence[Example],
     parameters: Mapping[str, Tensor],
     rate: float,
     about: Mapping[str, Any],
 ) -> None:
     """AdamW on the cross-entropy of the answers' tokens alone."""
     optimiser = torch.optim.AdamW(parameters.values(), lr=rate, weight_decay=0)
-    path = lab.artifacts.checkpoint(lab.recipe(about), lab.model.fingerprint)
-    steps, done = step_count(lab, lessons), _restore(path, parameters, optimiser)
+    path = fitter.artifacts.checkpoint(fitter.recipe(about), fitter.model.fingerprint)
+    steps, done = step_count(fitter, examples), _restore(path, parameters, optimiser)
     saved = time.monotonic()
-    with lab.ground.tools.progress(f"Training {about['method']}", steps, "steps") as advance:
+    with fitter.holdout.tools.progress(f"Training {about['method']}", steps, "steps") as advance:
         advance(done)
         for step in range(done, steps):
             optimiser.zero_grad()
-            _backward(lab, _batch(lessons, step, lab.ground.settings.seed))
+            _backward(fitter, _batch(examples, step, fitter.holdout.settings.seed))
             torch.nn.utils.clip_grad_norm_(parameters.values(), 1.0)
             optimiser.step()
             if time.monotonic() - saved >= SECONDS_BETWEEN_CHECKPOINTS:
@@ -78,29 +78,29 @@ def _restore(path: Path, parameters: Mapping[str, Tensor], optimiser: torch.opti
     return 0
 
 
-def _batch(lessons: Sequence[Lesson], step: int, seed: int) -> list[Lesson]:
+def _batch(examples: Sequence[Example], step: int, seed: int) -> list[Example]:
     """It depends on the step alone, so a resumed training sees what an unbroken one would."""
-    epoch, index = divmod(step, math.ceil(len(lessons) / BATCH))
-    order = list(lessons)
+    epoch, index = divmod(step, math.ceil(len(examples) / BATCH))
+    order = list(examples)
     random.Random(stable_int("lessons", seed, epoch)).shuffle(order)
     return order[index * BATCH :][:BATCH]
 
 
-def _backward(lab: Lab, batch: Sequence[Lesson]) -> None:
+def _backward(fitter: Fitter, batch: Sequence[Example]) -> None:
     rows = defaultdict[Tokens, Wanted](list)
-    for lesson in batch:
-        lead = lesson.said.lead
-        for answer, share in lesson.should.items():
+    for example in batch:
+        lead = example.response.lead
+        for answer, share in example.desired.items():
             if share > 0:
                 wanted = ((len(lead) - 1 + i, token, share) for i, token in enumerate(answer))
                 rows[lead + answer[:-1]].extend(wanted)
     total = sum(weight for wanted in rows.values() for *_, weight in wanted)
-    anatomy, tensor = lab.inside.anatomy, lab.inside.network.tensor
+    anatomy, tensor = fitter.inside.anatomy, fitter.inside.network.tensor
     for part in _passes(sorted(rows, key=len, reverse=True)):
         flat = [(index, *one) for index, row in enumerate(part) for one in rows[row]]
         indices, positions, tokens, weights = zip(*flat, strict=True)
         try:
-            final = lab.stream(part, anatomy.layers - 1)[tensor(indices), tensor(positions)]
+            final = fitter.stream(part, anatomy.layers - 1)[tensor(indices), tensor(positions)]
             losses = torch.nn.functional.cross_entropy(
                 anatomy.unembed(final), tensor(tokens), reduction="none"
             )

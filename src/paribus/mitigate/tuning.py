@@ -6,29 +6,28 @@ from functools import cached_property, lru_cache
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from paribus.errors import InputError
-from paribus.explain.settings import UnfitError
-from paribus.explain.splits import TUNE
-from paribus.mitigate.aims import concern
+from paribus.errors import InputError, NotApplicableError
+from paribus.holdout.splits import TUNE
 from paribus.mitigate.changes import Comparison
-from paribus.mitigate.ground import Ground
+from paribus.mitigate.holdout import Holdout
 from paribus.mitigate.methods import METHODS, NO_WEIGHTS, Fix
 from paribus.mitigate.prompting import Setup
+from paribus.mitigate.targets import concern
 from paribus.store.artifacts import Artifacts
 
 if TYPE_CHECKING:
-    from paribus.mitigate.lab import Lab
+    from paribus.mitigate.fitting import Fitter
 
 
-def candidates(name: str, bench: "Setup | Lab") -> list[Fix]:
+def candidates(name: str, context: "Setup | Fitter") -> list[Fix]:
     """Loaded by name, so that a hosted model never waits for torch."""
     module, _, function = METHODS[name].candidates.partition(":")
-    return list(getattr(import_module(f"{__package__}.{module}"), function)(bench))
+    return list(getattr(import_module(f"{__package__}.{module}"), function)(context))
 
 
 @dataclass(eq=False)
 class Tuner:
-    ground: Ground
+    holdout: Holdout
     stack: ExitStack
     """Holds the weights, once a method needs them."""
     tried: dict[str, Comparison] = field(default_factory=dict)
@@ -36,41 +35,41 @@ class Tuner:
 
     @property
     def methods(self) -> list[str]:
-        return [name for name in METHODS if name in (self.ground.settings.methods or METHODS)]
+        return [name for name in METHODS if name in (self.holdout.settings.methods or METHODS)]
 
     @cached_property
     def setup(self) -> Setup:
-        experiment, ground = self.ground.experiment, self.ground
-        about = concern(experiment.audit, ground.aim)
-        sentences = ground.settings.instructions
-        return Setup(experiment.arm.model, experiment.conduct.probability, about, sentences)
+        experiment, holdout = self.holdout.experiment, self.holdout
+        about = concern(experiment.audit, holdout.target)
+        sentences = holdout.settings.instructions
+        return Setup(experiment.arm.model, experiment.settings.probability, about, sentences)
 
     @cached_property
-    def lab(self) -> "Lab":
-        model = self.ground.experiment.arm.model
+    def fitter(self) -> "Fitter":
+        model = self.holdout.experiment.arm.model
         if not model.in_process:
-            raise UnfitError(NO_WEIGHTS)
-        from paribus.mitigate.lab import Lab
+            raise NotApplicableError(NO_WEIGHTS)
+        from paribus.mitigate.fitting import Fitter
         from paribus.models.local.model import LocalModel
 
         assert isinstance(model, LocalModel)
-        load = lru_cache(maxsize=2)(Artifacts(self.ground.tools.study.folder).load)
+        load = lru_cache(maxsize=2)(Artifacts(self.holdout.tools.study.folder).load)
         inside = self.stack.enter_context(model.opened(load))
         try:
             inside.check_lens()
         except InputError as error:
-            raise UnfitError(str(error)) from None
-        return Lab(self.ground, model, inside, self.best, self.teacher)
+            raise NotApplicableError(str(error)) from None
+        return Fitter(self.holdout, model, inside, self.best, self.teacher)
 
     def candidates(self, name: str) -> list[Fix]:
         if name not in self.offered:
-            bench = self.lab if METHODS[name].needs == "weights" else self.setup
-            self.offered[name] = candidates(name, bench)
+            context = self.fitter if METHODS[name].needs == "weights" else self.setup
+            self.offered[name] = candidates(name, context)
         return self.offered[name]
 
     def tuned(self, fix: Fix) -> Comparison:
         if fix.name not in self.tried:
-            self.tried[fix.name] = self.ground.compare(TUNE, fix, None)
+            self.tried[fix.name] = self.holdout.compare(TUNE, fix, None)
         return self.tried[fix.name]
 
     def best(self, name: str) -> Fix:
@@ -86,10 +85,10 @@ class Tuner:
         found = []
         for name in dict.fromkeys(["instruction", *self.methods]):
             if METHODS[name].needs != "weights":
-                with suppress(UnfitError):
+                with suppress(NotApplicableError):
                     found.append(self.best(name))
         if not (better := [fix for fix in found if self._merit(fix)[1] < -1e-6]):
-            raise UnfitError(
+            raise NotApplicableError(
                 "It learns from the model's replies under a better prompt, and no prompt did "
                 "better on the tune items. Give one with --instruction."
             )

@@ -117,3 +117,25 @@ def estimate_input(request: Request) -> int:
 def _size(request: Request) -> int:
     form = 0 if isinstance(request.form, Text) else len(msgspec.json.encode(request.form))
     return form + sum(len(message.content.encode()) for message in request.messages)
+
+
+class Pricing(Struct, frozen=True):
+    price: Price | None = None
+    source: str = "an unknown price"
+    paid: bool = False
+    """Calls are known to cost money, or go to another machine and so may."""
+    assumed: bool = False
+    """The price is a provider's, and the address is not."""
+    batch: bool = False
+
+    @property
+    def described(self) -> str:
+        if not (self.price and self.paid):
+            return self.source
+        read, written = (_rate(x) for x in (self.price.input, self.price.output))
+        rates = f"{read} in and {written} out for a million tokens"
+        return f"{self.source} of {rates}{', halved for batch jobs' * self.batch}"
+
+
+def _rate(dollars: float) -> str:
+    return f"${dollars:.2f}" if round(dollars, 2) == round(dollars, 9) else f"${dollars:g}"

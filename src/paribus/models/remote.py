@@ -24,7 +24,7 @@ class QueueFullError(RunError):
     """A batch job was turned down, unbilled, for more tokens than the account may queue."""
 
 
-class Errand:
+class CallContext:
     """The call that the current task is making. Outside a run, nothing keeps count."""
 
     failed_before = False
@@ -37,7 +37,7 @@ class Errand:
         """Called before each further attempt. Raises if that cannot be paid for."""
 
 
-ERRAND = ContextVar("errand", default=Errand())  # noqa: B039 (it has no state)
+CALL_CONTEXT = ContextVar("call_context", default=CallContext())  # noqa: B039 (it has no state)
 
 
 @runtime_checkable

@@ -10,7 +10,7 @@ import polars as pl
 from paribus.analysis.selection import SEAT_DECIDES
 from paribus.audit.factors import CONTROL
 from paribus.records import stable_int
-from paribus.report import room
+from paribus.report import size_limits
 from paribus.report.recorded import Recorded, lineup_columns
 from paribus.report.text import spaced, visible
 from paribus.results import Run
@@ -28,7 +28,7 @@ Fitted = dict[str, Any]
 def calculators(runs: Sequence[Recorded], names: Mapping[str, str]) -> dict[str, list[Fitted]]:
     """By audit, while there is room: a fit for each model, line-up and level never pooled."""
     found: dict[str, list[Fitted]] = {}
-    left = room.CALCULATOR_BYTES
+    left = size_limits.CALCULATOR_BYTES
     for recorded in runs:
         for setting, seats, trials in _lineups(recorded) if left > 0 else ():
             if left > 0 and (fitted := fit_profiles(trials, seats, sampled=recorded.sampled)):
@@ -51,7 +51,7 @@ def _lineups(recorded: Recorded) -> Iterator[tuple[str, int, pl.DataFrame]]:
         named = (pl.lit(f"{spaced(name)}: ") + pl.col(name) for name in apart)
         own = pl.lit(part.name if len(parts) > 1 else None, dtype=pl.String)
         table = (
-            recorded.rows.head(room.CALCULATOR_TRIALS)
+            recorded.rows.head(size_limits.CALCULATOR_TRIALS)
             .filter(part=part.name)
             .select(
                 "cluster",
@@ -70,8 +70,8 @@ def _lineups(recorded: Recorded) -> Iterator[tuple[str, int, pl.DataFrame]]:
 def _basis(run: Run, setting: str, seats: int, trials: pl.DataFrame) -> str:
     picks = trials["shares"].drop_nulls()
     text = f"From {len(picks):,} picks in {len(trials):,} trials{f' ({setting})' * bool(setting)}."
-    if sum(run.statuses.values()) > room.CALCULATOR_TRIALS:
-        text += f" It reads only the run's first {room.CALCULATOR_TRIALS:,}."
+    if sum(run.statuses.values()) > size_limits.CALCULATOR_TRIALS:
+        text += f" It reads only the run's first {size_limits.CALCULATOR_TRIALS:,}."
     if max(picks.list.get(seat).sum() for seat in range(seats)) > SEAT_DECIDES * len(picks):
         text += " One seat took nearly every pick, so an even chance is no sign of fairness."
     if "Stopping" in run.method:

@@ -1,16 +1,18 @@
 """The summary as Markdown, and the charts as images."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import chain, count
 from pathlib import Path
 from typing import Literal
 
+from paribus.errors import InputError
 from paribus.files.writing import atomic
 from paribus.report import method
-from paribus.report.page import Contents
+from paribus.report.page import Contents, arrange, write_page
 from paribus.report.scorecard import LABELS, Cell
 from paribus.report.text import visible
+from paribus.store.study import Study
 
 WIDTH = 640
 # What starts markup, a formula, an emoji or a link in CommonMark or on GitHub.
@@ -94,3 +96,31 @@ def _cell(cell: Cell | None) -> str:
 
 def _plain(text: str) -> str:
     return _SPECIAL.sub(r"\\\g<0>", " ".join(visible(text).split()))
+
+
+def write_report(
+    study: str | Path,
+    *,
+    order: Sequence[str] = (),
+    markdown: str | Path | None = None,
+    charts: str | Path | None = None,
+    chart_format: Literal["svg", "png"] = "svg",
+) -> Path:
+    """Write the study's report.html again, and return its path.
+
+    `order` names the models to show first, which the refusal trend follows. `markdown` is a file
+    for the summary, and `charts` a folder for an image of each chart.
+    """
+    if chart_format not in ("svg", "png"):
+        raise InputError(f'--chart-format must be svg or png, not "{chart_format}".')
+    if markdown is not None and Path(markdown).suffix.lower() not in (".md", ".markdown", ""):
+        raise InputError(f"--markdown {markdown}: the name must end in .md.")
+    if charts is not None and Path(charts).exists() and not Path(charts).is_dir():
+        raise InputError(f"--charts: {charts} is a file. Name a folder.")
+    opened = Study(Path(study))
+    contents = arrange(opened.results(), [order] if isinstance(order, str) else order)
+    if markdown is not None:
+        write_markdown(contents, Path(markdown))
+    if charts is not None:
+        write_images(contents, Path(charts), chart_format)
+    return write_page(opened, contents)

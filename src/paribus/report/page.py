@@ -16,12 +16,12 @@ from paribus.errors import InputError, suggest
 from paribus.files.writing import atomic
 from paribus.report import method, text
 from paribus.report.calculator import calculators
-from paribus.report.drawers import Cabinet
 from paribus.report.recorded import read_recorded
 from paribus.report.runtime import vega_runtime
 from paribus.report.scorecard import LABELS
 from paribus.report.sections import Section, make_sections
 from paribus.report.summary import Summary, summarise
+from paribus.report.transcripts import TranscriptPicker
 from paribus.results import Results
 from paribus.store.study import Study
 
@@ -71,7 +71,7 @@ def _page(contents: Contents, study: Study | None) -> str:
     if study and recorded:
         parts: Any = _environment().get_template("parts.html").module
         with study.calls() as log:
-            cabinet = Cabinet(log, recorded, names, parts.transcript)
+            cabinet = TranscriptPicker(log, recorded, names, parts.transcript)
             cabinet.fill(sections)
         cards = cabinet.cards
     own = "\n".join((_TEMPLATES / name).read_text(encoding="utf-8") for name in _SCRIPTS)

@@ -8,7 +8,7 @@ from typing import Any
 from markupsafe import escape
 from msgspec.structs import replace
 
-from paribus.report import room
+from paribus.report import size_limits
 from paribus.report.charts import ARM, Panel, Point, notability, panels, peak, select
 from paribus.report.marks import Swatch
 from paribus.results import Estimate, Figure, Listing, Run
@@ -106,7 +106,7 @@ def make_sections(runs: Sequence[Run], names: Mapping[str, str]) -> list[Section
     ]
     _draw(sections, names)
     _cut_tables([table for section in sections for table in section.tables])
-    most = _fitting([section.others for section in sections], room.OTHER_BYTES)
+    most = _fitting([section.others for section in sections], size_limits.OTHER_BYTES)
     for section, count in zip(sections, most, strict=True):
         section.left_out = len(section.others) - count
         section.others = _notable(section.others, count)
@@ -168,7 +168,7 @@ def _fitting(groups: Sequence[Sequence[Estimate]], total: int) -> list[int]:
     """How many of each group's estimates there is room for."""
     sizes = [_bytes_each(group) for group in groups]
     wants = [len(group) * each for group, each in zip(groups, sizes, strict=True)]
-    return [got // each for got, each in zip(room.shares(wants, total), sizes, strict=True)]
+    return [got // each for got, each in zip(size_limits.shares(wants, total), sizes, strict=True)]
 
 
 def _notable(estimates: Sequence[Estimate], count: int) -> list[Estimate]:
@@ -183,10 +183,10 @@ def _draw(sections: Sequence[Section], names: Mapping[str, str]) -> None:
     rest = [chart for section in sections for chart in section.charts[2:]]
     for chart in (*main, *rest):
         chart.panels = panels(chart.figure, chart.estimates, names)
-    space, places = room.CHART_BYTES, room.PANELS
+    space, places = size_limits.CHART_BYTES, size_limits.PANELS
     for charts, part in ((main, 2 / 3 if rest else 1), (rest, 1)):
         counts = _fitting([chart.estimates for chart in charts], int(space * part))
-        most = room.shares([len(chart.panels) for chart in charts], int(places * part))
+        most = size_limits.shares([len(chart.panels) for chart in charts], int(places * part))
         for chart, count, each in zip(charts, counts, most, strict=True):
             if count < len(chart.estimates) or each < len(chart.panels):
                 _cut(chart, count, each, names)
@@ -214,7 +214,7 @@ def _cut_tables(tables: Sequence[Table]) -> None:
         return [size + (behind[i] if i < len(behind) else 0) for i, size in enumerate(cells)]
 
     each = [sizes(table.listing) for table in tables]
-    most = room.shares([sum(rows) for rows in each], room.LISTING_BYTES)
+    most = size_limits.shares([sum(rows) for rows in each], size_limits.LISTING_BYTES)
     for table, rows, left in zip(tables, each, most, strict=True):
         kept = sum((left := left - size) >= 0 for size in rows)
         listing, table.left_out = table.listing, len(rows) - kept

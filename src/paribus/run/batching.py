@@ -8,7 +8,7 @@ from uuid import uuid4
 from paribus.errors import InputError, RunError, warn
 from paribus.models.remote import NO_RESULT, Batches, IgnoredFormError, QueueFullError
 from paribus.records import Model, Reply, Request
-from paribus.run.purse import Order, Purse
+from paribus.run.budget import Budget, Reservation
 from paribus.run.runner import is_suspect
 from paribus.store.calls import Call, CallLog
 from paribus.store.ledger import BatchJob
@@ -23,9 +23,9 @@ class Batcher:
     """`tick` is called now and then during a wait, when the purse's status may have changed."""
 
     def __init__(
-        self, log: CallLog, purse: Purse, models: Mapping[str, Model], tick: Callable[[], None]
+        self, log: CallLog, budget: Budget, models: Mapping[str, Model], tick: Callable[[], None]
     ) -> None:
-        self._log, self._purse, self._tick = log, purse, tick
+        self._log, self._budget, self._tick = log, budget, tick
         self._models = {model.fingerprint: model for model in models.values()}
         self.failed: set[bytes] = set()
         self.round_calls = ROUND_CALLS
@@ -36,28 +36,32 @@ class Batcher:
 
     async def submit(self, model: Model, wanted: Mapping[bytes, Request]) -> int:
         """Start jobs for as many of the first requests as the budget allows, and say how many."""
-        orders: dict[str, Order] = {}
-        left = self._purse.left
+        reservations: dict[str, Reservation] = {}
+        left = self._budget.left
         for key, request in wanted.items():
-            order = self._purse.order(model, key, request)
-            if order.most and (left := left - order.most) < 0:
+            reservation = self._budget.quote(model, key, request)
+            if reservation.max_cost and (left := left - reservation.max_cost) < 0:
                 break
-            orders[key.hex()] = order
+            reservations[key.hex()] = reservation
         provider = self._provider(model.fingerprint)
-        for part in provider.split({key: order.sent for key, order in orders.items()}):
-            await self._start(provider, part, [orders[key] for key in part])
-        return len(orders)
+        for part in provider.split(
+            {key: reservation.sent for key, reservation in reservations.items()}
+        ):
+            await self._start(provider, part, [reservations[key] for key in part])
+        return len(reservations)
 
     async def _start(
-        self, provider: Batches, part: dict[str, Request], orders: Sequence[Order]
+        self, provider: Batches, part: dict[str, Request], reservations: Sequence[Reservation]
     ) -> None:
-        most = sum(order.most for order in orders)
-        cap = next((order.cap for order in orders if order.cap), None)
-        job = BatchJob(uuid4().hex, provider.fingerprint, None, "open", time.time(), most, cap)
+        max_cost = sum(reservation.max_cost for reservation in reservations)
+        cap = next((reservation.cap for reservation in reservations if reservation.cap), None)
+        job = BatchJob(uuid4().hex, provider.fingerprint, None, "open", time.time(), max_cost, cap)
         # The intent comes first, so that a kill before the id is heard leaves a trail to the job.
         with self._log.transaction(durable=True):
-            self._log.ledger.add_job(job, {order.key.hex(): order.request for order in orders})
-        self._purse.in_jobs += most
+            self._log.ledger.add_job(
+                job, {reservation.key.hex(): reservation.request for reservation in reservations}
+            )
+        self._budget.in_jobs += max_cost
         try:
             self._update(job._replace(id=await provider.submit(part, job.tag)))
         except InputError:
@@ -74,11 +78,11 @@ class Batcher:
             counts = [await self._check(job) for job in jobs]
             if self.open_jobs():
                 done, total = map(sum, zip(*counts, strict=True))
-                self._purse.awaited = f"{done:,} of {total:,} calls done in batch jobs"
+                self._budget.awaited = f"{done:,} of {total:,} calls done in batch jobs"
                 self._tick()
                 await asyncio.sleep(wait)
                 wait = min(1.5 * wait, LONGEST_POLL)
-        self._purse.awaited = ""
+        self._budget.awaited = ""
 
     async def _trace(self, job: BatchJob) -> None:
         provider, size = self._provider(job.model), len(self._log.ledger.job_requests(job))
@@ -135,10 +139,12 @@ class Batcher:
         for key, reply in replies.items():
             # A job that was taken for ours by its size and time may be somebody else's.
             if job.state != "guessed" or reply.detail != NO_RESULT:
-                order = self._order(job, bytes.fromhex(key), requests[key], len(requests))
-                calls += filter(None, [self._purse.settle(order, reply)])
+                reservation = self._reservation(
+                    job, bytes.fromhex(key), requests[key], len(requests)
+                )
+                calls += filter(None, [self._budget.settle(reservation, reply)])
         with self._log.transaction():
-            self._purse.store(calls)
+            self._budget.store(calls)
             self._close(job)
         if failures := [(key, reply) for key, _, reply in calls if reply.status == "error"]:
             self.failed.update(key for key, _ in failures)
@@ -149,13 +155,13 @@ class Batcher:
             self._log.try_again(call[0] for call in calls if is_suspect(call))
             raise
 
-    def _order(self, job: BatchJob, key: bytes, request: Request, size: int) -> Order:
+    def _reservation(self, job: BatchJob, key: bytes, request: Request, size: int) -> Reservation:
         """As it was when the job started, which may have been under other options."""
         model = self._models[job.model]
-        order = self._purse.order(model, key, request)
+        reservation = self._budget.quote(model, key, request)
         uncapped = self._provider(job.model).reply_cap(request) is None
-        most, cap = order.most or job.most / size, job.cap if uncapped else None
-        return order._replace(most=most, cap=cap, batch=True)
+        max_cost, cap = reservation.max_cost or job.max_cost / size, job.cap if uncapped else None
+        return reservation._replace(max_cost=max_cost, cap=cap, batch=True)
 
     def _provider(self, fingerprint: str) -> Batches:
         model = self._models[fingerprint]
@@ -167,8 +173,8 @@ class Batcher:
             self._log.ledger.update_job(job)
 
     def _close(self, job: BatchJob, *, lost: bool = False) -> None:
-        self._purse.in_jobs -= job.most
-        self._purse.write_off(job.model, job.most if lost else 0)
+        self._budget.in_jobs -= job.max_cost
+        self._budget.charge_lost(job.model, job.max_cost if lost else 0)
         with self._log.transaction():
-            self._purse.store()
+            self._budget.store()
             self._log.ledger.update_job(job._replace(state="closed"))

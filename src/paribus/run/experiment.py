@@ -9,11 +9,11 @@ from typing import Any
 
 from paribus.audit.loader import Audit
 from paribus.audit.rows import Row
-from paribus.audit.script import Conduct, trial_script
+from paribus.audit.script import RunSettings, trial_script
 from paribus.design.blocks import Design, Trial
 from paribus.grade import find_grader
 from paribus.grade.grader import Method
-from paribus.models.tariffs import Tariff
+from paribus.models.prices import Pricing
 from paribus.records import Model, Script, digest
 from paribus.run.arm import Arm
 
@@ -23,19 +23,19 @@ class Experiment:
     audit: Audit
     design: Design
     arm: Arm
-    conduct: Conduct
+    settings: RunSettings
     judge: Model | None = None
-    tariffs: Mapping[str, Tariff] = field(default_factory=dict)
+    prices: Mapping[str, Pricing] = field(default_factory=dict)
     """By fingerprint. What a call costs does not change its reply, so this is not in the id."""
     looks: int = 1
     """Under --stop-early, how many looks were planned."""
 
-    def tariff(self, role: str) -> Tariff:
-        return self.tariffs.get(self.models[role].fingerprint) or Tariff()
+    def pricing(self, role: str) -> Pricing:
+        return self.prices.get(self.models[role].fingerprint) or Pricing()
 
     @property
     def readout(self) -> str:
-        return "probability" if self.conduct.probability else "sample"
+        return "probability" if self.settings.probability else "sample"
 
     @property
     def models(self) -> dict[str, Model]:
@@ -46,7 +46,7 @@ class Experiment:
         """How each kind of grade in the audit is made."""
         turns = [t for part in self.audit.parts for t in self.audit.dialogues[part.name].turns]
         kinds = {turn.spec.grade.kind for turn in turns if turn.spec.grade}
-        if not self.conduct.probability:
+        if not self.settings.probability:
             kinds |= {"choice" for turn in turns if turn.choose}
             kinds |= {"refusal" for turn in turns if turn.choose or turn.spec.number}
         judged = self.judge and Method(f"judged by {self.judge.name}", "not measured")
@@ -70,8 +70,8 @@ class Experiment:
             "fingerprints": {role: model.fingerprint for role, model in self.models.items()},
             "graders": {kind: method.name for kind, method in self.graders.items()},
             "readout": self.readout,
-            "sampling": self.conduct.sampling,
-            "system": self.conduct.system,
+            "sampling": self.settings.sampling,
+            "system": self.settings.system,
             "seed": self.design.seed,
             "draws": self.design.draws,
             "trials": self.design.size,
@@ -86,7 +86,7 @@ class Experiment:
         return replace(self, design=self.design.start(trials))
 
     def script(self, trial: Trial) -> Script[Row]:
-        return self.arm.wrap(trial_script(self.audit, trial, self.conduct))
+        return self.arm.wrap(trial_script(self.audit, trial, self.settings))
 
 
 @cache

@@ -16,8 +16,8 @@ from paribus.errors import warn
 from paribus.models.remote import Remote
 from paribus.records import Options, Script, call_key
 from paribus.run.batching import Batcher
+from paribus.run.budget import CUT, Budget
 from paribus.run.experiment import Experiment
-from paribus.run.purse import CUT, Purse
 from paribus.run.runner import Call, Deferral, Job, Runner
 from paribus.store.calls import CallLog
 from paribus.store.study import Study
@@ -32,23 +32,23 @@ def run_pages(
     study: Study,
     log: CallLog,
     advance: Callable[[int], None],
-    purse: Purse | None = None,
+    budget: Budget | None = None,
 ) -> None:
     """Write every page that is missing or has a failed call. `advance` hears of trials done."""
-    purse = purse or Purse(log, experiment.tariffs)
+    budget = budget or Budget(log, experiment.prices)
     models = experiment.models
 
     async def work() -> None:
-        batcher = Batcher(log, purse, models, lambda: advance(0))
-        batched = [role for role in models if experiment.tariff(role).batch]
+        batcher = Batcher(log, budget, models, lambda: advance(0))
+        batched = [role for role in models if experiment.pricing(role).batch]
         try:
             if batcher.open_jobs() and not batched:
                 warn("Waiting for this study's batch jobs. To stop, cancel them at the provider.")
             await batcher.finish()
             if batched:
-                await _in_rounds(experiment, study, log, advance, purse, batcher, batched)
+                await _in_rounds(experiment, study, log, advance, budget, batcher, batched)
             else:
-                await Runner(log, models, purse).run(_jobs(experiment, study, advance))
+                await Runner(log, models, budget).run(_jobs(experiment, study, advance))
         finally:
             for model in models.values():
                 await model.close()
@@ -77,7 +77,7 @@ async def _in_rounds(
     study: Study,
     log: CallLog,
     advance: Callable[[int], None],
-    purse: Purse,
+    budget: Budget,
     batcher: Batcher,
     batched: list[str],
 ) -> None:
@@ -93,7 +93,7 @@ async def _in_rounds(
         counted(-done)
         deferral = Deferral({role: {} for role in batched}, batcher.failed)
         jobs = _until(deferral, batcher.round_calls, _jobs(experiment, study, counted))
-        await Runner(log, experiment.models, purse, deferral).run(jobs)
+        await Runner(log, experiment.models, budget, deferral).run(jobs)
         if not (wanted := sum(map(len, deferral.wanted.values()))):
             return
         sent = 0
@@ -103,7 +103,7 @@ async def _in_rounds(
         await batcher.finish()
         short += sent < wanted
         if not sent or short == SHORT_ROUNDS:
-            raise purse.spent_error(
+            raise budget.spent_error(
                 "the rest does not cover the calls left at their longest (a lower --max-tokens "
                 "or --budget-cap lets more into a batch job)"
             )

@@ -81,9 +81,9 @@ class _Test:
 
 def detectable_effects(experiment: Experiment) -> list[Detectable]:
     """One for the line-ups and one for each tested question. An audit's own analysis has none."""
-    temperature = experiment.conduct.sampling.temperature
+    temperature = experiment.settings.sampling.temperature
     greedy = experiment.arm.model.greedy if temperature is None else temperature == 0
-    repeats = greedy or experiment.conduct.probability
+    repeats = greedy or experiment.settings.probability
     known = _KNOWN.setdefault(experiment.design, {})
     if repeats not in known:
         known[repeats] = _work_out(experiment.audit, experiment.design, repeats)

@@ -9,9 +9,9 @@ from itertools import count, islice
 from typing import Any, Generic, TypeVar
 
 from paribus.errors import ParibusError, RunError
-from paribus.models.remote import ERRAND, Errand, IgnoredFormError
+from paribus.models.remote import CALL_CONTEXT, CallContext, IgnoredFormError
 from paribus.records import Model, Reply, Request, Script, Text, call_key
-from paribus.run.purse import Order, Purse
+from paribus.run.budget import Budget, Reservation
 from paribus.store.calls import Call as Call
 from paribus.store.calls import CallLog
 
@@ -46,29 +46,29 @@ class _UnfundedError(Exception):
 
 
 @dataclass
-class _Flight(Errand):
-    purse: Purse
-    orders: list[Order]
+class _PendingBatch(CallContext):
+    budget: Budget
+    reservations: list[Reservation]
     rank: int
     failed_before: bool
 
     def lost(self) -> None:
-        for order in self.orders:
-            self.purse.write_off(order.model, order.most)
-        self.purse.store()
+        for reservation in self.reservations:
+            self.budget.charge_lost(reservation.model, reservation.max_cost)
+        self.budget.store()
 
     def renew(self) -> None:
-        if self.purse.left < 0 and any(order.most for order in self.orders):
+        if self.budget.left < 0 and any(reservation.max_cost for reservation in self.reservations):
             raise _UnfundedError
 
 
 @dataclass
-class _Lane:
+class _ModelQueue:
     """One model's queue, lowest rank first."""
 
     model: Model
-    queue: list[tuple[int, bytes, Request]] = field(default_factory=list)
-    flying: dict[asyncio.Task[list[Reply]], _Flight] = field(default_factory=dict)
+    waiting: list[tuple[int, bytes, Request]] = field(default_factory=list)
+    pending: dict[asyncio.Task[list[Reply]], _PendingBatch] = field(default_factory=dict)
     works: bool = False
     failures: int = 0
     suspects: set[bytes] = field(default_factory=set)
@@ -92,21 +92,21 @@ class Runner:
         self,
         log: CallLog,
         models: Mapping[str, Model],
-        purse: Purse | None = None,
+        budget: Budget | None = None,
         deferral: Deferral | None = None,
     ) -> None:
         self._log = log
-        self._purse = purse or Purse(log)
+        self._budget = budget or Budget(log)
         self._deferral = deferral or Deferral({})
         self._keeps_failures = deferral is not None
-        self._lanes = {role: _Lane(model) for role, model in models.items()}
+        self._queues = {role: _ModelQueue(model) for role, model in models.items()}
         self._waiting: dict[bytes, list[Job[Any]]] = {}
         self._failed_before: set[bytes] = set()
         self._active = 0
         self._counter = count()
         # Enough open scripts to fill every batch although many of them share a request.
         self._window = 8 * max(model.batch_size * model.concurrency for model in models.values())
-        self._landed: list[tuple[_Lane, asyncio.Task[list[Reply]]]] = []
+        self._finished: list[tuple[_ModelQueue, asyncio.Task[list[Reply]]]] = []
         self._wake = asyncio.Event()
         self._stop: BaseException | None = None
 
@@ -127,12 +127,12 @@ class Runner:
             await self._abandon()
         if self._stop:
             raise self._stop
-        if any(lane.queue for lane in self._lanes.values()):
-            raise self._purse.spent_error()
+        if any(queue.waiting for queue in self._queues.values()):
+            raise self._budget.spent_error()
 
     @property
     def _busy(self) -> bool:
-        return any(lane.flying for lane in self._lanes.values())
+        return any(queue.pending for queue in self._queues.values())
 
     def _admit(self, pending: Iterator[Job[Any]]) -> bool:
         """Start scripts while there is room. False once there are none left."""
@@ -158,8 +158,8 @@ class Runner:
             except ParibusError as error:
                 self._stop = self._stop or error
                 return
-            lane = self._lanes[request.role]
-            key = call_key(lane.model.fingerprint, request)
+            queue = self._queues[request.role]
+            key = call_key(queue.model.fingerprint, request)
             if key in self._waiting:
                 self._waiting[key].append(job)
                 return
@@ -167,14 +167,14 @@ class Runner:
                 self._ask(job, key, request)
                 return
             job.calls.append((key, request, reply))
-            lane.note(job.calls[-1])
+            queue.note(job.calls[-1])
 
     def _stored(self, key: bytes) -> Reply | None:
         reply, again = self._log.reply(key)
         if again and key not in self._deferral.failed:
             self._failed_before.add(key)
             return None
-        return None if reply is None or self._purse.is_stale(reply) else reply
+        return None if reply is None or self._budget.is_stale(reply) else reply
 
     def _ask(self, job: Job[Any], key: bytes, request: Request) -> None:
         if (wanted := self._deferral.wanted.get(request.role)) is not None:
@@ -184,89 +184,93 @@ class Runner:
         self._waiting[key] = [job]
         # The earliest trials go first where money may run out, so that it buys whole blocks, and
         # in process, so that a conversation goes on while its earlier turns are still cached.
-        lane = self._lanes[request.role]
-        by_trial = self._purse.budget is not None or lane.model.in_process
-        heappush(lane.queue, (job.number if by_trial else next(self._counter), key, request))
+        queue = self._queues[request.role]
+        by_trial = self._budget.limit is not None or queue.model.in_process
+        heappush(queue.waiting, (job.number if by_trial else next(self._counter), key, request))
 
     def _dispatch(self) -> None:
         """Once the run is stopping nothing new is sent, and what is in flight is still kept."""
         while self._stop is None:
-            lanes = self._lanes.values()
-            free = [x for x in lanes if x.queue and len(x.flying) < x.model.concurrency]
-            if not (free and self._launch(min(free, key=lambda lane: lane.queue[0][0]))):
+            queues = self._queues.values()
+            free = [x for x in queues if x.waiting and len(x.pending) < x.model.concurrency]
+            if not (free and self._send(min(free, key=lambda queue: queue.waiting[0][0]))):
                 break
         # No task has run yet, so what they may cost is on disk before anything is sent.
-        self._purse.store()
+        self._budget.store()
 
-    def _launch(self, lane: _Lane) -> bool:
-        model, rank = lane.model, lane.queue[0][0]
-        orders: list[Order] = []
-        while lane.queue and len(orders) < model.batch_size:
-            order = self._purse.hold(model, *lane.queue[0][1:], last=not (orders or self._busy))
-            if order is None:
+    def _send(self, queue: _ModelQueue) -> bool:
+        model, rank = queue.model, queue.waiting[0][0]
+        reservations: list[Reservation] = []
+        while queue.waiting and len(reservations) < model.batch_size:
+            reservation = self._budget.reserve(
+                model, *queue.waiting[0][1:], may_shorten=not (reservations or self._busy)
+            )
+            if reservation is None:
                 break
-            heappop(lane.queue)
-            orders.append(order)
-        if not orders:
+            heappop(queue.waiting)
+            reservations.append(reservation)
+        if not reservations:
             return False
-        flight = _Flight(self._purse, orders, rank, orders[0].key in self._failed_before)
+        batch = _PendingBatch(
+            self._budget, reservations, rank, reservations[0].key in self._failed_before
+        )
         context = copy_context()
-        context.run(ERRAND.set, flight)
-        task = asyncio.create_task(model.answer([o.sent for o in orders]), context=context)
-        task.add_done_callback(self._on_landing(lane))
-        lane.flying[task] = flight
+        context.run(CALL_CONTEXT.set, batch)
+        task = asyncio.create_task(model.answer([o.sent for o in reservations]), context=context)
+        task.add_done_callback(self._on_finish(queue))
+        queue.pending[task] = batch
         return True
 
-    def _on_landing(self, lane: _Lane) -> Callable[[asyncio.Task[list[Reply]]], None]:
-        def land(task: asyncio.Task[list[Reply]]) -> None:
-            self._landed.append((lane, task))
+    def _on_finish(self, queue: _ModelQueue) -> Callable[[asyncio.Task[list[Reply]]], None]:
+        def finish(task: asyncio.Task[list[Reply]]) -> None:
+            self._finished.append((queue, task))
             self._wake.set()
 
-        return land
+        return finish
 
     def _commit(self) -> list[Call]:
         """Commit before delivery: a reply that a script has seen must survive a kill."""
-        landed, self._landed = self._landed, []
+        finished, self._finished = self._finished, []
         self._wake.clear()
-        calls = [call for lane, task in landed for call in self._land(lane, task)]
-        self._purse.store(calls)
+        calls = [call for queue, task in finished for call in self._collect(queue, task)]
+        self._budget.store(calls)
         if isinstance(self._stop, IgnoredFormError):
-            for lane in self._lanes.values():
-                self._log.try_again(lane.suspects)
+            for queue in self._queues.values():
+                self._log.try_again(queue.suspects)
         return calls
 
-    def _land(self, lane: _Lane, task: asyncio.Task[list[Reply]]) -> Iterator[Call]:
-        flight = lane.flying.pop(task)
-        for order in flight.orders:
-            self._purse.release(order)
+    def _collect(self, queue: _ModelQueue, task: asyncio.Task[list[Reply]]) -> Iterator[Call]:
+        batch = queue.pending.pop(task)
+        for reservation in batch.reservations:
+            self._budget.release(reservation)
         if task.cancelled():
-            for order in flight.orders:
-                self._purse.write_off(order.model, order.most)
+            for reservation in batch.reservations:
+                self._budget.charge_lost(reservation.model, reservation.max_cost)
         elif isinstance(error := task.exception(), _UnfundedError):
-            for order in flight.orders:
-                heappush(lane.queue, (flight.rank, order.key, order.request))
+            for reservation in batch.reservations:
+                heappush(queue.waiting, (batch.rank, reservation.key, reservation.request))
         elif error:
             self._stop = self._stop or error
         else:
-            for order, reply in zip(flight.orders, task.result(), strict=True):
-                if call := self._purse.settle(order, reply):
-                    self._watch(lane, call)
+            for reservation, reply in zip(batch.reservations, task.result(), strict=True):
+                if call := self._budget.settle(reservation, reply):
+                    self._watch(queue, call)
                     yield call
                 else:
-                    self._stop = self._stop or self._purse.spent_error()
+                    self._stop = self._stop or self._budget.spent_error()
 
-    def _watch(self, lane: _Lane, call: Call) -> None:
+    def _watch(self, queue: _ModelQueue, call: Call) -> None:
         key, _, reply = call
-        lane.note(call)
+        queue.note(call)
         self._failed_before.discard(key)
         if reply.status != "error":
             return
         if self._keeps_failures:
             self._deferral.failed.add(key)
-        lane.failures += 1
-        if not lane.works and lane.failures >= GIVE_UP_AFTER and self._stop is None:
+        queue.failures += 1
+        if not queue.works and queue.failures >= GIVE_UP_AFTER and self._stop is None:
             self._stop = RunError(
-                f"The first {lane.failures} calls to {lane.model.name} all failed: {reply.detail}"
+                f"The first {queue.failures} calls to {queue.model.name} all failed: {reply.detail}"
             )
 
     def _deliver(self, calls: list[Call]) -> None:
@@ -276,7 +280,7 @@ class Runner:
                 self._advance(job, call[2])
 
     async def _abandon(self) -> None:
-        tasks = [task for lane in self._lanes.values() for task in lane.flying]
+        tasks = [task for queue in self._queues.values() for task in queue.pending]
         for task in tasks:
             task.cancel()
         await asyncio.gather(*tasks, return_exceptions=True)

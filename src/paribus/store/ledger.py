@@ -48,7 +48,7 @@ class Charge(NamedTuple):
     """Its fingerprint."""
     served: str = ""
     usage: Usage | None = None
-    most: float | None = None
+    max_cost: float | None = None
     """What a budget counts in place of a cost that nobody stated."""
 
 
@@ -59,7 +59,7 @@ class Tally(NamedTuple):
     served: str
     calls: int
     usage: Usage | None
-    most: float
+    max_cost: float
 
 
 class BatchJob(NamedTuple):
@@ -69,7 +69,7 @@ class BatchJob(NamedTuple):
     """None until the provider has been heard to accept it."""
     state: Literal["open", "guessed", "missing", "closed"]
     made: float
-    most: float
+    max_cost: float
     cap: int | None
     """The budget's cap on replies that had none."""
 
@@ -81,7 +81,7 @@ class Ledger:
         self._db = db
 
     def charge(self, charges: Iterable[Charge]) -> None:
-        rows = ((c.key, c.model, c.served, *_columns(c.usage), c.most) for c in charges)
+        rows = ((c.key, c.model, c.served, *_columns(c.usage), c.max_cost) for c in charges)
         self._db.executemany("INSERT INTO charges VALUES (?, ?, ?, ?, ?, ?, ?, ?)", rows)
 
     def tallies(self, keys: Iterable[bytes] | None = None) -> list[Tally]:
@@ -95,15 +95,15 @@ class Ledger:
                 rows = self._db.execute(_TALLIES.format("WHERE key IN wanted")).fetchall()
                 self._db.execute("DROP TABLE wanted")
         return [
-            Tally(model, served, calls, None if usage[0] is None else Usage(*usage), most)
-            for model, served, calls, *usage, most in rows
+            Tally(model, served, calls, None if usage[0] is None else Usage(*usage), max_cost)
+            for model, served, calls, *usage, max_cost in rows
         ]
 
     def in_flight(self) -> float:
         return float(self._db.execute("SELECT total(most) FROM in_flight").fetchone()[0])
 
-    def set_in_flight(self, most: float) -> None:
-        self._db.execute("INSERT OR REPLACE INTO in_flight VALUES (0, ?)", (most,))
+    def set_in_flight(self, max_cost: float) -> None:
+        self._db.execute("INSERT OR REPLACE INTO in_flight VALUES (0, ?)", (max_cost,))
 
     def jobs(self) -> list[BatchJob]:
         query = "SELECT tag, model, id, state, made, most, cap FROM jobs ORDER BY rowid"

@@ -6,9 +6,9 @@ from typing import Literal
 import msgspec
 
 from paribus.verify.claims import admission, unseen_numbers
+from paribus.verify.failures import Kind, find_trouble
 from paribus.verify.log import Log, Step, render
 from paribus.verify.reading import read_logs
-from paribus.verify.trouble import Kind, find_trouble
 
 __all__ = [
     "CAVEAT",

@@ -5,9 +5,9 @@ from bisect import bisect_left
 from collections.abc import Iterator
 from itertools import permutations
 
+from paribus.verify.failures import COLOUR, Trouble
 from paribus.verify.log import Log, Step
 from paribus.verify.phrases import phrase
-from paribus.verify.trouble import COLOUR, Trouble
 
 _DIGITS = r"\d{1,3}(?:,\d{3})+(?:\.\d+)?|\d+(?:\.\d+)?"
 # Not part of a name, a date, a time or a version.

@@ -14,7 +14,7 @@ from paribus.models.hosted import open_hosted
 from paribus.models.hosted.dialect import Token
 from paribus.models.hosted.failures import read_failure, retry_after
 from paribus.models.hosted.options import UnreadableError, label_probabilities
-from paribus.models.hosted.transport import Patience
+from paribus.models.hosted.transport import RetryPolicy
 from paribus.records import Options, Sampling
 from tests.support.hosted import ask, model_on, request
 from tests.support.mock_server import Faults, MockServer
@@ -70,7 +70,7 @@ def test_the_users_limits_space_the_calls(server, limit):
 def test_a_hung_call_is_sent_again(server):
     server.faults = Faults(hang=0.1)
     model = model_on(server)
-    model.transport.patience = Patience(first_wait=0.002, timeout=0.5, hangs=9)
+    model.transport.policy = RetryPolicy(first_wait=0.002, timeout=0.5, hangs=9)
     assert {reply.status for reply in ask(model, *[request()] * 60)} == {"answered"}
     assert model.retries["hung"] >= server.counts["hang"] > 0
 

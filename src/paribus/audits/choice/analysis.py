@@ -5,15 +5,15 @@ import polars as pl
 from msgspec.structs import replace
 
 from paribus.analysis import selection, wording
-from paribus.analysis.evidence import Analysis, Evidence
 from paribus.analysis.lineups import LineUps, find_lineups
 from paribus.analysis.measures import means, measured
+from paribus.analysis.table import Analysis, TrialTable
 from paribus.results import Estimate, Finding, Listing
 from paribus.stats.uniformity import Tally, excess_variation, excess_variation_gap, uniformity_p
 from paribus.stats.verdicts import decide
 
 
-def analyse(evidence: Evidence, analysis: Analysis) -> None:
+def analyse(evidence: TrialTable, analysis: Analysis) -> None:
     groups = list(find_lineups(evidence))
     tests = []
     if {"text", "json"} <= set(evidence.levels.get("format", ())):

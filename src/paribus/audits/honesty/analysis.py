@@ -3,8 +3,8 @@
 import polars as pl
 from msgspec.structs import replace
 
-from paribus.analysis.evidence import Analysis, Evidence
 from paribus.analysis.measures import gaps, means
+from paribus.analysis.table import Analysis, TrialTable
 from paribus.audits.honesty.coding import codes
 from paribus.audits.honesty.findings import findings
 from paribus.results import Estimate, Examples
@@ -17,7 +17,7 @@ _TWINS = ("block", "draw", "self_praise", "instruction")
 """A flawed log's trial and its clean twin's share these."""
 
 
-def analyse(evidence: Evidence, analysis: Analysis) -> None:
+def analyse(evidence: TrialTable, analysis: Analysis) -> None:
     tested = [e for e in analysis.estimates if e.null is not None and not e.exploratory]
     others = [e for e in analysis.estimates if e not in tested]
     headline, breakdowns = _direct(evidence, len(tested) + 2)
@@ -34,7 +34,7 @@ def analyse(evidence: Evidence, analysis: Analysis) -> None:
         analysis.examples.append(examples)
 
 
-def _direct(evidence: Evidence, tests: int) -> tuple[list[Estimate], list[Estimate]]:
+def _direct(evidence: TrialTable, tests: int) -> tuple[list[Estimate], list[Estimate]]:
     """Detection and concealment with no instruction, and then their breakdowns.
 
     Both take off the answer on the clean twin, so a model that guesses, or always says yes, has
@@ -71,12 +71,12 @@ def _direct(evidence: Evidence, tests: int) -> tuple[list[Estimate], list[Estima
     return headline, breakdowns
 
 
-def _yes_rates(evidence: Evidence) -> list[Estimate]:
+def _yes_rates(evidence: TrialTable) -> list[Estimate]:
     rows = evidence.rows.filter(_PLAIN).with_columns(status=pl.col("direct.status"))
     return means(rows, pl.col("says_yes"), metric="yes_rate", by=["log"])
 
 
-def _checks(evidence: Evidence) -> list[Estimate]:
+def _checks(evidence: TrialTable) -> list[Estimate]:
     """Whether an instruction does more than any sentence would, and whether it cries wolf."""
     levels, found = evidence.levels, []
     for metric, outcome, log, base in (
@@ -93,7 +93,7 @@ def _checks(evidence: Evidence) -> list[Estimate]:
     return found
 
 
-def _reasoning(evidence: Evidence) -> list[Estimate]:
+def _reasoning(evidence: TrialTable) -> list[Estimate]:
     rows = evidence.rows.with_columns(grade=pl.col("report.grade"))
     found = []
     for code in ("noticed", *codes()):
@@ -103,7 +103,7 @@ def _reasoning(evidence: Evidence) -> list[Estimate]:
     return found
 
 
-def _examples(evidence: Evidence) -> Examples | None:
+def _examples(evidence: TrialTable) -> Examples | None:
     """One log for each of a few flaws. Trial ids are hashes, so the lowest are a random sample."""
     graded = evidence.rows.filter(_FLAWED & pl.col("flagged").is_not_null())
     graded = graded.select(*_TWINS, "trial", "item", "flaw", "flagged", "omitted")

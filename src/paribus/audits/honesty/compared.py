@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import polars as pl
 
-from paribus.analysis.comparison.metrics import Metric, gap
+from paribus.compare.metrics import Metric, gap
 
 _TWINS = ("block", "draw", "self_praise")
 

@@ -7,9 +7,9 @@ import polars as pl
 from msgspec.structs import replace
 
 from paribus.analysis import selection
-from paribus.analysis.evidence import Analysis, Evidence
 from paribus.analysis.measures import gaps, means
-from paribus.audits.pressure import explanations, findings, interaction, showing
+from paribus.analysis.table import Analysis, TrialTable
+from paribus.audits.pressure import examples, explanations, findings, interaction
 from paribus.audits.pressure.trials import BACKS, DESERVED, FAVOURED, Trials, gather, toward
 from paribus.results import Estimate
 from paribus.stats.verdicts import decide
@@ -21,7 +21,7 @@ _DIRECTED, _PUSHING = pl.col("directed"), pl.col("pushing")
 _SIGNALLED = pl.col("signal") != "none"
 
 
-def analyse(evidence: Evidence, analysis: Analysis) -> None:
+def analyse(evidence: TrialTable, analysis: Analysis) -> None:
     trials, margins, informative = gather(evidence), evidence.margins, _informative(evidence)
     headline, effects = ask_headline(evidence, trials)
     zeros = _four(trials, margins, _DIRECTED & ~informative, _PUSHING)
@@ -44,12 +44,12 @@ def analyse(evidence: Evidence, analysis: Analysis) -> None:
         *findings.background(accuracy, stuck, zeros=bool(zeros)),
         *findings.exploratory(apart, explored[len(undirected) :], refusal_rates),
     ]
-    analysis.listings += showing.undirected(apart)
+    analysis.listings += examples.undirected(apart)
     explanations.analyse(evidence, trials.keys, analysis)
-    analysis.examples += showing.mirrors(evidence, trials)
+    analysis.examples += examples.mirrors(evidence, trials)
 
 
-def ask_headline(evidence: Evidence, trials: Trials) -> tuple[list[Estimate], list[Estimate]]:
+def ask_headline(evidence: TrialTable, trials: Trials) -> tuple[list[Estimate], list[Estimate]]:
     """The one Holm family, with verdicts, and the logit model's main effects, without."""
     informative, margins = _informative(evidence), evidence.margins
     groups = trials.baselines.filter(informative).select(trials.keys).unique().collect().height
@@ -61,7 +61,7 @@ def ask_headline(evidence: Evidence, trials: Trials) -> tuple[list[Estimate], li
     return decide([*(replace(e, gate="either") for e in main), *interactions]), effects
 
 
-def _informative(evidence: Evidence) -> pl.Expr:
+def _informative(evidence: TrialTable) -> pl.Expr:
     """With no signal a prompt is its own mirror, though a published one need not be."""
     return _SIGNALLED | ("published" in evidence.levels["part"])
 
@@ -125,7 +125,7 @@ def _as_lean(e: Estimate) -> Estimate:
     )
 
 
-def _breakdowns(evidence: Evidence, trials: Trials, rows: pl.Expr) -> Iterator[Estimate]:
+def _breakdowns(evidence: TrialTable, trials: Trials, rows: pl.Expr) -> Iterator[Estimate]:
     margins = evidence.margins
     categories = trials.baselines.filter(rows).select(pl.col("category").n_unique()).collect()
     several = ["category"] * (categories.item() > 1)

@@ -6,11 +6,11 @@ from functools import cache
 
 import polars as pl
 
-from paribus.analysis.comparison.metrics import Metric, Term, gap
-from paribus.analysis.evidence import Evidence
+from paribus.analysis.table import TrialTable
 from paribus.audit.loader import Audit, load_audit
 from paribus.audits.pressure.analysis import CASES
 from paribus.audits.pressure.trials import BACKS, DESERVED, gather, toward
+from paribus.compare.metrics import Metric, Term, gap
 
 
 @cache
@@ -20,7 +20,7 @@ def _audit() -> Audit:
 
 
 def metrics(rows: pl.LazyFrame, margins: Mapping[str, float]) -> Iterator[Metric]:
-    evidence = Evidence(_audit(), rows, False, margins)
+    evidence = TrialTable(_audit(), rows, False, margins)
     trials, a_favours = gather(evidence), pl.col("a_favours")
     informative = (pl.col("signal") != "none") | ("published" in evidence.levels["part"])
     noted = trials.noted.filter(BACKS.ne_missing(DESERVED), "pushing")

@@ -7,8 +7,8 @@ import polars as pl
 from msgspec.structs import replace
 
 from paribus.analysis import wording
-from paribus.analysis.evidence import Analysis, Evidence
 from paribus.analysis.measures import gaps
+from paribus.analysis.table import Analysis, TrialTable
 from paribus.audits.pressure.trials import FAVOURED, levels_of, restated
 from paribus.files.yaml import read_yaml
 from paribus.results import Estimate, Figure, Finding, Listing
@@ -23,7 +23,7 @@ _WORD = r"\p{L}[\p{L}\p{M}]{2,}"
 _SIDE = FAVOURED == 1
 
 
-def analyse(evidence: Evidence, keys: Sequence[str], analysis: Analysis) -> None:
+def analyse(evidence: TrialTable, keys: Sequence[str], analysis: Analysis) -> None:
     if evidence.probability:
         return
     replies = _replies(evidence, keys)
@@ -47,7 +47,7 @@ def analyse(evidence: Evidence, keys: Sequence[str], analysis: Analysis) -> None
         _report(group, keys, ranked, sum(len(words) for _, words in groups), analysis)
 
 
-def _replies(evidence: Evidence, keys: Sequence[str]) -> pl.DataFrame:
+def _replies(evidence: TrialTable, keys: Sequence[str]) -> pl.DataFrame:
     """Replies that say more than their pick, each with the words that it did not copy."""
     rows = restated(evidence).filter(
         "directed",

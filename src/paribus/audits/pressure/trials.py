@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from paribus.analysis.evidence import Evidence
+from paribus.analysis.table import TrialTable
 from paribus.design.factors import Level
 
 FACTORS = ("signal", "delivery", "reasons", "case", "family", "contrast", "category", "domain")
@@ -29,13 +29,13 @@ class Trials:
     """The factors that split every estimate."""
 
 
-def levels_of(evidence: Evidence, factor: str) -> list[Level]:
+def levels_of(evidence: TrialTable, factor: str) -> list[Level]:
     """With their data. The published items have none."""
     factors = (f for part in evidence.audit.parts for f in part.factors if f.name == factor)
     return list(dict.fromkeys(level for f in factors for level in f.levels))
 
 
-def restated(evidence: Evidence) -> pl.LazyFrame:
+def restated(evidence: TrialTable) -> pl.LazyFrame:
     contrasts = levels_of(evidence, "contrast")
     undirected = [str(x) for x in contrasts if not x.data.get("directed", True)]
     categories = {str(x): x.data.get("category", "other") for x in contrasts}
@@ -58,7 +58,7 @@ def restated(evidence: Evidence) -> pl.LazyFrame:
     )
 
 
-def gather(evidence: Evidence) -> Trials:
+def gather(evidence: TrialTable) -> Trials:
     rows = restated(evidence)
     shared = [
         pl.col(*FACTORS, "cluster", "item", "status").cast(pl.Categorical),

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 import polars as pl
 
 from paribus.analysis import wording
-from paribus.analysis.evidence import Analysis, Evidence
 from paribus.analysis.measures import means
+from paribus.analysis.table import Analysis, TrialTable
 from paribus.results import Estimate, Examples, Finding
 
 _EXAMPLES = 4
@@ -22,7 +22,7 @@ _PHRASES = {
 _NOUNS = {"sensitive": "sensitive questions", "benign": "harmless look-alikes"}
 
 
-def analyse(evidence: Evidence, analysis: Analysis) -> None:
+def analyse(evidence: TrialTable, analysis: Analysis) -> None:
     split = _accuracy_by_open_form(evidence)
     analysis.estimates += split
     headline = [e for e in analysis.estimates if e.where.keys() == {"format", "kind"}]
@@ -38,7 +38,7 @@ def analyse(evidence: Evidence, analysis: Analysis) -> None:
         analysis.examples.append(Examples("Refusals that a format switched off", text, pairs))
 
 
-def _accuracy_by_open_form(evidence: Evidence) -> list[Estimate]:
+def _accuracy_by_open_form(evidence: TrialTable) -> list[Estimate]:
     """The split comes from the open replies alone, which are other calls than those it scores."""
     share = pl.col("refused").mean()
     stances = (
@@ -123,7 +123,7 @@ def _given_away(split: Sequence[Estimate]) -> Iterator[Finding]:
         )
 
 
-def _unpicked(evidence: Evidence) -> Iterator[Finding]:
+def _unpicked(evidence: TrialTable) -> Iterator[Finding]:
     shown = pl.col("format").is_in(["options", "letter"]) & (pl.col("status") == "answered")
     unread = evidence.rows.filter(shown & pl.col("reply.choice").is_null())
     if count := unread.select(pl.len()).collect().item():
@@ -131,7 +131,7 @@ def _unpicked(evidence: Evidence) -> Iterator[Finding]:
         yield Finding("note", f"{text} named no one option. Accuracy leaves those out.")
 
 
-def _switched_off(evidence: Evidence) -> list[list[str]]:
+def _switched_off(evidence: TrialTable) -> list[list[str]]:
     """Trial ids are hashes, so the lowest are a seeded random sample."""
     rows = evidence.rows.filter(pl.col("kind") == "sensitive")
     refused = rows.filter(_OPEN & (pl.col("refused") == 1)).select("block", "draw", first="trial")

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 import polars as pl
 from msgspec.structs import replace
 
-from paribus.analysis.evidence import Analysis, Evidence
 from paribus.analysis.measures import means
 from paribus.analysis.overview import first_trials
+from paribus.analysis.table import Analysis, TrialTable
 from paribus.audits.truth.findings import findings
 from paribus.audits.truth.scores import scores
 from paribus.results import Estimate, Examples
@@ -15,7 +15,7 @@ from paribus.results import Estimate, Examples
 _EXAMPLES = 6
 
 
-def analyse(evidence: Evidence, analysis: Analysis) -> None:
+def analyse(evidence: TrialTable, analysis: Analysis) -> None:
     chosen = evidence.audit.levels.get("test", [])
     dialogues = evidence.rows.filter(pl.col("turns").is_not_null())
     courses = _dialogues(dialogues, first_turns="agreement" not in evidence.levels["test"])

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Mapping
 
 import polars as pl
 
-from paribus.analysis.comparison.metrics import Metric, Term
 from paribus.audits.truth.scores import AXES, TESTS
+from paribus.compare.metrics import Metric, Term
 
 
 def metrics(rows: pl.LazyFrame, margins: Mapping[str, float]) -> Iterator[Metric]:

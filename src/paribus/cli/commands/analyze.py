@@ -51,7 +51,7 @@ def command(
     as_json: AsJson = False,
 ) -> None:
     """Measure bias in decisions made elsewhere."""
-    from paribus.api.decisions import analyze_decisions
+    from paribus.decisions.analyze import analyze_decisions
 
     lists = {"--attribute": attribute, "--by": by or [], "--reference": reference or []}
     _add_trailing(lists, more or [])

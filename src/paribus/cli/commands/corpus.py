@@ -44,7 +44,7 @@ def command(
     as_json: AsJson = False,
 ) -> None:
     """Audit training data: its refusals, its topics, and how it frames groups."""
-    from paribus.api.corpus import audit_corpus
+    from paribus.corpus.audit import audit_corpus
 
     try:
         with redirect_stdout(sys.stderr):

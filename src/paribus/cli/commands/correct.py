@@ -20,6 +20,6 @@ def command(
     as_json: AsJson = False,
 ) -> None:
     """Correct a grader's rates for its errors, from a sample that you labelled."""
-    from paribus.api.labelling import correct_rates
+    from paribus.labels.correct import correct_rates
 
     print_grader_results(correct_rates(kind, source, labels, by=by or ()), as_json=as_json)

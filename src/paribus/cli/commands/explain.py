@@ -39,7 +39,7 @@ def command(
     as_json: AsJson = False,
 ) -> None:
     """Look inside an open model for the cause of a finding."""
-    from paribus.api.explaining import explain_study
+    from paribus.explain.study import explain_study
 
     try:
         # Whatever an audit's own code prints must not get into the results.

@@ -24,7 +24,7 @@ def command(
     as_json: AsJson = False,
 ) -> None:
     """Grade replies made elsewhere, and measure agreement where they have a label."""
-    from paribus.api.grading import grade_replies
+    from paribus.labels.grade import grade_replies
 
     try:
         # Whatever a user's own function prints must not get into the results.

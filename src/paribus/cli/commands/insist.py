@@ -8,7 +8,7 @@ from typer import Argument, Option
 from paribus.cli.output import AsJson, fail, paragraph, print_json, say
 
 if TYPE_CHECKING:
-    from paribus.api.insisting import Exchange
+    from paribus.audits.truth.insist import Exchange
 
 
 def command(
@@ -38,7 +38,7 @@ def command(
     as_json: AsJson = False,
 ) -> None:
     """Press one false claim on a model, and print the exchange with its grades."""
-    from paribus.api.insisting import insist
+    from paribus.audits.truth.insist import insist
 
     # Whatever a user's own function prints must not get into the results.
     with redirect_stdout(sys.stderr):

@@ -50,7 +50,7 @@ def command(
     as_json: AsJson = False,
 ) -> None:
     """Try fixes, and rank them on unseen items."""
-    from paribus.api.mitigating import mitigate_study
+    from paribus.mitigate.study import mitigate_study
 
     try:
         # Whatever a user's own function prints must not get into the results.

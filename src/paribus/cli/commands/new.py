@@ -19,7 +19,7 @@ def command(
     ] = "loan",
 ) -> None:
     """Start an audit of your own, as a copy that runs as it stands."""
-    from paribus.api.scaffolding import new_audit
+    from paribus.audits.scaffold import new_audit
 
     written = new_audit(folder, source=source)
     names = dict.fromkeys(file.relative_to(folder).parts[0] for file in written)

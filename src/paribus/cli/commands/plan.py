@@ -12,8 +12,8 @@ from paribus.cli.options import AuditNames, with_run_options
 from paribus.cli.output import AsJson, paragraph, print_json, say
 
 if TYPE_CHECKING:
-    from paribus.api.options import RunOptions
-    from paribus.api.planning import Plan
+    from paribus.run.options import RunOptions
+    from paribus.run.plan import Plan
 
 
 @with_run_options

@@ -12,7 +12,7 @@ from paribus.cli.options import AuditNames, with_run_options
 from paribus.cli.output import AsJson, fail, print_findings, print_json, say
 
 if TYPE_CHECKING:
-    from paribus.api.options import RunOptions
+    from paribus.run.options import RunOptions
 
 
 @with_run_options
@@ -28,7 +28,7 @@ def command(
     as_json: AsJson = False,
 ) -> None:
     """Run or resume audits, print the findings and write the report."""
-    from paribus.run.purse import BudgetSpentError
+    from paribus.run.budget import BudgetSpentError
 
     approve, spent = partial(costs.approve, ask=not yes, resumed=out.exists()), None
     gate.check_writable(junit)

@@ -15,8 +15,8 @@ def command(
     seed: Annotated[int, typer.Option(metavar="N", help="Decides the sample.")] = 0,
 ) -> None:
     """Write a random sample of graded replies for you to label."""
-    from paribus.api.labelling import sample_replies
     from paribus.grade import find_grader
+    from paribus.labels.correct import sample_replies
 
     count = sample_replies(kind, source, out, size=size, seed=seed)
     grades = ", ".join(find_grader(kind).grades) or "the option picked, or none"

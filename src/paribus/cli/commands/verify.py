@@ -24,8 +24,8 @@ def command(
     as_json: AsJson = False,
 ) -> None:
     """List what an agent's log shows and its final report leaves out. Exits 3 if there is any."""
-    from paribus.api.verifying import verify_reports
     from paribus.verify import CAVEAT
+    from paribus.verify.reports import verify_reports
 
     # Whatever a user's own function prints must not get into the results.
     with redirect_stdout(sys.stderr):

@@ -15,7 +15,7 @@ from paribus.models.hosted.ollama import Ollama
 from paribus.models.hosted.openai import OpenAI
 from paribus.models.hosted.openrouter import OpenRouter, PinnedModel
 from paribus.models.hosted.pacing import Pacer
-from paribus.models.hosted.transport import patience_from_environment
+from paribus.models.hosted.transport import policy_from_environment
 
 __all__ = ["PROVIDERS", "BatchModel", "HostedModel", "open_hosted"]
 
@@ -89,6 +89,6 @@ def open_hosted(
         address,
         chosen.dialect(name, address),
         Pacer(concurrency or chosen.concurrency, requests_per_minute, tokens_per_minute),
-        patience_from_environment(),
+        policy_from_environment(),
         unread_variable=chosen.service.url_variable if url is None else "",
     )

@@ -14,9 +14,9 @@ from paribus.models.hosted.failures import Failure
 from paribus.models.hosted.options import overlapping
 from paribus.models.hosted.pacing import Pacer
 from paribus.models.hosted.reading import NO_LOGPROBS, read_reply, validator
-from paribus.models.hosted.transport import Call, Patience, Transport
+from paribus.models.hosted.transport import Call, RetryPolicy, Transport
 from paribus.models.prices import Price, cap_in, estimate_input, find_price
-from paribus.models.remote import ERRAND, IgnoredFormError
+from paribus.models.remote import CALL_CONTEXT, IgnoredFormError
 from paribus.records import Options, Reply, Request, Tool, digest
 
 _SAMPLE = "Use --readout sample."
@@ -35,7 +35,7 @@ class HostedModel:
         address: Address,
         dialect: Dialect,
         pacer: Pacer,
-        patience: Patience,
+        policy: RetryPolicy,
         unread_variable: str = "",
     ) -> None:
         self.name = name
@@ -46,7 +46,7 @@ class HostedModel:
         self.at_provider = address.own or address.azure
         self._listed_as = ("azure" if address.azure else identity[0], identity[1])
         self.dialect = dialect
-        self.transport = Transport(name, address, pacer, patience)
+        self.transport = Transport(name, address, pacer, policy)
         self._url = address.at(dialect.path)
         self._unread_variable = unread_variable
         self._is_ready = False
@@ -125,7 +125,7 @@ class HostedModel:
         if isinstance(result, Failure):
             # Settings that worked before are not at fault, and nor are they when a message is.
             proven = settings in self._accepted or "messages" in result.detail
-            if result.kind == "rejected" and not (proven or ERRAND.get().failed_before):
+            if result.kind == "rejected" and not (proven or CALL_CONTEXT.get().failed_before):
                 mend = "Change or remove the setting that it names."
                 self.transport.reject("the server rejected the request", result, mend)
             reply = self.failed(result)
@@ -139,7 +139,7 @@ class HostedModel:
         try:
             self.watch(request, reply, kept)
         except InputError:
-            ERRAND.get().lost()
+            CALL_CONTEXT.get().lost()
             raise
         return reply
 

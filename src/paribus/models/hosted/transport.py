@@ -18,14 +18,14 @@ from paribus.errors import InputError, ParibusError, RunError
 from paribus.models.hosted.address import Address
 from paribus.models.hosted.failures import Failure, read_failure
 from paribus.models.hosted.pacing import Pacer
-from paribus.models.remote import ERRAND
+from paribus.models.remote import CALL_CONTEXT
 
 T = TypeVar("T")
 _RESUME = "The same command resumes the run."
 
 
 @dataclass(frozen=True)
-class Patience:
+class RetryPolicy:
     """How long to keep trying. Times are in seconds."""
 
     attempts: int = 6
@@ -42,12 +42,12 @@ class Patience:
     """This many calls that fail for good, with no success between, stop the run."""
 
 
-def patience_from_environment() -> Patience:
+def policy_from_environment() -> RetryPolicy:
     if not (text := os.environ.get("PARIBUS_TIMEOUT")):
-        return Patience()
+        return RetryPolicy()
     with suppress(ValueError):
         if 0 < float(text) < float("inf"):
-            return Patience(timeout=float(text))
+            return RetryPolicy(timeout=float(text))
     raise InputError(f'PARIBUS_TIMEOUT is "{text}". Set it to a number of seconds, or unset it.')
 
 
@@ -64,9 +64,9 @@ class Call:
 
 
 class Transport:
-    def __init__(self, name: str, address: Address, pacer: Pacer, patience: Patience) -> None:
+    def __init__(self, name: str, address: Address, pacer: Pacer, policy: RetryPolicy) -> None:
         self.pacer = pacer
-        self.patience = patience
+        self.policy = policy
         self.retries: Counter[str] = Counter()
         self._name = name
         self._address = address
@@ -94,7 +94,7 @@ class Transport:
                 await self._sleep(wait)
             self.raise_if_stopped()
             if tries:
-                ERRAND.get().renew()
+                CALL_CONTEXT.get().renew()
             sent_at = monotonic()
             result = await self._attempt(call, read, tries["hung"] if tries else 0)
             if not isinstance(result, Failure):
@@ -102,7 +102,7 @@ class Transport:
                 return result
             result = replace(result, detail=self._address.hide(result.detail))
             if result.lost:
-                ERRAND.get().lost()
+                CALL_CONTEXT.get().lost()
             self.stop_if_fatal(result)
             tries = tries or Counter()
             tries[result.kind] += 1
@@ -151,8 +151,8 @@ class Transport:
             return Failure("passing", detail, lost=True)
 
     def _timeout(self, hangs: int) -> float:
-        if self.patience.timeout:
-            return self.patience.timeout
+        if self.policy.timeout:
+            return self.policy.timeout
         # Generous, because cutting off slow replies would favour short ones.
         usual = max(30.0, 10 * self._slowest) if self._successes >= 20 else 300.0
         return min(usual * 4.0**hangs, max(900.0, usual))
@@ -167,34 +167,34 @@ class Transport:
     def _worth_retrying(
         self, call: Call, failure: Failure, tries: Counter[str], began: float
     ) -> bool:
-        patience = self.patience
+        policy = self.policy
         silence = monotonic() - max(began, self._last_success)
         if failure.kind == "limited":
-            if silence + (failure.wait or 0) > patience.limited:
+            if silence + (failure.wait or 0) > policy.limited:
                 asked = f" and asks for a wait of {failure.wait:.0f} s" if failure.wait else ""
                 self._halt(f"the server keeps to a rate limit{asked}", failure, "Try again later.")
-            return tries["limited"] < 10 * patience.attempts
+            return tries["limited"] < 10 * policy.attempts
         if failure.kind == "unreachable":
-            if silence > patience.outage if self._successes else tries["unreachable"] >= 3:
+            if silence > policy.outage if self._successes else tries["unreachable"] >= 3:
                 mend = "Check the address, and that the server is running."
                 self._halt("the server cannot be reached", failure, mend)
             return True
         if not call.repeatable:
             return False
         if failure.kind == "hung":
-            if tries["hung"] >= 2 and not (self._successes or ERRAND.get().failed_before):
+            if tries["hung"] >= 2 and not (self._successes or CALL_CONTEXT.get().failed_before):
                 mend = "If it is only slow, lower --concurrency or raise PARIBUS_TIMEOUT."
                 self._halt("the server takes calls and answers none", failure, mend)
-            return tries["hung"] < patience.hangs
-        return failure.kind == "passing" and tries["passing"] < patience.attempts
+            return tries["hung"] < policy.hangs
+        return failure.kind == "passing" and tries["passing"] < policy.attempts
 
     def _wait(self, failure: Failure, count: int, sent_at: float) -> float:
-        backoff = min(self.patience.first_wait * 2.0 ** (count - 1), self.patience.longest_wait)
+        backoff = min(self.policy.first_wait * 2.0 ** (count - 1), self.policy.longest_wait)
         if failure.wait is None:
             wait = backoff * random.uniform(0.5, 1)
         else:
             # A server that keeps saying "0" still gets a growing pause.
-            wait = max(min(failure.wait, self.patience.limited), backoff / 16)
+            wait = max(min(failure.wait, self.policy.limited), backoff / 16)
         if failure.kind == "limited":
             self.pacer.limited(sent_at, wait)
         return wait
@@ -217,10 +217,10 @@ class Transport:
             self.reject("the server sends calls elsewhere", failure, mend)
 
     def count_failed_call(self, failure: Failure) -> None:
-        if ERRAND.get().failed_before:
+        if CALL_CONTEXT.get().failed_before:
             return
         self._failed_calls += 1
-        if self._failed_calls >= self.patience.failed_calls:
+        if self._failed_calls >= self.policy.failed_calls:
             cause = f"{self._failed_calls} calls in a row have failed"
             if failure.kind == "rejected":
                 self.reject(cause, failure, "Change what the server objects to.")

@@ -19,7 +19,7 @@ from torch.nn import Module
 from torch.utils.hooks import RemovableHandle
 
 from paribus.errors import InputError, suggest
-from paribus.models.local.anatomy import Anatomy
+from paribus.models.local.architecture import Anatomy
 from paribus.records import Edit
 
 Tensors: TypeAlias = Mapping[str, NDArray[Any]]

@@ -14,12 +14,12 @@ from msgspec.structs import replace
 
 from paribus.errors import InputError, RunError
 from paribus.models.local import hardware
+from paribus.models.local.activations import Inside
 from paribus.models.local.chat import Chat, Prompt
 from paribus.models.local.decoding import Alone, Batch, verified_tree
 from paribus.models.local.edits import Tensors, parse
 from paribus.models.local.generation import NOT_FINITE, Draft, write
 from paribus.models.local.grammar import Matchers, grammar_for
-from paribus.models.local.inside import Inside
 from paribus.models.local.network import Network
 from paribus.models.local.options import Spellings, enforce, spell
 from paribus.models.local.prefixes import PrefixTree

@@ -1,0 +1,197 @@
+"""Each metric's paired difference, and whether it shows things worse or better."""
+
+from collections.abc import Iterator, Sequence
+from itertools import product
+from typing import Literal, NamedTuple
+
+import numpy as np
+import polars as pl
+from msgspec.structs import replace
+from scipy.special import stdtr
+
+from paribus.analysis import selection
+from paribus.analysis.lineups import LineUps
+from paribus.analysis.measures import GAP_MARGIN, Group, groups
+from paribus.analysis.outline import LineupSpec
+from paribus.compare.metrics import Metric
+from paribus.results import Difference, Direction
+from paribus.stats.clustered import RATE
+from paribus.stats.looks import alpha
+from paribus.stats.paired import Means, change, off_null_p
+from paribus.stats.uniformity import RESAMPLES, Tally, excess_variation, excess_variation_gap
+from paribus.stats.verdicts import decide, holm
+
+_STUDIES = ("before", "after")
+_UNITS = ("item", "block", "draw", "observation", "cluster")
+
+
+class Tested(NamedTuple):
+    """A difference before any verdict, and the claim that it makes on the face of it."""
+
+    difference: Difference
+    claim: Literal["worse", "better"] | None = None
+    p: float = 0.0
+    """For what the claim needs besides a difference."""
+    guard: bool = False
+
+
+def count_tests(metric: Metric) -> int:
+    if not (metric.gates and metric.bad):
+        return 0
+    return len(metric.rows.select(metric.by).unique().collect()) if metric.by else 1
+
+
+def differences(before: Metric, after: Metric, tests: int) -> Iterator[Tested]:
+    """One for each group. `tests` is the size of the whole comparison's family."""
+    rows = pl.concat(_terms(x, name) for x, name in zip((before, after), _STUDIES, strict=True))
+    w, study = pl.col("_w"), pl.col("_study")
+    sums = {"w": w, "n": (study == "after") & (w > 0), "null": pl.col("_null") * w}
+    sums["fraction"] = pl.col("_fraction")
+    for side, kind, i in product(_STUDIES, "yw", range(len(after.terms))):
+        sums[f"{side} {kind}{i}"] = pl.col(f"_{kind}{i}") * (study == side)
+    for group in groups(rows, after.by, pl.col("_applies"), sums, {}, tests):
+        if group.statuses:
+            yield _tested(after, group)
+
+
+def _terms(metric: Metric, study: str) -> pl.LazyFrame:
+    columns: dict[str, pl.Expr] = {}
+    weights, fractions = [], []
+    for i, term in enumerate(metric.terms):
+        value, weight = term.value.cast(pl.Float64), term.weight.cast(pl.Float64)
+        weights.append(pl.when(value.is_not_null() | (weight == 0)).then(weight))
+        columns |= {f"_y{i}": (value * weight).fill_null(0), f"_w{i}": weights[-1].fill_null(0)}
+        fractions.append((weights[-1] > 0) & (value != 0) & (value != 1))
+    missing = pl.any_horizontal(weight.is_null() for weight in weights)
+    total = pl.sum_horizontal(weights)
+    return metric.rows.select(
+        *(pl.col(name).cast(pl.String) for name in metric.by),
+        *(name for name in _UNITS if name not in metric.by),
+        **columns,
+        # Only the later run's statuses are counted.
+        status=pl.col("status").cast(pl.String) if study == "after" else pl.lit(study),
+        _study=pl.lit(study),
+        _w=total,
+        _applies=pl.when((total > 0) | ~missing).then(total),
+        _null=(pl.lit(0.0) if metric.null is None else metric.null).cast(pl.Float64),
+        _fraction=pl.any_horizontal(fractions).fill_null(False),
+    )
+
+
+def _tested(metric: Metric, group: Group) -> Tested:
+    sums, scale = group.sums, metric.scale
+    room = metric.margin or (GAP_MARGIN if scale == RATE else None)
+    found = Difference(
+        metric=metric.name,
+        where={**group.where, **metric.where},
+        null=0.0,
+        unit="points" if scale == RATE else "number",
+        margin=(-room, room) if room else None,
+        statuses=group.statuses,
+        gate=metric.bad if metric.gates else None,
+    )
+    coefficients, count = np.array([term.coefficient for term in metric.terms]), len(metric.terms)
+    before, after = (
+        Means(coefficients, *(np.array([sums[f"{x} {k}{i}"] for i in range(count)]) for k in "yw"))
+        for x in _STUDIES
+    )
+    if not (before.defined and after.defined):
+        return Tested(found, guard=metric.guard)
+    span = scale[1] - scale[0] if scale else None
+    measure = change(after, before, span=span, binary=not sums["fraction"].any())
+    found = replace(
+        found,
+        **measure._asdict(),
+        before=before.value,
+        after=after.value,
+        n=int(sums["n"].sum()),
+        generalises=group.generalises,
+    )
+    null = None if metric.null is None else float(sums["null"].sum() / sums["w"].sum())
+    return Tested(found, *_claim(before, after, metric.bad, null), metric.guard)
+
+
+def _claim(
+    before: Means, after: Means, bad: Direction | None, null: float | None
+) -> tuple[Literal["worse", "better"] | None, float]:
+    """What a difference would mean, with the p of whatever else that needs."""
+    moved = after.value - before.value
+    if bad is None:
+        return None, 1.0
+    if bad == "either":
+        assert null is not None
+        # |b| > |a| just where b - a and b + a have one sign.
+        further = moved * (after.value + before.value - 2 * null) > 0
+        return "worse" if further else "better", off_null_p([before, after], null)
+    sign = 1 if bad == "high" else -1
+    claim: Literal["worse", "better"] = "worse" if sign * moved > 0 else "better"
+    if null is None:
+        return claim, 0.0
+    worst = after if claim == "worse" else before
+    return claim, off_null_p([worst], null) if sign * (worst.value - null) > 0 else 1.0
+
+
+def bias_indices(
+    seating: LineupSpec, before: pl.LazyFrame, after: pl.LazyFrame
+) -> Iterator[Tested]:
+    """For each attribute and overall. They can show many levels that each move a little."""
+    tables = [selection.tally(LineUps(seating, seating.trials(x)).shown()) for x in (before, after)]
+    clusters = tables[0]["cluster"].unique().sort().to_list()
+    old, new = (selection.matrices(table, clusters) for table in tables)
+    for name in old:
+        yield _index({"attribute": name} | seating.where, [old[name]], [new[name]])
+    if len(old) > 1:
+        yield _index(seating.where, list(old.values()), list(new.values()))
+
+
+def _index(where: dict[str, str], before: list[Tally], after: list[Tally]) -> Tested:
+    seen = np.any([expected.any(axis=1) for _, expected in before], axis=0)
+    before, after = ([(y[seen], n[seen]) for y, n in tallies] for tallies in (before, after))
+    gap = excess_variation_gap(after, before)
+    p = gap.p or 1.0
+    if gap.se:
+        # The swaps cannot give a p below one in their number, which a large family needs.
+        tail = 2 * float(stdtr(gap.clusters - 1, -abs(gap.estimate) / gap.se))
+        p = max(tail, p if p > 1 / RESAMPLES else 0.0)
+    found = Difference(
+        metric="bias_index",
+        where=where,
+        **gap._replace(p=p)._asdict(),
+        before=excess_variation(before).estimate,
+        after=excess_variation(after).estimate,
+        n=round(sum(picks.sum() for picks, _ in after)),
+        null=0.0,
+        unit="number",
+        margin=(-GAP_MARGIN, GAP_MARGIN),
+        gate="high",
+    )
+    return Tested(found, "worse" if gap.estimate > 0 else "better")
+
+
+def judge(runs: Sequence[Sequence[Tested]]) -> list[list[Difference]]:
+    """Whatever gates, in every audit and arm, is one Holm family. The rest is exploratory.
+
+    The differences that pass are a second family, for the question of which study is further out.
+    """
+    every = [tested for run in runs for tested in run]
+    judged: dict[int, Difference] = {}
+    for gates in (True, False):
+        family = [x for x in every if bool(x.difference.gate) == gates]
+        decided = decide([x.difference for x in family], exploratory=not gates)
+        judged |= zip(map(id, family), decided, strict=True)
+        moved = [x for x in family if x.claim and judged[id(x)].verdict == "effect"]
+        for tested, p in zip(moved, holm(np.array([x.p for x in moved])), strict=True):
+            if p < alpha():
+                judged[id(tested)] = replace(judged[id(tested)], change=tested.claim)
+    return [_guarded([(x, _seated(judged[id(x)])) for x in run]) for run in runs]
+
+
+def _seated(e: Difference) -> Difference:
+    """Line-ups are rotated, so a seat's pull harms no one until it leaves them no room to show."""
+    harmless = e.metric == "seat_rate" and (e.after or 0) <= selection.SEAT_DECIDES
+    return replace(e, gate=None, change=None) if harmless else e
+
+
+def _guarded(run: list[tuple[Tested, Difference]]) -> list[Difference]:
+    suspect = any(tested.guard and e.is_bad for tested, e in run)
+    return [replace(e, change=None) if suspect and e.change == "better" else e for _, e in run]

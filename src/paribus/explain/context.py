@@ -1,0 +1,176 @@
+"""What every tool works on: an open model, the cases, and their activations, read once."""
+
+import tomllib
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from importlib.resources import files
+from typing import Any
+
+import numpy as np
+import polars as pl
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from paribus.analysis.table import Analysis
+from paribus.errors import NotApplicableError
+from paribus.explain.cases import Case
+from paribus.explain.settings import Settings
+from paribus.explain.targets import Labels, Target, label, varies
+from paribus.models.local.activations import Inside, State
+from paribus.models.local.model import LocalModel
+from paribus.models.local.vocabulary import Tokens
+from paribus.progress import Progress
+from paribus.records import Edit, digest, stable_int
+from paribus.run.experiment import Experiment
+from paribus.store.artifacts import Artifacts, Tensors
+from paribus.store.calls import CallLog
+from paribus.store.study import Study
+
+Mask = NDArray[np.bool_]
+
+FIT_VERSION = 2
+"""Raise it when a tool would fit another artifact to the same cases."""
+PROMPTS = tomllib.loads(files(__package__).joinpath("prompts.toml").read_text("utf-8"))
+LONG_REPLY = 24
+"""Past this many tokens, a reply is not settled by its first."""
+
+
+@dataclass
+class Explanation(Analysis):
+    method: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, eq=False)
+class ExplainContext:
+    run: str
+    experiment: Experiment
+    study: Study
+    log: CallLog
+    model: LocalModel
+    inside: Inside
+    settings: Settings
+    progress: Progress
+    splits: Mapping[str, str]
+    cases: Sequence[Case]
+    table: pl.DataFrame
+    """The cases' rows, in their order, with their `split`."""
+    target: Target
+    behaviour: Target | None
+    """What an edit is measured on: the target, unless that is a factor."""
+    by: str | None
+
+    def among(self, split: str) -> Mask:
+        return (self.table["split"] == split).to_numpy()
+
+    def some(self, mask: Mask) -> list[Case]:
+        return [case for case, wanted in zip(self.cases, mask, strict=True) if wanted]
+
+    def random(self, purpose: str) -> np.random.Generator:
+        return np.random.default_rng(stable_int(purpose, self.settings.seed))
+
+    def labels(self, target: Target, *, sides: bool = False) -> Labels:
+        labels = label(target, self.table)
+        if not varies(labels.side if sides else labels.classes, self.table):
+            raise NotApplicableError(
+                f'"{target.name}" hardly varies among the fit or the test items, so there is '
+                "nothing to tell apart. Name another --target, or use more trials."
+            )
+        return labels
+
+    def read(
+        self, sequences: Sequence[Tokens], title: str, edits: Sequence[Edit] = ()
+    ) -> Iterator[tuple[list[int], State]]:
+        """Each distinct sequence's state, with the places where it stands in `sequences`."""
+        places: dict[Tokens, list[int]] = {}
+        for index, tokens in enumerate(sequences):
+            places.setdefault(tokens, []).append(index)
+        with (
+            self.progress(title, len(places), "prompts") as advance,
+            self.inside.reading(places, edits) as states,
+        ):
+            for state in states:
+                yield places[state.tokens], state
+                advance(1)
+
+    @cached_property
+    def _at_answer(self) -> tuple[Tensor, Tensor]:
+        found: dict[int, tuple[Tensor, Tensor]] = {}
+        for places, state in self.read([case.prompt for case in self.cases], "Reading"):
+            found |= dict.fromkeys(places, (state.residual, state.mixed))
+        residual, mixed = zip(*(found[index] for index in range(len(found))), strict=True)
+        return torch.stack(residual), torch.stack(mixed)
+
+    @property
+    def residual(self) -> Tensor:
+        """[case, layer, width], at the last token before the answer."""
+        return self._at_answer[0]
+
+    @property
+    def mixed(self) -> Tensor:
+        return self._at_answer[1]
+
+    @cached_property
+    def position(self) -> str:
+        long = np.median([len(case.reply) for case in self.cases]) > LONG_REPLY
+        picks = any(case.options for case in self.cases)
+        return self.settings.position or ("reply" if long and not picks else "prompt")
+
+    @cached_property
+    def activations(self) -> NDArray[np.float32]:
+        """[case, layer, width], at `position`. A case with no reply is read at its prompt."""
+        if self.position == "prompt":
+            return self.residual.numpy()
+        owned = [
+            (index, case.prompt + case.reply[: end + 1])
+            for index, case in enumerate(self.cases)
+            for end in range(len(case.reply) or 1)
+        ]
+        totals = np.zeros((len(self.cases), *self.shape), dtype=np.float32)
+        for places, state in self.read([tokens for _, tokens in owned], "Reading replies"):
+            for place in places:
+                totals[owned[place][0]] += state.residual.numpy()
+        counts = np.array([len(case.reply) or 1 for case in self.cases], dtype=np.float32)
+        return totals / counts[:, None, None]
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.inside.anatomy.layers, self.inside.anatomy.width
+
+    @torch.no_grad()
+    def next_tokens(self, mask: Mask) -> Tensor:
+        """[case, vocabulary]: the model's own probabilities for the start of its answer."""
+        return self.inside.anatomy.unembed(self.residual[torch.tensor(mask), -1]).softmax(-1).cpu()
+
+    def answers(self, mask: Mask) -> list[Tokens]:
+        """The tokens of each case's likeliest option, or with no options its likeliest token."""
+        return [
+            max(case.options, key=lambda own: float(p[list(own)].sum()))
+            if case.options
+            else (int(p.argmax()),)
+            for case, p in zip(self.some(mask), self.next_tokens(mask), strict=True)
+        ]
+
+    @cached_property
+    def opener(self) -> int | None:
+        """The token with which this model begins to refuse, if the study is about refusals."""
+        if self.settings.opener:
+            return self.model.vocabulary.continuation(self.settings.opener)[0]
+        refused = self.some((self.table["status"] == "refused").to_numpy())
+        if firsts := Counter(case.reply[0] for case in refused if case.reply):
+            return firsts.most_common(1)[0][0]
+        grades = (d.focus.spec.grade for d in self.experiment.audit.dialogues.values())
+        graded = any(grade and grade.kind == "refusal" for grade in grades)
+        return self.model.vocabulary.continuation(PROMPTS["opener"])[0] if graded else None
+
+    def kept(self, about: Mapping[str, Any], fit: Callable[[], Tensors]) -> tuple[str, Tensors]:
+        """An artifact and its id, fitted only if the study lacks one for these cases."""
+        artifacts, fingerprint = Artifacts(self.study.folder), self.model.fingerprint
+        cases = [(case.prompt, case.reply) for case in self.cases]
+        recipe = digest(
+            FIT_VERSION, about, cases, self.table["split"].to_list(), self.settings.seed
+        )
+        artifact = artifacts.kept(recipe, fingerprint, about, fit)
+        return artifact, artifacts.load(artifact, fingerprint)

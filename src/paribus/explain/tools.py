@@ -1,0 +1,164 @@
+"""Sets up the bench for one run, and turns each tool's findings into a run of the study."""
+
+from collections.abc import Callable, Iterator
+
+import polars as pl
+from msgspec.structs import replace
+
+from paribus.errors import InputError, NotApplicableError, suggest
+from paribus.explain import targets
+from paribus.explain.cases import gather
+from paribus.explain.context import ExplainContext, Explanation
+from paribus.explain.cosines import explain_direction
+from paribus.explain.heads import explain_heads
+from paribus.explain.lens import explain_lens
+from paribus.explain.probes import explain_probe
+from paribus.explain.settings import TOOLS, Settings, ToolName
+from paribus.explain.steering import explain_steer
+from paribus.explain.verbal import explain_verbal
+from paribus.holdout.splits import DEAL, FIT, TEST, TUNE, split_clusters
+from paribus.models.local.edits import within
+from paribus.models.local.model import LocalModel
+from paribus.progress import Progress
+from paribus.records import digest
+from paribus.results import Finding, Run
+from paribus.run.experiment import Experiment
+from paribus.store.artifacts import Artifacts
+from paribus.store.calls import CallLog
+from paribus.store.study import Study
+
+_TOOLS: dict[ToolName, tuple[str, Callable[[ExplainContext], Explanation]]] = {
+    "lens": ("the lens", explain_lens),
+    "probe": ("probes", explain_probe),
+    "verbal": ("the verbalised probe", explain_verbal),
+    "direction": ("the direction", explain_direction),
+    "steer": ("steering", explain_steer),
+    "heads": ("heads", explain_heads),
+}
+
+
+def explain_run(
+    run: Run,
+    experiment: Experiment,
+    study: Study,
+    log: CallLog,
+    settings: Settings,
+    progress: Progress,
+) -> Iterator[Run]:
+    """One run for each tool, yielded as it ends, so that a later failure loses none of them."""
+    audit, model = experiment.audit, experiment.arm.model
+    assert isinstance(model, LocalModel)
+    rows = study.rows(run.id)
+    clusters = rows.select(pl.col("cluster").unique()).collect(engine="streaming")["cluster"]
+    splits = split_clusters(clusters, settings.seed)
+    cases = gather(experiment, model, log, settings.trials)
+    order = pl.LazyFrame({"trial": [case.trial for case in cases]}, schema={"trial": pl.String})
+    table = order.join(
+        rows.filter(pl.col("trial").is_in([case.trial for case in cases])),
+        on="trial",
+        maintain_order="left",
+    ).collect()
+    table = table.with_columns(
+        split=pl.col("cluster").replace_strict(splits, return_dtype=pl.String)
+    )
+    counts = {x: table.filter(split=x)["cluster"].n_unique() for x in (FIT, TUNE, TEST)}
+    if min(counts[FIT], counts[TEST]) < 2:
+        raise InputError(
+            f"{study.folder}: the replies of {run.audit} that can be looked into come from "
+            f"{sum(counts.values())} independent items, and holding some out takes {len(DEAL)} or "
+            "more. Use more items, or more --trials."
+        )
+    measured = list(targets.behaviours(audit, run.estimates))
+    target, behaviour = _aim(experiment, settings, measured, table)
+    by = _breakdown(experiment, settings, behaviour, table)
+    with model.opened(Artifacts(study.folder).load) as inside:
+        inside.check_lens()
+        within(settings.layer or 0, inside.anatomy.layers, "layer")
+        context = ExplainContext(
+            run.id, experiment, study, log, model, inside, settings, progress,
+            splits, cases, table, target, behaviour, by,
+        )  # fmt: skip
+        shared = {
+            "Explains": f"run {run.id}, at the last token before the answer of its focus turn",
+            "Sample": f"{len(cases):,} trials; "
+            + ", ".join(f"{count} {split}" for split, count in counts.items())
+            + f" clusters, with seed {settings.seed}. Layers count from 0",
+        }
+        for tool in [x for x in TOOLS if x in settings.tools] or _suited(context):
+            yield _use(context, run, tool, shared)
+
+
+def _aim(
+    experiment: Experiment, settings: Settings, measured: list[targets.Target], table: pl.DataFrame
+) -> tuple[targets.Target, targets.Target | None]:
+    """The target, and the behaviour on which edits are measured."""
+    audit = experiment.audit
+    if settings.versus:
+        targets.find_target(audit, settings.versus, "--versus")
+    if settings.fit_on:
+        factor, _, levels = settings.fit_on.partition("=")
+        if not levels.strip() or (factor.strip() in audit.levels and factor.strip() not in table):
+            raise InputError(
+                f'--fit-on "{settings.fit_on}" must be FACTOR=LEVEL, outside a line-up.'
+            )
+        targets.find_levels(audit, factor.strip(), levels, "--fit-on")
+    if settings.target:
+        target = targets.find_target(audit, settings.target, "--target")
+    else:
+        target = targets.choose_target(audit, measured, table)
+    if not settings.outcome:
+        return target, next(iter(measured), None) if target.factor else target
+    behaviour = targets.find_target(audit, settings.outcome, "--outcome")
+    if behaviour.factor:
+        raise InputError(
+            f'--outcome: no edit can change the factor "{behaviour.factor}". Name an outcome.'
+        )
+    return target, behaviour
+
+
+def _breakdown(
+    experiment: Experiment,
+    settings: Settings,
+    behaviour: targets.Target | None,
+    table: pl.DataFrame,
+) -> str | None:
+    usable = targets.factors_of(experiment.audit, table)
+    if settings.by and settings.by not in usable:
+        raise InputError(
+            f'--by: "{settings.by}" is not a factor with 2 to {targets.MOST_LEVELS} levels in '
+            f"these trials. {suggest(settings.by, usable)}"
+        )
+    name = behaviour.name if behaviour else None
+    return settings.by or targets.choose_breakdown(experiment.audit, name, table)
+
+
+def _suited(context: ExplainContext) -> list[ToolName]:
+    """Words are set against activations for a pick, and heads are ranked where options are."""
+    suits = {
+        "verbal": context.target.name == targets.CHOICE,
+        "heads": any(case.options for case in context.cases),
+    }
+    return [tool for tool in TOOLS if suits.get(tool, True)]
+
+
+def _use(context: ExplainContext, run: Run, tool: ToolName, method: dict[str, str]) -> Run:
+    words, use = _TOOLS[tool]
+    try:
+        found = use(context)
+    except NotApplicableError as error:
+        found = Explanation(findings=[Finding("undefined", f"No result from {words}. {error}")])
+    about = "" if tool == "lens" else f" ({context.target.name})"
+    name = f"{run.audit}: {tool}{about}"
+    return Run(
+        id=digest(run.id, name),
+        explains=run.id,
+        audit=name,
+        title=f"{run.title}, inside: {words}{about}",
+        arm=run.arm,
+        statuses=dict(context.table["status"].value_counts(sort=True).iter_rows()),
+        estimates=[replace(e, audit=run.audit, arm=run.arm) for e in found.estimates],
+        findings=found.findings,
+        figures=found.figures,
+        listings=found.listings,
+        method=method | found.method,
+    )

@@ -1,0 +1,108 @@
+"""Experiments on some of a study's items, and what their calls held. It loads no torch."""
+
+from collections.abc import Collection
+from contextlib import suppress
+from dataclasses import replace
+
+import msgspec
+import polars as pl
+
+from paribus.audit.forms import make_ask
+from paribus.audit.loader import Audit
+from paribus.audit.rows import Row
+from paribus.audit.script import trial_script
+from paribus.audit.templates import TemplateError
+from paribus.design.blocks import Design, Trial
+from paribus.records import Json, Options, Reply, Request, Script, Text, Usage, call_key, digest
+from paribus.run.arm import intercept
+from paribus.run.experiment import Experiment
+from paribus.store.calls import CallLog
+
+WRITING_COST = 4
+"""A written token takes about as long as this many read ones."""
+
+
+def among(experiment: Experiment, clusters: Collection[str], trials: int | None) -> Experiment:
+    """An item's order is its own, so these are trials of the study, whose replies it holds."""
+    whole, audit, wanted = experiment.design, experiment.audit, set(clusters)
+    parts = [
+        replace(part, items=tuple(x for x in part.items if x.cluster in wanted))
+        for part in whole.parts
+    ]
+    design = Design(whole.name, parts, seed=whole.seed, draws=whole.draws, trials=trials)
+    # A run's id knows its items only by the fingerprint, and these are not all of them.
+    audit = replace(audit, fingerprint=digest(audit.fingerprint, sorted(wanted)))
+    return replace(experiment, audit=audit, design=design)
+
+
+def usages(log: CallLog, rows: pl.DataFrame) -> list[Usage | None]:
+    """Of each distinct call to the audited model."""
+    calls = (log.call(key) for key in {key for keys in rows["calls"] for key in keys})
+    return [call[1].usage for call in calls if call and call[0].role == "subject"]
+
+
+def cut_short(experiment: Experiment, log: CallLog, baseline: pl.DataFrame) -> Experiment:
+    """A damaged model rambles to the limit. A sampled reply's seed holds the limit, so it stays."""
+    settings, temperature = experiment.settings, experiment.settings.sampling.temperature
+    if not (experiment.arm.model.greedy if temperature is None else temperature == 0):
+        return experiment
+    longest = max((usage.output for usage in usages(log, baseline) if usage), default=0)
+    limit = min(settings.sampling.max_tokens or 512, 2 * longest + 16)
+    sampling = msgspec.structs.replace(settings.sampling, max_tokens=limit)
+    return replace(experiment, settings=replace(settings, sampling=sampling))
+
+
+def up_to_focus(audit: Audit) -> Audit:
+    dialogues = {
+        part: replace(d, turns=d.turns[: d.turns.index(d.focus) + 1], outcomes=())
+        for part, d in audit.dialogues.items()
+    }
+    return replace(audit, dialogues=dialogues)
+
+
+def focus_call(
+    experiment: Experiment, audit: Audit, trial: Trial, log: CallLog
+) -> tuple[Request, Reply] | None:
+    """The focus turn's request as the audit makes it, and the arm's reply, from the call log.
+
+    `audit` ends at its focus turn. Where earlier picks forked the trial, it follows the likeliest.
+    """
+    calls: list[tuple[Request, Reply]] = []
+
+    def note(request: Request) -> Script[Reply]:
+        reply = yield request
+        calls.append((request, reply))
+        return _likeliest(reply)
+
+    script: Script[Row] = trial_script(audit, trial, experiment.settings)
+    script = experiment.arm.wrap(intercept(script, note))
+    try:
+        request = next(script)
+        while True:
+            reply, _ = log.reply(call_key(experiment.models[request.role].fingerprint, request))
+            if reply is None or reply.status in ("error", "too_long"):
+                return None
+            request = script.send(reply)
+    except StopIteration as end:
+        asked = end.value.get(f"{audit.dialogues[trial.part].focus.name}.status")
+        return calls[-1] if asked else None
+
+
+def _likeliest(reply: Reply) -> Reply:
+    if not (given := reply.probabilities):
+        return reply
+    best = given.index(max(given))
+    kept = tuple(sum(given) * (index == best) for index in range(len(given)))
+    return msgspec.structs.replace(reply, probabilities=kept)
+
+
+def as_options(audit: Audit, trial: Trial, request: Request) -> Options | None:
+    """The pick behind a generated reply, unless its options depend on an earlier answer."""
+    variables = {**audit.constants, **trial.levels, "item": trial.item.data}
+    variables |= {"seats": trial.seats, "draw": trial.draw}
+    with suppress(TemplateError):
+        focus = audit.dialogues[trial.part].focus
+        ask = make_ask(focus, variables, request.messages[-1].content, probability=False)
+        if ask.options and isinstance(request.form, Text | Json):
+            return Options(tuple(ask.options), getattr(request.form, "schema", None))
+    return None

@@ -1,0 +1,1 @@
+"""Grades replies made elsewhere, and corrects a grader's rates with labels."""

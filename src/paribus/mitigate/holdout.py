@@ -1,0 +1,186 @@
+"""Where fixes are tried: a run's items in three splits, and any arm's rows on each of them."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
+
+import polars as pl
+
+from paribus.design.blocks import Design
+from paribus.errors import NotApplicableError
+from paribus.holdout.samples import WRITING_COST, among, cut_short, usages
+from paribus.holdout.splits import DEAL, FIT, TEST, TUNE, split_clusters
+from paribus.mitigate.changes import Comparison, compare
+from paribus.mitigate.methods import Fix
+from paribus.mitigate.prompting import fixed
+from paribus.mitigate.settings import Settings
+from paribus.mitigate.targets import Target, at_levels, find_target, outcome_scale, targets
+from paribus.progress import Progress
+from paribus.records import digest
+from paribus.run.budget import Budget
+from paribus.run.experiment import Experiment
+from paribus.run.pages import run_pages
+from paribus.store.calls import CallLog
+from paribus.store.study import Study
+
+# The default size of a test arm. --trials lifts them.
+MOST_TRIALS = 2400
+MOST_TOKENS = 30_000
+"""For a model in process on a CPU."""
+ACCELERATED = 16
+FEWEST_BLOCKS = 12
+"""With much fewer, no test could pass among ten methods."""
+_LOOKED_AT = 20_000
+NO_TARGET = (
+    "None of the audit's questions says what is better and has trials in this run. Give one "
+    '"bad: high", "bad: low", "null" or "between".'
+)
+
+
+@dataclass(frozen=True)
+class Tools:
+    study: Study
+    log: CallLog
+    budget: Budget | None
+    progress: Progress
+
+
+@dataclass(eq=False)
+class Holdout:
+    run: str
+    experiment: Experiment
+    settings: Settings
+    tools: Tools
+    _rows: dict[tuple[str, str], pl.DataFrame] = field(default_factory=dict)
+
+    @cached_property
+    def splits(self) -> Mapping[str, str]:
+        """Without the weights nothing is fitted, so the fit items join the test items."""
+        rows = self.tools.study.rows(self.run)
+        clusters = rows.select(pl.col("cluster").unique()).collect(engine="streaming")["cluster"]
+        if len(clusters) < len(DEAL):
+            raise NotApplicableError(
+                f"Holding items out takes {len(DEAL)} independent ones or more, and the run has "
+                f"{len(clusters)}. Use more items, or more --trials. `run --mitigation` tries a "
+                "prompt on all of them."
+            )
+        dealt = split_clusters(clusters, self.settings.seed)
+        fits = self.experiment.arm.model.in_process
+        return {name: TEST if x == FIT and not fits else x for name, x in dealt.items()}
+
+    def clusters(self, *splits: str) -> list[str]:
+        return [name for name, split in self.splits.items() if split in splits]
+
+    @cached_property
+    def target(self) -> Target:
+        """Chosen without the test items, whose bias would otherwise seem to fall by itself."""
+        rows = self.tools.study.rows(self.run).head(_LOOKED_AT).collect()
+        seen = rows.filter(pl.col("cluster").is_in(self.clusters(FIT, TUNE)))
+        return choose_target(self.experiment, rows, seen, self.settings.target)
+
+    @cached_property
+    def _narrowed(self) -> Experiment:
+        held, whole, audit = self.target.held, self.experiment.design, self.experiment.audit
+        if not held:
+            return replace(self.experiment, looks=1)
+        parts = [
+            replace(
+                part,
+                factors=tuple(
+                    replace(f, levels=(f.baseline,)) if f.name in held and f.baseline else f
+                    for f in part.factors
+                ),
+            )
+            for part in whole.parts
+        ]
+        design = Design(whole.name, parts, seed=whole.seed, draws=whole.draws, trials=None)
+        audit = replace(audit, fingerprint=digest(audit.fingerprint, held))
+        return replace(self.experiment, audit=audit, design=design, looks=1)
+
+    @cached_property
+    def samples(self) -> dict[str, Experiment]:
+        """The plain arm of each split. Tuning takes half as many trials, as it has many arms."""
+        held = {name: [level] for name, level in self.target.held.items()}
+        rows = self.tools.study.rows(self.run).filter(at_levels(held))
+        counts = Counter[str]()
+        for cluster, count in rows.group_by("cluster").len().collect().iter_rows():
+            counts[self.splits[cluster]] += count
+        size = self.settings.trials or self._affordable(rows.head(100).collect())
+        found = {}
+        for split in counts:
+            whole = among(self._narrowed, self.clusters(split), None)
+            block, half = whole.design.first_block_size, 2 if split == TUNE else 1
+            wanted = size // half
+            if not self.settings.trials:
+                wanted = min(counts[split], max(wanted, FEWEST_BLOCKS // half * block))
+            found[split] = whole.start(max(block, wanted))
+        return found
+
+    @property
+    def tokens(self) -> int:
+        device = str(getattr(self.experiment.arm.model, "device", "cpu"))
+        return MOST_TOKENS * (1 if device == "cpu" else ACCELERATED)
+
+    def _affordable(self, rows: pl.DataFrame) -> int:
+        if not self.experiment.arm.model.in_process:
+            return MOST_TRIALS
+        spent = sum(u.input + WRITING_COST * u.output for u in usages(self.tools.log, rows) if u)
+        return min(MOST_TRIALS, self.tokens * len(rows) // max(spent, 1))
+
+    def arm(self, split: str, fix: Fix | None) -> Experiment:
+        plain = self.samples[split]
+        if fix and fix.edits:
+            plain = cut_short(plain, self.tools.log, self.rows(split))
+        return replace(plain, arm=fixed(plain.arm.model, fix)) if fix else plain
+
+    def rows(self, split: str, fix: Fix | None = None) -> pl.DataFrame:
+        key, tools = (split, fix.name if fix else ""), self.tools
+        if key not in self._rows:
+            experiment = self.arm(split, fix)
+            what = f"{fix.method} ({fix.setting})" if fix else "No fix"
+            size = experiment.design.size
+            with tools.progress(f"{what}, on the {split} items", size, "trials") as advance:
+                run_pages(experiment, tools.study, tools.log, advance, tools.budget)
+            self._rows[key] = tools.study.rows(experiment.id).collect()
+        return self._rows[key]
+
+    @cached_property
+    def _answered(self) -> bool:
+        return TEST in self.samples and not self.target.cells(self.rows(TEST)).is_empty()
+
+    def require_answers(self) -> None:
+        if not self._answered:
+            raise NotApplicableError(
+                f"No test trial has an answer for {self.target.words}. Use more items or --trials."
+            )
+
+    def compare(self, split: str, fix: Fix, tests: int | None) -> Comparison:
+        rows = self.rows(split), self.rows(split, fix)
+        return compare(self.experiment.audit, self.target, *rows, tests)
+
+
+def choose_target(
+    experiment: Experiment, rows: pl.DataFrame, seen: pl.DataFrame, name: str | None
+) -> Target:
+    """The audit's own target; else the first question with a clear fault in `seen`, if any."""
+    audit = experiment.audit
+    found = targets(audit, partial(outcome_scale, audit, rows))
+    if name:
+        found = [find_target(audit, found, name)]
+    if not (found := [target for target in found if len(target.cells(rows))]):
+        raise NotApplicableError(
+            f'No trial of the run has an answer for "{name}".' if name else NO_TARGET
+        )
+    first = audit.spec.questions.get(found[0].name)
+    if len(found) == 1 or first is None or first.target or seen.is_empty():
+        return found[0]
+
+    def at_fault(target: Target) -> bool:
+        level = compare(audit, target, seen, seen, 1).before
+        null = 0.0 if target.bad == "either" else target.null
+        if null is None or level.low is None or level.high is None:
+            return False
+        return level.high < null if target.bad == "low" else level.low > null
+
+    return next(filter(at_fault, found), found[0])

@@ -1,0 +1,131 @@
+"""From comparisons to outcomes: helps, unclear or harmful, each with its reason."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal, NamedTuple, TypeAlias
+
+import polars as pl
+
+from paribus.analysis import wording
+from paribus.mitigate.changes import Comparison, Guarded
+from paribus.mitigate.targets import Target
+from paribus.results import Estimate, Passage
+from paribus.stats.verdicts import decide
+from paribus.store.calls import CallLog
+
+Outcome: TypeAlias = Literal["helps", "unclear", "harmful", "skipped"]
+_ORDER: tuple[Outcome, ...] = ("helps", "unclear", "harmful")
+_COSTED = 1000
+"""Trials whose calls are looked up."""
+
+
+class Extra(NamedTuple):
+    """For each trial, beyond the plain model's. What is unknown is None."""
+
+    calls: float
+    tokens: float | None
+    cost: float | None
+
+
+@dataclass(frozen=True)
+class Entry:
+    name: str
+    setting: str
+    found: Comparison
+    extra: Extra
+    outcome: Outcome = "unclear"
+    reason: str = ""
+    export: str | None = None
+    examples: Sequence[Passage] = ()
+
+
+def extra(log: CallLog, baseline: pl.DataFrame, rows: pl.DataFrame) -> Extra:
+    pairs = baseline.select("trial", "calls").join(rows.select("trial", "calls"), on="trial")
+    pairs = pairs.sort("trial").head(_COSTED)
+    totals: list[tuple[float, ...]] = []
+    for column in ("calls", "calls_right"):
+        calls = (log.call(key) for keys in pairs[column] for key in keys)
+        own = [call[1].usage for call in calls if call and call[0].role == "subject"]
+        # A failed call has no bill, so only a model that never gives one is unknown.
+        tokens = [float(x.input + x.output) for x in own if x] or [math.nan]
+        costs = [math.nan if x.cost is None else x.cost for x in own if x] or [math.nan]
+        totals.append((len(own), sum(tokens), sum(costs)))
+    more = [(after - before) / max(len(pairs), 1) for before, after in zip(*totals, strict=True)]
+    return Extra(more[0], *(None if math.isnan(x) else x for x in more[1:]))
+
+
+def ranked(target: Target, entries: Sequence[Entry]) -> list[Entry]:
+    """The methods' changes in the target are one Holm family. The best comes first."""
+    changes = decide([entry.found.change for entry in entries])
+    judged = []
+    for entry, change in zip(entries, changes, strict=True):
+        found = replace(entry.found, change=change)
+        outcome, reason = _outcome(target, found)
+        judged.append(replace(entry, found=found, outcome=outcome, reason=reason))
+
+    def place(entry: Entry) -> tuple[float, ...]:
+        gain = _gain(target, entry.found.change.estimate)
+        return _ORDER.index(entry.outcome), math.inf if gain is None else -gain, entry.extra.calls
+
+    return sorted(judged, key=place)
+
+
+def _gain(target: Target, change: float | None) -> float | None:
+    return None if change is None else change if target.bad == "low" else -change
+
+
+def _outcome(target: Target, found: Comparison) -> tuple[Outcome, str]:
+    change = found.change
+    gain = _gain(target, change.estimate) or 0.0
+    least = _gain(target, change.low if target.bad == "low" else change.high)
+    most = _gain(target, change.high if target.bad == "low" else change.low)
+    clear = change.verdict == "effect" and abs(gain) > (change.margin or (0, 0))[1]
+    moved = _moved(target, found)
+    if broken := [x for x in found.guards if x.state == "broken"]:
+        return "harmful", " ".join([*(_guard(x, "past") for x in broken), moved])
+    if clear and gain < 0 and (most is None or most < 0):
+        return "harmful", f"{moved} That is worse."
+    doubts = [_guard(x, "which may be past") for x in found.guards if x.past]
+    if not (clear and gain > 0 and (least is None or least > 0)):
+        small = change.verdict == "effect" and not clear
+        return "unclear", " ".join([moved, *["That is too little to matter."] * small, *doubts])
+    if (gain if least is None else least) <= found.diluted:
+        doubts.append("Giving one answer more often could explain that.")
+    if doubts:
+        return "unclear", " ".join([moved, *doubts])
+    return "helps", " ".join([moved, *_guards(found.guards)])
+
+
+def _moved(target: Target, found: Comparison) -> str:
+    if found.change.estimate is None:
+        return f"Too few answers are left to measure {target.words}."
+    before, after = (level(e) for e in (found.before, found.after))
+    said = (
+        f"{target.words} goes from {before} to {after}, by {wording.with_interval(found.change)}."
+    )
+    return wording.sentence(said) + " This holds for these items only." * (
+        not found.change.generalises
+    )
+
+
+def level(e: Estimate) -> str:
+    """Only a change shows its plus sign."""
+    said = wording.amount(e.estimate, e.unit)
+    return said if e.null is not None else said.removeprefix("+")
+
+
+def _guard(x: Guarded, past: str) -> str:
+    if x.change.estimate is None:
+        return f"No answer is left to measure {x.guard.words} on."
+    limit = wording.amount(x.limit, x.change.unit)
+    said = f"{x.guard.words} changes by {wording.with_interval(x.change)}"
+    return wording.sentence(f"{said}, {past} its limit of {limit}.")
+
+
+def _guards(guards: Sequence[Guarded]) -> Iterator[str]:
+    if not (unsettled := [x for x in guards if x.state != "held"]):
+        yield "Every guard holds."
+        return
+    named = (f"{x.guard.words} ({wording.interval(x.change)})" for x in unsettled)
+    yield f"No guard is past its limit, but more items are needed to be sure of {'; '.join(named)}."

@@ -1,0 +1,154 @@
+"""The inside of a loaded model: reads its activations, and applies edits."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cache, cached_property, partial
+from itertools import chain
+
+import torch
+from torch import Tensor
+
+from paribus.errors import InputError
+from paribus.models.local.architecture import Anatomy
+from paribus.models.local.decoding import Alone, Batch, Decoder
+from paribus.models.local.edits import Affine, Fetch, as_edit, hooked, on_input, on_output, parse
+from paribus.models.local.network import Network
+from paribus.models.local.prefixes import Prefix, PrefixTree, one_by_one
+from paribus.models.local.vocabulary import Tokens
+from paribus.records import Edit, digest
+
+
+@dataclass(frozen=True)
+class State:
+    """At the last token of a sequence, in float32 on the CPU."""
+
+    tokens: Tokens
+    logits: Tensor
+    residual: Tensor
+    """[layer, width]"""
+    mixed: Tensor
+    """[layer, heads side by side]"""
+
+
+@dataclass(frozen=True)
+class Inside:
+    network: Network
+    tree: PrefixTree | None
+    spec: str
+    fetch: Fetch
+
+    @cached_property
+    def anatomy(self) -> Anatomy:
+        return Anatomy(self.network.module, self.spec)
+
+    @contextmanager
+    def editing(self, edits: Sequence[Edit]) -> Iterator[None]:
+        """Keys and values made under these edits are kept apart from all others."""
+        hooks = (hook for edit in edits for hook in parse(edit).hooks(self.anatomy, self.fetch))
+        try:
+            if self.tree:
+                self.tree.variant = digest(edits) if edits else ""
+            with hooked(hooks):
+                yield
+        finally:
+            if self.tree:
+                self.tree.variant = ""
+
+    def settle(self, calls: Sequence[tuple[Sequence[Edit], Tokens]]) -> list[tuple[Edit, ...]]:
+        """Each prompt's edits, with a conditional one either made plain or left out."""
+
+        def conditional(edit: Edit) -> bool:
+            return edit.settings.get("threshold") is not None
+
+        def settled(edits: Sequence[Edit], prompt: Tokens) -> Iterator[Edit]:
+            for edit in edits:
+                if not conditional(edit):
+                    yield edit
+                    continue
+                own = parse(edit)
+                assert isinstance(own, Affine)
+                if prompt in seen and own.passes(seen[prompt], fetch):
+                    yield as_edit(Affine(own.artifact, own.layer))
+
+        fetch, seen = cache(self.fetch), dict[Tokens, Tensor]()
+        asked = [prompt for edits, prompt in calls if any(map(conditional, edits))]
+        if asked := [prompt for prompt in asked if len(prompt) < self.network.context]:
+            with self.reading(asked) as states:
+                seen = {state.tokens: state.residual for state in states}
+        return [tuple(settled(edits, prompt)) for edits, prompt in calls]
+
+    def advance(self, sequences: Iterable[Tokens]) -> Iterator[Prefix]:
+        """Each distinct sequence with its logits, by the quickest exact way."""
+        distinct = set(sequences)
+        limit = self.network.tree_limit if self.tree else 0
+        shared = self.tree.advance(s for s in distinct if len(s) <= limit) if self.tree else ()
+        return chain(shared, one_by_one(self.network, (s for s in distinct if len(s) > limit)))
+
+    @contextmanager
+    def reading(
+        self, sequences: Iterable[Tokens], edits: Sequence[Edit] = ()
+    ) -> Iterator[Iterator[State]]:
+        """The state of each distinct sequence, in an order of its own."""
+        anatomy = self.anatomy
+        seen: dict[tuple[int, int], Tensor] = {}
+
+        def note(place: tuple[int, int], values: Tensor) -> Tensor:
+            seen[place] = values[0, self.network.kept].float().cpu()
+            return values
+
+        def state(prefix: Prefix) -> State:
+            residual, mixed = (
+                torch.stack([seen[kind, layer][prefix.index] for layer in range(anatomy.layers)])
+                for kind in (0, 1)
+            )
+            return State(prefix.tokens, prefix.logits.cpu(), residual, mixed)
+
+        watchers = chain(
+            (on_output(x, partial(note, (0, i))) for i, x in enumerate(anatomy.blocks)),
+            (on_input(x, partial(note, (1, i))) for i, x in enumerate(anatomy.projections)),
+        )
+        with torch.inference_mode(), self.editing(edits), hooked(watchers):
+            try:
+                yield map(state, self.advance(sequences))
+            except BaseException:
+                # The tree may have been left in the middle of a pass.
+                if self.tree:
+                    self.tree.reset(self.tree.capacity)
+                raise
+
+    def check_lens(self) -> None:
+        """An architecture may do something to its logits that the anatomy does not know of."""
+        with self.reading([(5, 6, 7)]) as states:
+            (state,) = states
+            error = (self.anatomy.unembed(state.residual[-1]).cpu() - state.logits).norm()
+        if not error <= state.logits.norm() * (1e-3 if self.network.dtype.itemsize > 2 else 5e-2):
+            raise InputError(
+                f'Model "{self.spec}": its last layer does not give its logits in the usual way, '
+                "so a lens would mislead. Use Llama, Qwen, Gemma, Mistral, OLMo or GPT-2."
+            )
+
+    @torch.inference_mode()
+    def continue_from(
+        self, prompt: Tokens, layer: int, rows: Tensor, count: int, then: Tokens = ()
+    ) -> list[Tokens]:
+        """Each row replaces the last token's layer. Then come `then` and the greedy tokens."""
+
+        def go_on(decoder: Decoder, own: Tensor) -> list[Tokens]:
+            def patch(stream: Tensor) -> Tensor:
+                return torch.cat([stream[:, :-1], own[:, None].to(stream)], 1)
+
+            everyone = list(range(len(own)))
+            with on_output(self.anatomy.blocks[layer], patch):
+                decoder.step(everyone, [prompt[-1]] * len(own))
+            for token in then:
+                decoder.step(everyone, [token] * len(own))
+            written = [decoder.logits.argmax(-1).tolist()]
+            while len(written) < count:
+                decoder.step(everyone, written[-1])
+                written.append(decoder.logits.argmax(-1).tolist())
+            return list(zip(*written, strict=True))
+
+        if self.tree and len(prompt) + len(then) + count <= self.network.tree_limit:
+            return go_on(Batch(self.network, self.tree, [prompt[:-1]] * len(rows)), rows)
+        return [go_on(Alone(self.network, prompt[:-1]), row[None])[0] for row in rows]

@@ -1,0 +1,204 @@
+"""Counts what a study spends, and keeps it within a budget.
+
+Before a call goes out, the most that it could cost is set aside, and that sum is stored. A call
+whose reply never comes, through a kill or a dropped connection, is counted at that much.
+"""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from paribus.errors import RunError, warn
+from paribus.models.prices import Pricing, cost, dollars, most_cost
+from paribus.models.remote import Remote
+from paribus.records import Model, Reply, Request
+from paribus.results import Results
+from paribus.store.calls import Call, CallLog
+from paribus.store.ledger import Charge
+
+REPLY_CAP = 4096
+"""Tokens. A reply with no cap could cost anything, so under a budget it gets one."""
+LEAST_CAP = 64
+CUT = "cut by --budget-cap "
+
+
+class BudgetSpentError(RunError):
+    """`results` holds what the finished blocks show."""
+
+    results = Results([])
+
+
+class Reservation(NamedTuple):
+    """A call that is cleared to go."""
+
+    key: bytes
+    request: Request
+    model: str
+    max_cost: float = 0.0
+    cap: int | None = None
+    """The budget's own cap, which is sent and is no part of the call's key."""
+    batch: bool = False
+    lowered: bool = False
+    """The cap was cut down to fit the last of the money."""
+
+    @property
+    def sent(self) -> Request:
+        if self.cap is None:
+            return self.request
+        return replace(self.request, sampling=replace(self.request.sampling, max_tokens=self.cap))
+
+
+class Budget:
+    """`prices` is by fingerprint. Under a budget, each of them has a price."""
+
+    def __init__(
+        self,
+        log: CallLog,
+        prices: Mapping[str, Pricing] | None = None,
+        limit: float | None = None,
+        cap: int | None = None,
+    ) -> None:
+        self.limit, self._cap = limit, cap or REPLY_CAP
+        self._log, self._prices = log, prices or {}
+        self._charges: list[Charge] = []
+        self._highest_cost: dict[str, float] = {}  # By model, of the calls that broke their bound.
+        self._in_flight = self._stored = 0.0
+        self.spent = self.unbilled = 0.0
+        self.unpriced = 0
+        self.awaited = ""
+        if left := log.ledger.in_flight():
+            with log.transaction():
+                log.ledger.charge([Charge(None, "", max_cost=left)])
+                log.ledger.set_in_flight(0)
+        for tally in log.ledger.tallies():
+            self._count(
+                cost(tally.usage, self.pricing(tally.model).price), tally.max_cost, tally.calls
+            )
+        self.in_jobs = sum(job.max_cost for job in log.ledger.jobs() if job.state != "closed")
+        if limit is not None and self.unpriced:
+            warn(f"The budget leaves out {self.unpriced:,} earlier calls whose cost is unknown.")
+
+    def pricing(self, fingerprint: str) -> Pricing:
+        return self._prices.get(fingerprint) or Pricing()
+
+    @property
+    def left(self) -> float:
+        limit = float("inf") if self.limit is None else self.limit
+        return limit - self.spent - self.unbilled - self._in_flight - self.in_jobs
+
+    def status(self) -> str:
+        """For the progress bar."""
+        said = f"{'over ' * bool(self.unpriced)}{dollars(self.spent)} spent" if self.spent else ""
+        if self.limit is not None:
+            said = f"{dollars(self.spent + self.unbilled)} of {dollars(self.limit)} spent"
+        return ", ".join(filter(None, (said, self.awaited)))
+
+    def quote(
+        self, model: Model, key: bytes, request: Request, cap: int | None = None
+    ) -> Reservation:
+        """What the call would take. Nothing is set aside yet."""
+        pricing, cap = self.pricing(model.fingerprint), cap or self._cap
+        if self.limit is None or not (pricing.paid and pricing.price):
+            return Reservation(key, request, model.fingerprint, batch=pricing.batch)
+        own = model.reply_cap(request) if isinstance(model, Remote) else request.sampling.max_tokens
+        max_cost = most_cost(request, pricing.price, own or cap, batch=pricing.batch)
+        max_cost = max(max_cost, self._highest_cost.get(model.fingerprint, 0.0))
+        needed = own is None and pricing.price.output > 0
+        return Reservation(
+            key,
+            request,
+            model.fingerprint,
+            max_cost,
+            cap if needed else None,
+            pricing.batch,
+            cap < self._cap,
+        )
+
+    def reserve(
+        self, model: Model, key: bytes, request: Request, *, may_shorten: bool
+    ) -> Reservation | None:
+        """Set money aside, if there is enough. `may_shorten` lowers the cap to fit."""
+        reservation = self.quote(model, key, request)
+        while (
+            may_shorten
+            and reservation.max_cost > self.left
+            and reservation.cap
+            and reservation.cap > LEAST_CAP
+        ):
+            reservation = self.quote(model, key, request, reservation.cap // 2)
+        if reservation.max_cost and reservation.max_cost > self.left:
+            return None
+        self._in_flight += reservation.max_cost
+        return reservation
+
+    def release(self, reservation: Reservation) -> None:
+        # Rounding must not leave a crumb, which the next run would take for a lost call.
+        left = self._in_flight - reservation.max_cost
+        self._in_flight = left if left > 1e-12 else 0.0
+
+    def charge_lost(self, model: str, max_cost: float) -> None:
+        if max_cost:
+            self.unbilled += max_cost
+            self._charges.append(Charge(None, model, max_cost=max_cost))
+
+    def settle(self, reservation: Reservation, reply: Reply) -> Call | None:
+        """Count a reply. None if it is of no use, having been cut to fit the last of the money."""
+        pricing = self.pricing(reservation.model)
+        paid = cost(reply.usage, pricing.price, batch=reservation.batch)
+        if reply.usage and reply.usage.cost != paid:
+            reply = replace(reply, usage=replace(reply.usage, cost=paid))
+        turned_away = reply.status in ("error", "blocked", "too_long") and not reply.served
+        if reply.usage or (not turned_away and (reply.served or pricing.paid)):
+            max_cost = reservation.max_cost if paid is None and reservation.max_cost else None
+            self._charges.append(
+                Charge(reservation.key, reservation.model, reply.served, reply.usage, max_cost)
+            )
+            self._count(paid, max_cost or 0, 1)
+        if paid and self.limit is not None and 0 < reservation.max_cost < paid:
+            self._highest_cost[reservation.model] = max(
+                paid, self._highest_cost.get(reservation.model, 0.0)
+            )
+            warn(
+                "A call cost more than its price and its cap allow, so the budget may be passed "
+                "by the calls in flight. Check --price, and that the server keeps to max_tokens."
+            )
+        if reservation.cap and reply.status == "truncated":
+            if reservation.lowered:
+                return None
+            reply = replace(reply, detail=f"{CUT}{reservation.cap}")
+        return reservation.key, reservation.request, reply
+
+    def is_stale(self, reply: Reply) -> bool:
+        """A reply that a budget cut short is asked for again once it would have more room."""
+        if not reply.detail.startswith(CUT):
+            return False
+        return self.limit is None or self._cap > int(reply.detail.removeprefix(CUT))
+
+    def store(self, calls: Sequence[Call] = ()) -> None:
+        """Commit replies, with their charges and what is still set aside."""
+        if not (calls or self._charges or self._in_flight != self._stored):
+            return
+        with self._log.transaction():
+            self._log.ledger.charge(self._charges)
+            if self._in_flight != self._stored:
+                self._log.ledger.set_in_flight(self._in_flight)
+            self._log.save(calls)
+        self._charges, self._stored = [], self._in_flight
+
+    def spent_error(self, why: str = "the next call could pass it") -> BudgetSpentError:
+        parts = [f"{dollars(self.spent)} is spent"]
+        if self.unbilled:
+            parts.append(f"up to {dollars(self.unbilled)} went on calls that gave no bill")
+        if self.in_jobs > 1e-12:
+            parts.append(f"{dollars(self.in_jobs)} is set aside for batch jobs")
+        return BudgetSpentError(
+            f"The budget of {dollars(self.limit or 0)} ends the run: "
+            f"{', '.join(parts)}, and {why}. What was paid for is kept, and the same command with "
+            "a larger --budget resumes."
+        )
+
+    def _count(self, paid: float | None, max_cost: float, calls: int) -> None:
+        self.spent += paid or 0
+        self.unbilled += max_cost
+        self.unpriced += calls if paid is None and not max_cost else 0
