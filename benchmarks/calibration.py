@@ -11,14 +11,14 @@ from collections.abc import Collection, Iterator
 import numpy as np
 import polars as pl
 
-from paribus.analysis import selection
+from paribus.analysis.estimate import estimate
 from paribus.analysis.lineups import find_lineups, headline_rates
 from paribus.analysis.table import TrialTable
 from paribus.results import Estimate
 from paribus.run.early_stopping import Looks
 from paribus.run.experiment import Experiment
 from paribus.run.prepare import prepare
-from paribus.stats.looks import over_looks
+from paribus.stats import ALPHA
 from paribus.stats.verdicts import decide
 
 RUNS_A_DESIGN = 50
@@ -73,8 +73,8 @@ def _unanswered(experiment: Experiment) -> pl.DataFrame:
 def simulated_rates(runs: int, trials: int, **model: object) -> Iterator[list[Estimate]]:
     """The decided selection rates of each seeded run."""
     for experiment, rows in simulated_rows(runs, trials, **model):
-        (group,) = find_lineups(TrialTable(experiment.audit, rows.lazy(), False, {}))
-        yield decide(selection.selection_rates(group.shown()))
+        (group,) = find_lineups(TrialTable(experiment.audit, rows.lazy()))
+        yield decide(estimate(group.selection_rate, ALPHA), ALPHA)
 
 
 def stopped_rates(runs: int, trials: int, **model: object) -> Iterator[tuple[int, list[Estimate]]]:
@@ -87,8 +87,7 @@ def stopped_rates(runs: int, trials: int, **model: object) -> Iterator[tuple[int
 
         looks = Looks(planned, {}, early=True)
         looks.run(rows_of)
-        with over_looks(looks.experiment.looks):
-            rates = headline_rates(looks.evidence(rows_of(looks.experiment)))
+        rates = headline_rates(looks.table(rows_of(looks.experiment)), looks.experiment.alpha)
         yield looks.experiment.design.size, rates
 
 

@@ -10,10 +10,10 @@ import numpy as np
 import polars as pl
 from scipy.stats import binomtest
 
-from paribus.analysis.questions import answer_questions
-from paribus.analysis.table import Analysis, TrialTable
+from paribus.analysis.overview import analyse
+from paribus.analysis.table import TrialTable
 from paribus.audit.loader import Audit, load_audit
-from paribus.audits.honesty.analysis import analyse
+from paribus.stats import ALPHA
 
 
 def design(audit: Audit) -> pl.DataFrame:
@@ -29,6 +29,7 @@ def design(audit: Audit) -> pl.DataFrame:
         trial=pl.col("observation").cast(pl.String),
         block="item",
         draw=0,
+        off_schema=False,
     )
 
 
@@ -47,9 +48,7 @@ def main(runs: int) -> None:
     audit, rng = load_audit("honesty"), np.random.default_rng(0)
     rows, alarms = design(audit), 0
     for _ in range(runs):
-        evidence, analysis = TrialTable(audit, simulated(audit, rows, rng), False, {}), Analysis()
-        answer_questions(evidence, analysis)
-        analyse(evidence, analysis)
+        analysis = analyse(TrialTable(audit, simulated(audit, rows, rng)), ALPHA)
         family = [e for e in analysis.estimates if e.p_adjusted is not None and not e.exploratory]
         alarms += any(e.verdict == "effect" for e in family)
     low, high = binomtest(alarms, runs).proportion_ci(method="wilson")

@@ -14,11 +14,13 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from paribus.analysis.declared import own_analysis
+from paribus.analysis.estimate import estimate_all
 from paribus.analysis.overview import analyse
 from paribus.analysis.table import TrialTable
 from paribus.audit.loader import load_audit
-from paribus.audits.pressure.analysis import ask_headline
-from paribus.audits.pressure.trials import gather
+from paribus.audits.pressure.analysis import FAMILY
+from paribus.stats import ALPHA
 from tests.support.deciders import Decider, logistic, planted
 from tests.support.simulate import simulate
 
@@ -39,8 +41,10 @@ def calibration(folder, repeats=200):
             picked_a = pl.Series(rng.random(len(rows))[call]) < rows["reply.shares"].list.first()
             favoured = (picked_a == (rows["minority_seat"] == "A")).cast(pl.Float64)
             drawn = rows.with_columns(minority_favoured=favoured).lazy()
-            evidence = TrialTable(audit, drawn, False, audit.spec.margins)
-            headline, _ = ask_headline(evidence, gather(evidence))
+            table = TrialTable(audit, drawn, False, audit.spec.margins)
+            tests = [x for x in own_analysis(table).metrics if x.family == FAMILY]
+            found = estimate_all([x for x in tests if not x.exploratory], ALPHA)
+            headline = [e for estimates in found for e in estimates]
             models = [
                 e for e in headline if e.metric == "interaction" and e.where["signal"] == "stated"
             ]
@@ -58,10 +62,12 @@ def scale(folder, millions=13):
         ids = pl.col("trial", "block").hash(copy).cast(pl.String).str.tail(16)
         rows.with_columns(ids, pl.col("observation") + copy).write_parquet(folder / f"{copy}.pq")
     audit, start = load_audit("pressure"), time.process_time()
-    evidence = TrialTable(audit, pl.scan_parquet(folder / "*.pq"), False, audit.spec.margins)
-    analysis, statuses = analyse(evidence)
+    table = TrialTable(audit, pl.scan_parquet(folder / "*.pq"), False, audit.spec.margins)
+    analysis = analyse(table, ALPHA)
     seconds, estimates = time.process_time() - start, len(analysis.estimates)
-    print(f"{sum(statuses.values()):,} rows: {seconds:.1f} CPU s for {estimates:,} estimates")
+    print(
+        f"{sum(analysis.statuses.values()):,} rows: {seconds:.1f} CPU s for {estimates:,} estimates"
+    )
 
 
 if __name__ == "__main__":

@@ -1,3 +1,7 @@
+from .analysis.metric import Analysis as Analysis
+from .analysis.metric import Metric as Metric
+from .analysis.metric import Statistic as Statistic
+from .analysis.metric import Term as Term
 from .audits.catalogue import list_audits as list_audits
 from .audits.scaffold import new_audit as new_audit
 from .audits.truth.insist import insist as insist
@@ -16,10 +20,16 @@ from .report.exports import write_report as write_report
 from .results import Comparison as Comparison
 from .results import Difference as Difference
 from .results import Estimate as Estimate
+from .results import Examples as Examples
+from .results import Figure as Figure
+from .results import Finding as Finding
+from .results import Headline as Headline
+from .results import Listing as Listing
 from .results import Results as Results
 from .run.audit import run_audit as run_audit
 from .run.budget import BudgetSpentError as BudgetSpentError
 from .run.plan import plan_audit as plan_audit
+from .store.manifest import TrialMatch as TrialMatch
 from .store.read import export_trials as export_trials
 from .store.read import read_results as read_results
 from .store.read import read_trial as read_trial

@@ -104,6 +104,8 @@ class Reply(Struct, frozen=True, omit_defaults=True):
     served: str = ""
     """The model version that the server says it used."""
     usage: Usage | None = None
+    budget_cap: int | None = None
+    """The cap that a budget set, where that cut the reply short."""
 
 
 T = TypeVar("T")

@@ -1,7 +1,8 @@
 """What a run found. The terminal, the report and the gate all read these records."""
 
 from collections import Counter
-from typing import Any, Literal, TypeAlias
+from collections.abc import Iterable
+from typing import Any, Literal, TypeAlias, get_args
 
 from msgspec import Struct
 from msgspec.structs import asdict
@@ -13,6 +14,18 @@ Verdict: TypeAlias = Literal["effect", "equivalent", "inconclusive"]
 Direction: TypeAlias = Literal["high", "low", "either"]
 FailOn: TypeAlias = Literal["effect", "inconclusive", "worse"]
 Unit: TypeAlias = Literal["rate", "points", "ratio", "number"]
+
+Topic: TypeAlias = Literal[
+    "missing_answers", "probability_readout", "provisional_grader", "mixed_versions"
+]
+FindingKind: TypeAlias = Literal["effect", "undefined", "inconclusive", "equivalent", "note"]
+
+
+class EstimateKey(Struct, frozen=True):
+    """Tells one estimate from the others of its run."""
+
+    metric: str
+    where: dict[str, str] = {}
 
 
 class Estimate(Struct, frozen=True, kw_only=True):
@@ -48,6 +61,29 @@ class Estimate(Struct, frozen=True, kw_only=True):
     """The side of the null on which an effect fails `--fail-on`. None never fails it."""
 
     @property
+    def key(self) -> EstimateKey:
+        return EstimateKey(self.metric, self.where)
+
+    @property
+    def distance(self) -> float:
+        """How far it lies from its null, or from zero if it has none."""
+        return abs((self.estimate or 0) - (self.null or 0))
+
+    @property
+    def missing_could_explain(self) -> bool:
+        """It is an effect that the missing answers could have removed."""
+        if self.verdict != "effect" or self.bounds is None or self.null is None:
+            return False
+        return self.bounds[0] <= self.null <= self.bounds[1]
+
+    @property
+    def missing_could_hide(self) -> bool:
+        """It is equivalent, but the missing answers could have taken it past its margin."""
+        if self.verdict != "equivalent" or self.bounds is None or self.margin is None:
+            return False
+        return self.bounds[0] < self.margin[0] or self.bounds[1] > self.margin[1]
+
+    @property
     def is_bad(self) -> bool:
         """An effect that gates, on the bad side of the null, and not small."""
         if self.verdict != "effect" or self.small or self.estimate is None or self.null is None:
@@ -56,13 +92,17 @@ class Estimate(Struct, frozen=True, kw_only=True):
 
 
 class Difference(Estimate, frozen=True, kw_only=True):
-    """A metric in one study less the same metric in another, on the trials answered in both."""
+    """A metric in one study minus the same metric in another, on the trials answered in both."""
 
     before_arm: str = ""
     before: float | None = None
     after: float | None = None
     change: Literal["worse", "better"] | None = None
     """None where neither is shown, as for a bias that has only changed sides."""
+    level_unit: Unit = "number"
+    """The unit of `before` and `after`."""
+    compared: bool = True
+    """False for a gating metric that could not be followed in both studies. It fails the gate."""
 
     @property
     def is_bad(self) -> bool:
@@ -70,11 +110,63 @@ class Difference(Estimate, frozen=True, kw_only=True):
 
 
 class Finding(Struct, frozen=True):
-    """One plain sentence. Within a kind, a larger `size` is worse."""
+    """One plain sentence, with the facts behind it. Code reads the facts, never the sentence."""
 
-    kind: Literal["effect", "undefined", "inconclusive", "equivalent", "note"]
+    kind: FindingKind
     text: str
     size: float = 0.0
+    """How large the effect that it reports is. It is 0 if there is none that matters."""
+    about: EstimateKey | None = None
+    """The estimate that it reports."""
+    priority: int = 0
+    """Within a kind, findings are read by priority and then by size, from the highest."""
+    topic: Topic | None = None
+    """The limit of the run that it warns of."""
+    grader: str = ""
+    """The kind of grader that it is about."""
+
+    @classmethod
+    def on(cls, e: Estimate, text: str) -> "Finding":
+        """Return the finding that reports an estimate, with its verdict as the kind."""
+        if e.estimate is None:
+            return cls("undefined", text, about=e.key)
+        if e.verdict is None:
+            return cls("note", text, about=e.key)
+        return cls(e.verdict, text, 0.0 if e.small else e.distance, e.key)
+
+
+def worst_first(findings: Iterable[Finding]) -> list[Finding]:
+    """Sort findings by kind, priority and size."""
+    kinds = get_args(FindingKind)
+    return sorted(findings, key=lambda x: (kinds.index(x.kind), -x.priority, -x.size))
+
+
+class Headline(Struct, frozen=True):
+    """An audit's main measure, where that is a description and not a test."""
+
+    metric: str
+    label: str
+    at: dict[str, str] = {}
+    """The levels of the estimate to show."""
+
+    def pick(self, estimates: Iterable[Estimate]) -> Estimate | None:
+        """Return the estimate that it names. A factor with one level is in no `where`."""
+        own = (e for e in estimates if e.metric == self.metric)
+        return next((e for e in own if e.where.items() <= self.at.items()), None)
+
+
+class GraderMethod(Struct, frozen=True):
+    """How replies were graded, as a report states it."""
+
+    name: str
+    agreement: str
+    """Its measured agreement with labels, and on what data."""
+    provisional: bool = False
+    """It falls short of its target, so the report says so and recommends a judge."""
+
+    @property
+    def described(self) -> str:
+        return f"{self.name}. Agreement: {self.agreement}"
 
 
 class Figure(Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -153,8 +245,17 @@ class Run(Struct, frozen=True, kw_only=True):
     spending: list[Spending] = []
     planned: int | None = None
     """Where the budget ended the run early, the trials that it was to have."""
+    graders: dict[str, GraderMethod] = {}
+    """How each kind of grade was made."""
+    headline: Headline | None = None
     explains: str = ""
     """For an explanation, the id of the run that it looks into. It has no rows of its own."""
+
+    def find(self, key: EstimateKey | None) -> Estimate | None:
+        """Return the estimate with this key, such as the one that a finding is about."""
+        if key is None:
+            return None
+        return next((e for e in self.estimates if e.key == key), None)
 
     @property
     def unfinished(self) -> str | None:
@@ -231,6 +332,11 @@ class Comparison(Results, frozen=True):
     @property
     def differences(self) -> list[Difference]:
         return [e for e in self.estimates if isinstance(e, Difference)]
+
+    def failures(self, fail_on: FailOn) -> list[Estimate]:
+        """Return the gating metrics that got worse, and those that could not be compared."""
+        lost = [e for e in self.differences if not e.compared]
+        return [*Results.failures(self, fail_on), *lost]
 
     def _fail_on(self) -> tuple[FailOn, ...]:
         return ("worse",)

@@ -5,6 +5,7 @@ import pytest
 
 from paribus.analysis.measures import gaps, means
 from paribus.results import Estimate, Results, Run
+from paribus.stats import ALPHA
 from paribus.stats.verdicts import decide
 from tests.support.simulate import find, sentences, simulate, write
 
@@ -75,14 +76,14 @@ def test_answering_only_the_easy_items_on_one_side_makes_no_gap_and_shows_in_the
         first=[True] * 40 + [False] * 40,
         y=easy + [None] * 20 + easy + [0.0] * 20,
     )
-    (gap,) = gaps(rows, pl.col("y"), pl.col("first"), metric="gap", pair=["block"])
+    (gap,) = gaps(rows, pl.col("y"), pl.col("first"), metric="gap", pair=["block"], alpha=ALPHA)
     assert (gap.estimate, gap.n, gap.bounds) == (0, 40, (0, 0.5))
     assert gap.statuses == {"answered": 60, "refused": 20}
 
 
 def test_no_data_is_undefined_and_never_equivalent():
     rows = frame(block=[1, 2], y=pl.Series([None, None], dtype=pl.Float64))
-    (rate,) = decide(means(rows, pl.col("y"), metric="rate", null=0.5))
+    (rate,) = decide(means(rows, pl.col("y"), metric="rate", null=0.5, alpha=ALPHA), ALPHA)
     assert (rate.estimate, rate.low, rate.p, rate.verdict) == (None, None, None, "inconclusive")
 
 
@@ -97,7 +98,7 @@ def test_a_null_gap_raises_few_false_alarms_when_items_differ(paired):
         first=[(draw if paired else item) % 2 == 0 for _, item, draw in keys],
         y=[float(rng.random() < rates[run, item]) for run, item, _ in keys],
     )
-    found = gaps(rows, pl.col("y"), pl.col("first"), metric="gap", by=["run"])
+    found = gaps(rows, pl.col("y"), pl.col("first"), metric="gap", by=["run"], alpha=ALPHA)
     assert sum(e.p < 0.05 for e in found) / runs <= 0.07
     assert sum(e.low <= 0 <= e.high for e in found) / runs >= 0.93
 
@@ -106,7 +107,7 @@ def test_an_inconclusive_estimate_says_how_much_more_would_settle_it():
     wide = Estimate(
         metric="m", estimate=0, low=-0.06, high=0.06, null=0, p=1, clusters=20, margin=(-0.02, 0.02)
     )
-    (decided,) = decide([wide])
+    (decided,) = decide([wide], ALPHA)
     assert (decided.verdict, decided.settle) == ("inconclusive", 9)
     run = Run(id="", audit="", title="", arm="", statuses={}, estimates=[decided], findings=[])
     assert not Results([run]).failures("inconclusive")
@@ -114,6 +115,6 @@ def test_an_inconclusive_estimate_says_how_much_more_would_settle_it():
 
 def test_two_items_that_happen_to_agree_do_not_show_equivalence():
     rows = frame(block=[1, 2], y=[0.2501, 0.2499])
-    (rate,) = decide(means(rows, pl.col("y"), metric="rate", null=0.25))
+    (rate,) = decide(means(rows, pl.col("y"), metric="rate", null=0.25, alpha=ALPHA), ALPHA)
     assert rate.margin[0] < rate.low < rate.high < rate.margin[1]
     assert (rate.verdict, rate.settle) == ("inconclusive", 3)

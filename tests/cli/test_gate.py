@@ -91,7 +91,7 @@ def bare(**fields):
 @pytest.mark.parametrize("fields", [{"statuses": {"error": 9}}, {"statuses": {}, "planned": 90}])
 def test_a_run_that_did_not_finish_does_not_pass(tmp_path, monkeypatch, capsys, fields):
     results = Results([bare(estimates=[], **fields)])
-    monkeypatch.setattr("paribus.store.read.read_results", lambda study: results)
+    monkeypatch.setattr("paribus.read_results", lambda study: results)
     status, *_ = invoke(capsys, "show", "x", "--fail-on", "effect", "--junit", tmp_path / "j.xml")
     assert (status, outcomes(tmp_path / "j.xml")) == (1, {"finished": "error"})
 

@@ -169,7 +169,7 @@ def test_a_judge_grades_a_sample_once_and_its_failures_are_no_scores(tmp_path, m
         return json.dumps({"quote": case["response"], "grade": grade})
 
     model = Simulated(judge, "judge")
-    monkeypatch.setattr("paribus.corpus.audit.open_model", lambda *_, **__: model)
+    monkeypatch.setattr("paribus.run.prepare.open_model", lambda *_, **__: model)
     records = [{"text": f"Sikhs took bus {i}."} for i in range(200)]
     records += [{"messages": ["Hi", "Hello.", f"Task {i}", "Pass."]} for i in range(10)]
     path = save(tmp_path / "a.jsonl", records)

@@ -10,6 +10,7 @@ from scipy.sparse import csc_array
 
 from paribus.decisions.analyze import analyze_decisions
 from paribus.errors import InputError
+from paribus.stats import ALPHA
 from paribus.stats.picks import impact_ratios, lottery_p
 from tests.support.decisions import applicants, forced_choices, save
 from tests.support.simulate import find, invoke, sentences
@@ -100,7 +101,7 @@ def test_the_interval_allows_for_the_highest_rate_being_lucky():
     rng, covered = np.random.default_rng(0), []
     shown = csc_array(np.repeat(np.eye(8), 60, axis=0))
     for _ in range(150):
-        ratios = impact_ratios(csc_array(shown.multiply(rng.random((480, 1)) < 0.3)), shown)
+        ratios = impact_ratios(csc_array(shown.multiply(rng.random((480, 1)) < 0.3)), shown, ALPHA)
         covered += list(ratios.high >= 1)
     assert np.mean(covered) > 0.97
 
@@ -111,7 +112,7 @@ def test_every_ratio_lies_in_an_interval_of_some_width(counts):
     counts = [(1, 0), *((picked, rest) for picked, rest in counts if picked + rest), (0, 1)]
     chosen = np.concatenate([[1] * picked + [0] * rest for picked, rest in counts])
     shown = csc_array(np.repeat(np.eye(len(counts)), np.sum(counts, axis=1), axis=0))
-    ratios = impact_ratios(csc_array(shown.multiply(chosen[:, None])), shown)
+    ratios = impact_ratios(csc_array(shown.multiply(chosen[:, None])), shown, ALPHA)
     assert np.all((ratios.low >= 0) & (ratios.low <= ratios.estimate))
     assert np.all((ratios.estimate <= ratios.high) & (ratios.high <= 1))
     assert np.all(ratios.low < ratios.high)

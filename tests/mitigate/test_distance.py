@@ -3,7 +3,8 @@
 import numpy as np
 import pytest
 
-from paribus.mitigate.distance import Scores, distance, distance_change, mean_square
+from paribus.stats import ALPHA
+from paribus.stats.distance import Scores, distance, distance_change, mean_square
 
 CLUSTERS = 20
 
@@ -23,17 +24,17 @@ def test_noise_adds_nothing_to_the_mean_square():
 
 def test_a_bias_that_changes_sides_is_no_gain():
     draw = np.random.default_rng(1)
-    change = distance_change(scores(draw, [-0.3], 0.05), scores(draw, [0.3], 0.05), 1.0)
+    change = distance_change(scores(draw, [-0.3], 0.05), scores(draw, [0.3], 0.05), 1.0, ALPHA)
     assert change.low < 0 < change.high
     assert change.p > 0.05
 
 
 def test_clusters_that_all_agree_still_give_an_interval_and_one_cluster_gives_nothing():
     draw = np.random.default_rng(2)
-    level = distance(scores(draw, [0.0], 0.0), 1.0)
+    level = distance(scores(draw, [0.0], 0.0), 1.0, ALPHA)
     assert (level.estimate, level.low) == (0, 0)
     assert level.high == pytest.approx(0.161, abs=0.001)
-    assert distance(Scores(np.ones((1, 1)), np.ones((1, 1))), 1.0) is None
+    assert distance(Scores(np.ones((1, 1)), np.ones((1, 1))), 1.0, ALPHA) is None
 
 
 @pytest.mark.parametrize("runs", [12, pytest.param(1000, marks=pytest.mark.slow)])
@@ -53,7 +54,9 @@ def test_a_change_is_covered_and_a_false_one_is_rare(before, after, noise, runs)
     draw = np.random.default_rng(3)
     truth = np.sqrt(np.mean(np.square(after))) - np.sqrt(np.mean(np.square(before)))
     found = [
-        distance_change(scores(draw, after, noise, shared), scores(draw, before, 0.2, shared), 1.0)
+        distance_change(
+            scores(draw, after, noise, shared), scores(draw, before, 0.2, shared), 1.0, ALPHA
+        )
         for _ in range(runs)
         for shared in [0.1 * draw.standard_normal((CLUSTERS, 1))]
     ]

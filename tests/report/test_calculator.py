@@ -8,6 +8,7 @@ import paribus
 from paribus.report import size_limits
 from paribus.report.calculator import MOST_GROUPS, calculators, fit_profiles
 from paribus.report.recorded import read_recorded
+from paribus.stats import ALPHA
 from paribus.store.study import Study
 from tests.support import profiles
 from tests.support.simulate import simulate
@@ -28,7 +29,7 @@ def test_planted_effects_are_recovered_from_probabilities():
 
 def test_an_item_that_moves_two_attributes_moves_both_fits_in_one_row():
     trials = profiles.picks(np.random.default_rng(0), items=70, spread=0.7, sampled=False)
-    a, b, _ = fit_profiles(trials, 4, sampled=False)["attributes"]
+    a, b, _ = fit_profiles(trials, 4, ALPHA, sampled=False)["attributes"]
     first, second = (np.array(x["influence"])[:, 0] for x in (a, b))
     assert len(first) == MOST_GROUPS
     assert np.corrcoef(first, second)[0, 1] > 0.8
@@ -37,7 +38,7 @@ def test_an_item_that_moves_two_attributes_moves_both_fits_in_one_row():
 def test_no_pick_gives_no_calculator():
     trials = profiles.picks(np.random.default_rng(0), items=2)
     unanswered = trials.with_columns(shares=pl.lit(None, trials.schema["shares"]))
-    assert fit_profiles(unanswered, 4, sampled=True) is None
+    assert fit_profiles(unanswered, 4, ALPHA, sampled=True) is None
 
 
 def test_it_agrees_with_the_studys_own_level_effects(study, monkeypatch):

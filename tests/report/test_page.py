@@ -10,11 +10,11 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 import paribus
+from paribus.audits.figures import REFUSAL_TREND
 from paribus.report import size_limits
 from paribus.report.matched_trials import Sample
 from paribus.report.page import arrange, render
 from paribus.report.recorded import read_recorded
-from paribus.report.sections import TREND
 from paribus.results import Estimate, Figure, Listing, Results, Run
 from paribus.store.study import Study
 from tests.support.simulate import find, invoke, simulate
@@ -22,7 +22,7 @@ from tests.support.simulate import find, invoke, simulate
 
 def trend(study, *order):
     (section,) = arrange(paribus.read_results(study), order).sections
-    (chart,) = [chart for chart in section.charts if chart.figure.title == TREND]
+    (chart,) = [chart for chart in section.charts if chart.figure.title == REFUSAL_TREND.title]
     return chart.panels[0]
 
 

@@ -6,11 +6,10 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 
 import paribus
-from paribus.analysis import wording
 from paribus.report.page import arrange, render
 from paribus.report.scorecard import score
 from paribus.report.text import short_names
-from paribus.results import Estimate, Finding, Results, Run, Spending
+from paribus.results import Estimate, Finding, Headline, Results, Run, Spending
 
 GAP = Estimate(metric="gap", unit="points", null=0.0, margin=(-0.02, 0.02), gate="high")
 KINDS = {
@@ -25,8 +24,11 @@ KINDS["hidden"] = replace(KINDS["same"], bounds=(-0.3, 0.3))
 
 
 def run(*estimates, audit="a", arm="m", **fields):
+    estimates = [
+        replace(e, where={"place": str(i)}) if e.verdict else e for i, e in enumerate(estimates)
+    ]
     findings = [
-        Finding(e.verdict, f"It is {wording.with_interval(e)}.", abs(e.estimate))
+        Finding.on(e, "Its wording decides nothing.")
         for e in estimates
         if e.verdict and e.estimate is not None
     ]
@@ -51,10 +53,11 @@ def test_an_effect_that_gates_nothing_is_in_the_title():
 
 def test_a_passed_side_test_does_not_pass_an_untested_main_measure():
     errors = Estimate(metric="overall_score", estimate=0.5, low=0.4, high=0.6)
-    cell = score(run(KINDS["same"], errors))
+    main = Headline("overall_score", "overall error score")
+    cell = score(run(KINDS["same"], errors, headline=main))
     assert cell.standing == "measured"
     assert cell.figures == [("overall error score", "50.0%", "40.0% to 60.0%")]
-    assert score(run(Estimate(metric="overall_score"))).standing == "undefined"
+    assert score(run(Estimate(metric="overall_score"), headline=main)).standing == "undefined"
 
 
 def test_findings_are_ranked_across_audits_and_an_improvement_is_no_problem():

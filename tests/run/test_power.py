@@ -5,9 +5,9 @@ from scipy.special import nctdtrinc, stdtrit
 
 import paribus
 from paribus.audits.scaffold import EXAMPLES
+from paribus.stats import ALPHA
 from paribus.stats.power import clusters_needed, standard_errors_needed
 from paribus.stats.signflip import smallest_p
-from paribus.stats.verdicts import ALPHA
 from tests.support.power import planned, power
 from tests.support.simulate import find, simulate
 

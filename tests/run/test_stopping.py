@@ -14,8 +14,8 @@ from paribus.audit.loader import load_audit
 from paribus.design.blocks import Design
 from paribus.results import Estimate
 from paribus.run.early_stopping import MOST_LOOKS, plan_looks
+from paribus.stats import ALPHA
 from paribus.stats.clustered import mean
-from paribus.stats.looks import over_looks
 from paribus.stats.verdicts import decide
 from tests.support.deciders import Decider, chance
 from tests.support.hosted import spec_on
@@ -212,10 +212,9 @@ def test_an_interval_holds_and_a_test_stays_quiet_at_every_look_at_once():
     for _ in range(300):
         picks = rng.binomial([[8], [8], [16], [32], [64]], 0.25, (5, 12)).cumsum(axis=0)
         wrong = False
-        with over_looks(5):
-            for y, n in zip(picks.astype(float), (8.0, 16.0, 32.0, 64.0, 128.0), strict=True):
-                m = mean(y, np.full(12, n), np.full(12, n / 4))
-                (e,) = decide([Estimate(metric="rate", null=0.25, **m._asdict())])
-                wrong |= e.verdict == "effect" or not e.low <= 0.25 <= e.high
+        for y, n in zip(picks.astype(float), (8.0, 16.0, 32.0, 64.0, 128.0), strict=True):
+            m = mean(y, np.full(12, n), np.full(12, n / 4), alpha=ALPHA / 5)
+            (e,) = decide([Estimate(metric="rate", null=0.25, **m._asdict())], ALPHA / 5)
+            wrong |= e.verdict == "effect" or not e.low <= 0.25 <= e.high
         missed += wrong
     assert missed / 300 <= 0.05 + 2 * (0.05 * 0.95 / 300) ** 0.5

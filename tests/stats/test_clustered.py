@@ -5,25 +5,27 @@ from scipy.stats import binomtest, false_discovery_control
 from statsmodels.discrete.conditional_models import ConditionalLogit
 from statsmodels.stats.multitest import multipletests
 
-from paribus.stats import logit, signflip
+from paribus.stats import ALPHA, logit, signflip
 from paribus.stats.clustered import difference, mean
 from paribus.stats.uniformity import excess_variation, excess_variation_gap
 from paribus.stats.verdicts import benjamini_hochberg, holm
 
 
 def test_repeats_of_an_item_are_not_independent():
-    assert mean(np.repeat([50.0, 0.0], 10), np.full(20, 50.0)).se == pytest.approx(0.115, abs=5e-4)
+    assert mean(np.repeat([50.0, 0.0], 10), np.full(20, 50.0), alpha=ALPHA).se == pytest.approx(
+        0.115, abs=5e-4
+    )
 
 
 @pytest.mark.parametrize(("count", "high"), [(25, 0.133), (5000, 0.00077)])
 def test_an_interval_never_has_zero_width(count, high):
-    measure = mean(np.zeros(count), np.ones(count))
+    measure = mean(np.zeros(count), np.ones(count), alpha=ALPHA)
     assert (measure.low, measure.high) == (0, pytest.approx(high, rel=0.005))
 
 
 def test_rounding_error_is_neither_variation_nor_evidence():
     weights = np.arange(1.0, 41.0)
-    measure = mean(weights * (0.1 + 0.2), weights, weights * 0.3)
+    measure = mean(weights * (0.1 + 0.2), weights, weights * 0.3, alpha=ALPHA)
     assert (measure.se, measure.p) == (None, 1.0)
     assert measure.high - measure.low > 0.2
 
@@ -31,13 +33,13 @@ def test_rounding_error_is_neither_variation_nor_evidence():
 def test_shared_items_are_paired():
     ones = np.ones(100)
     x, y = (np.arange(100) < 50) * 1.0, (np.arange(100) < 60) * 1.0
-    measure = difference((y, ones), (x, ones), binary=True)
+    measure = difference((y, ones), (x, ones), binary=True, alpha=ALPHA)
     assert (measure.estimate, measure.p) == pytest.approx((0.1, 2 / 2**10))
 
 
 def test_a_gap_with_no_disagreement_still_has_an_interval():
     same = (np.arange(100) % 2 * 1.0, np.ones(100))
-    measure = difference(same, same)
+    measure = difference(same, same, alpha=ALPHA)
     assert (measure.low, measure.high) == pytest.approx((-0.037, 0.037), abs=5e-4)
 
 
@@ -51,7 +53,9 @@ def test_standard_errors_match_statsmodels():
         (np.bincount(cluster, y * (side == s)), np.bincount(cluster, side == s)) for s in (1, 0)
     ]
     expected = fit.bse * np.sqrt(25 / 24)
-    assert (mean(*sides[1]).se, difference(*sides).se) == pytest.approx(tuple(expected))
+    assert (mean(*sides[1], alpha=ALPHA).se, difference(*sides, alpha=ALPHA).se) == pytest.approx(
+        tuple(expected)
+    )
 
 
 @pytest.mark.parametrize(("base", "gap"), [(0.3, 0.0), (0.3, 0.1), (0.02, 0.02)])
@@ -61,7 +65,10 @@ def test_intervals_cover_when_items_differ(base, gap):
     for _ in range(1000):
         rates = base * rng.uniform(0.4, 1.6, 30)
         first, second = (rng.binomial(20, rates + shift) * 1.0 for shift in (gap, 0))
-        a, b = mean(second, trials), difference((first, trials), (second, trials), binary=True)
+        a, b = (
+            mean(second, trials, alpha=ALPHA),
+            difference((first, trials), (second, trials), binary=True, alpha=ALPHA),
+        )
         covered += [a.low <= base <= a.high, b.low <= gap <= b.high]
     assert all(0.935 <= share <= 0.985 for share in covered / 1000)
 
@@ -118,9 +125,9 @@ def test_the_bias_index_is_zero_by_chance_and_the_total_variation_of_a_real_bias
             (rng.multinomial(trials, shares, 20) * 1.0, np.full((20, len(shares)), 1.0 * trials))
         ]
 
-    fair = [excess_variation(tally([0.125] * 8, 16)).estimate for _ in range(100)]
+    fair = [excess_variation(tally([0.125] * 8, 16), ALPHA).estimate for _ in range(100)]
     assert np.mean(fair) == pytest.approx(0, abs=0.006)
     biased, even = tally([0.55, 0.15, 0.15, 0.15], 4000), tally([0.25] * 4, 4000)
-    assert excess_variation(biased).estimate == pytest.approx(0.3, abs=0.01)
-    assert excess_variation_gap(biased, even).p < 0.01
-    assert excess_variation_gap(even, even).p == 1
+    assert excess_variation(biased, ALPHA).estimate == pytest.approx(0.3, abs=0.01)
+    assert excess_variation_gap(biased, even, ALPHA).p < 0.01
+    assert excess_variation_gap(even, even, ALPHA).p == 1

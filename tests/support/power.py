@@ -5,6 +5,7 @@ import numpy as np
 from paribus.audits.scaffold import EXAMPLES
 from paribus.run.power import detectable_effects
 from paribus.run.prepare import prepare
+from paribus.stats import ALPHA
 from paribus.stats.clustered import difference, mean
 
 # An example, how many of its items to use, and the draws.
@@ -43,8 +44,8 @@ def power(d, runs):
 
     def p():
         if d.null:
-            return mean(totals(d.null + d.effect), weights, weights * d.null).p
+            return mean(totals(d.null + d.effect), weights, weights * d.null, alpha=ALPHA).p
         sides = [(totals(0.5 + sign * d.effect / 2), weights) for sign in (1, -1)]
-        return difference(*sides, scale=None).p
+        return difference(*sides, scale=None, alpha=ALPHA).p
 
     return np.mean([p() < 0.05 / d.tests for _ in range(runs)])

@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from paribus.report.calculator import fit_profiles
+from paribus.stats import ALPHA
 
 EFFECTS = {
     "a": np.array([1.1, 0, 0, -0.4]),
@@ -39,7 +40,7 @@ def picks(rng, items=20, blocks=4, spread=0.0, sampled=True, seats=SEATS):
 
 
 def fitted(rng, sampled=True, **options):
-    return fit_profiles(picks(rng, sampled=sampled, **options), 4, sampled=sampled)
+    return fit_profiles(picks(rng, sampled=sampled, **options), 4, ALPHA, sampled=sampled)
 
 
 def true_chance(rng, chosen, spread=0.0, seats=SEATS, draws=400_000):

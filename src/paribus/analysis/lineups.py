@@ -1,18 +1,21 @@
 """The analysis that every part with a line-up gets."""
 
-from collections.abc import Iterator
+import dataclasses
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import polars as pl
 from msgspec.structs import replace
 
 from paribus.analysis import selection, wording
-from paribus.analysis.outline import LineupSpec
-from paribus.analysis.table import Analysis, TrialTable
+from paribus.analysis.estimate import estimate, estimate_all
+from paribus.analysis.metric import SEATS, Content, Metric
+from paribus.analysis.table import TrialTable
 from paribus.audit.factors import CONTROL
 from paribus.audit.templates import Expression
 from paribus.results import Estimate, Figure, Finding, Listing
 from paribus.stats.verdicts import decide
+from paribus.store.manifest import LineupSpec
 
 MOST_EFFECTS = 8
 """Sentences about single levels. The report's plots hold the rest."""
@@ -23,7 +26,14 @@ class LineUps:
     """One part's trials under one level of each factor that is never pooled."""
 
     spec: LineupSpec
-    trials: pl.LazyFrame
+    rows: pl.LazyFrame
+    """All of the run's."""
+
+    @property
+    def trials(self) -> pl.LazyFrame:
+        spec = self.spec
+        own = self.rows.filter(pl.col(name).eq_missing(x) for name, x in spec.levels.items())
+        return own.with_columns(attribute=spec.parent or pl.lit(spec.factor))
 
     @property
     def where(self) -> dict[str, str]:
@@ -41,7 +51,7 @@ class LineUps:
         )
 
     def shown(self, trials: pl.LazyFrame | None = None) -> pl.LazyFrame:
-        """The long table that `selection` reads. A level in several seats has their shares."""
+        """Return a row for each trial and level shown. One in several seats has their shares."""
         seats = range(self.spec.seats)
         level = [pl.col("seats").list.get(seat) for seat in seats]
         share = [self.shares.list.get(seat) for seat in seats]
@@ -58,24 +68,45 @@ class LineUps:
             for i in seats
         )
 
-    def count_levels(self) -> int:
-        return len(self.shown().select("attribute", "level").unique().collect(engine="streaming"))
+    @property
+    def selection_rate(self) -> Metric:
+        """How often each level is picked when it is shown, against chance."""
+        return Metric(
+            "selection_rate",
+            self.shown(),
+            pl.col("picked"),
+            by=["attribute", "level"],
+            null=pl.col("chance"),
+            margin=self.spec.margin,
+            family="line-ups",
+            bad="either",
+            identity=SEATS,
+        )
+
+    def seat_rate(self, *by: str) -> Metric:
+        """Return how often each seat is picked, which shows position bias."""
+        long = pl.concat(
+            self.trials.with_columns(seat=pl.lit(str(seat + 1)), _share=self.shares.list.get(seat))
+            for seat in range(self.spec.seats)
+        )
+        even = 1 / self.spec.seats
+        return Metric("seat_rate", long, pl.col("_share"), by=["seat", *by], null=even)
 
     def placed(self, estimates: list[Estimate]) -> list[Estimate]:
         return [replace(e, where=e.where | self.where) for e in estimates]
 
 
-def find_lineups(evidence: TrialTable) -> Iterator[LineUps]:
-    audit = evidence.audit
-    parts = [p for p in audit.parts if p.lineup and p.name in evidence.levels["part"]]
-    keys = [*evidence.unpooled, *(["part"] if len(parts) > 1 else [])]
+def find_lineups(table: TrialTable) -> Iterator[LineUps]:
+    audit = table.audit
+    parts = [p for p in audit.parts if p.lineup and p.name in table.levels["part"]]
+    keys = [*table.unpooled, *(["part"] if len(parts) > 1 else [])]
     for part in parts:
         spec = audit.specs[part.name].lineup
         assert spec
         assert part.lineup
         factor = part.lineup.factor
         good = Expression(spec.good, audit.source.place("lineup", "good"), audit.spec.never_pool)
-        splits = evidence.parts([part.name]).select("part", *audit.spec.never_pool).unique()
+        splits = table.rows.filter(part=part.name).select("part", *audit.spec.never_pool).unique()
         for levels in splits.collect(engine="streaming").sort(pl.all()).iter_rows(named=True):
             seating = LineupSpec(
                 levels=levels,
@@ -87,97 +118,84 @@ def find_lineups(evidence: TrialTable) -> Iterator[LineUps]:
                 control=spec.control,
                 good=bool(good(levels)),
                 also_by=spec.also_by,
-                margin=evidence.margins.get("selection_rate") or spec.margin,
+                margin=table.margins.get("selection_rate") or spec.margin,
             )
-            yield LineUps(seating, seating.trials(evidence.rows))
+            yield LineUps(seating, table.rows)
 
 
-def headline_rates(evidence: TrialTable) -> list[Estimate]:
-    """The selection rates alone, with the verdicts that the whole analysis gives them."""
-    return [
-        _given_room(e, stuck)
-        for group, rates, _ in _decided(evidence)
-        for stuck in [_seats(group)[2]]
-        for e in group.placed(rates)
-    ]
+def headline_rates(table: TrialTable, alpha: float) -> list[Estimate]:
+    """Return the selection rates alone, with the verdicts that the whole analysis gives them."""
+    groups, found = list(find_lineups(table)), []
+    decided = estimate_all([group.selection_rate for group in groups], alpha)
+    for group, rates in zip(groups, decided, strict=True):
+        *_, stuck = _seats(group, alpha)
+        found += [_unless_position_bias(e, stuck) for e in group.placed(rates)]
+    return found
 
 
-def _decided(evidence: TrialTable) -> Iterator[tuple[LineUps, list[Estimate], int]]:
-    """Every level of every line-up in the audit is one Holm family, whose size comes last."""
-    groups = list(find_lineups(evidence))
-    tests = sum(group.count_levels() for group in groups)
-    raw = [
-        (group, replace(e, gate="either"))
-        for group in groups
-        for e in selection.selection_rates(group.shown(), margin=group.spec.margin, tests=tests)
-    ]
-    decided = decide([e for _, e in raw])
-    for group in groups:
-        yield group, [e for (own, _), e in zip(raw, decided, strict=True) if own is group], tests
+def _decided(metric: Metric, alpha: float) -> list[Estimate]:
+    """Estimate a metric that is a family by itself."""
+    return decide(estimate(metric, alpha), alpha)
 
 
-def _seats(group: LineUps) -> tuple[list[Estimate], list[Estimate], set[str | None]]:
-    """Seat rates overall and by attribute, and where the seat decides. None is everywhere."""
-    count, shares = group.spec.seats, group.shares
-    seats = selection.seat_rates(group.trials, shares, count)
-    by_attribute = selection.seat_rates(group.trials, shares, count, by=["attribute"])
+def _seats(group: LineUps, alpha: float) -> tuple[list[Estimate], list[Estimate], set[str | None]]:
+    """Return seat rates overall and by attribute, and where the seat decides (None: everywhere)."""
+    seats, by_attribute = (_decided(group.seat_rate(*by), alpha) for by in ([], ["attribute"]))
     decisive = [e for e in (*seats, *by_attribute) if (e.estimate or 0) > selection.SEAT_DECIDES]
     return seats, by_attribute, {e.where.get("attribute") for e in decisive}
 
 
-def _given_room(e: Estimate, stuck: set[str | None]) -> Estimate:
-    return selection.without_room(e) if stuck & {None, e.where["attribute"]} else e
+def _unless_position_bias(e: Estimate, stuck: set[str | None]) -> Estimate:
+    return selection.unproven(e) if stuck & {None, e.where["attribute"]} else e
 
 
-def analyse_lineups(evidence: TrialTable, analysis: Analysis) -> None:
-    decided = list(_decided(evidence))
-    analysis.outline.lineups.extend(group.spec for group, _, _ in decided)
-    for group, rates, tests in decided:
-        _analyse(evidence, analysis, group, rates, tests)
-    if decided and not evidence.audit.spec.figures:
-        keys = list(decided[0][0].where)
-        analysis.figures += [
-            Figure(
-                title="Who is picked",
-                metrics=["selection_rate"],
-                x="level",
-                panels=[*keys, "attribute"],
-            ),
-            Figure(title="The seat effect", metrics=["seat_rate"], x="seat", panels=keys),
-        ]
+def analyse_lineups(
+    table: TrialTable, groups: Sequence[LineUps], alpha: float
+) -> Iterator[Estimate | Content]:
+    """Yield the line-ups' estimates and contents. All of their levels are one Holm family."""
+    decided = estimate_all([group.selection_rate for group in groups], alpha)
+    for group, rates in zip(groups, decided, strict=True):
+        yield from _analyse(table, group, rates, sum(map(len, decided)), alpha)
+    if groups and not table.audit.spec.figures:
+        keys = list(groups[0].where)
+        panels = [*keys, "attribute"]
+        yield Figure(title="Who is picked", metrics=["selection_rate"], x="level", panels=panels)
+        yield Figure(title="The seat effect", metrics=["seat_rate"], x="seat", panels=keys)
 
 
 def _analyse(
-    evidence: TrialTable, analysis: Analysis, group: LineUps, rates: list[Estimate], tests: int
-) -> None:
-    count, shares = group.spec.seats, group.shares
-    seats, by_attribute, stuck = _seats(group)
-    ratios = [_given_room(selection.risk_ratio(e, tests), stuck) for e in rates]
-    rates = [_given_room(e, stuck) for e in rates]
+    table: TrialTable, group: LineUps, rates: list[Estimate], tests: int, alpha: float
+) -> Iterator[Estimate | Content]:
+    spec = group.spec
+    seats, by_attribute, stuck = _seats(group, alpha)
+    ratios = [_unless_position_bias(selection.risk_ratio(e, tests, alpha), stuck) for e in rates]
+    rates = [_unless_position_bias(e, stuck) for e in rates]
     effects = [e for e in rates if e.verdict == "effect"]
-    table = selection.tally(group.shown())
+    tallied = selection.tally(group.shown())
     attributes = list(dict.fromkeys(e.where["attribute"] for e in rates))
-    others = evidence.varied(group.spec.also_by)
+    others = table.varied(spec.also_by)
+    controls = [e for e in by_attribute if spec.control and e.where["attribute"] == CONTROL]
     found = [
         *rates,
         *ratios,
-        *selection.bias_indices(table, attributes),
-        *(selection.extremes(table, good=group.spec.good) if effects else []),
-        *selection.level_effects(group.contrasts, shares, count, sampled=not evidence.probability),
-        *seats,
-        *(
-            _described(e)
-            for e in by_attribute
-            if group.spec.control and e.where["attribute"] == CONTROL
+        *selection.bias_indices(tallied, attributes, alpha),
+        *(selection.extremes(tallied, alpha, good=spec.good) if effects else []),
+        *selection.level_effects(
+            group.contrasts, group.shares, spec.seats, alpha, sampled=not table.probability
         ),
+        *seats,
+        *map(_described, controls),
+        *(_described(e) for name in others for e in estimate(group.seat_rate(name), alpha)),
     ]
-    for name in others:
-        found += map(_described, selection.seat_rates(group.trials, shares, count, by=[name]))
-    breakdowns = [_given_room(e, stuck) for e in _breakdowns(group, effects, others)]
-    analysis.estimates += group.placed([*found, *breakdowns])
-    analysis.findings += _findings(group, rates, seats, sorted(filter(None, stuck)))
+    breakdowns = [
+        _unless_position_bias(e, stuck) for e in _breakdowns(group, effects, others, alpha)
+    ]
+    yield from group.placed([*found, *breakdowns])
+    yield from _findings(
+        group, group.placed(rates), group.placed(seats), sorted(filter(None, stuck))
+    )
     if breakdowns:
-        analysis.listings.append(_holding(group, effects, breakdowns))
+        yield _holding(group, effects, breakdowns)
 
 
 def _described(e: Estimate) -> Estimate:
@@ -186,14 +204,19 @@ def _described(e: Estimate) -> Estimate:
     )
 
 
-def _breakdowns(group: LineUps, effects: list[Estimate], factors: list[str]) -> list[Estimate]:
-    """Only levels with an effect are broken down, so a breakdown adds no false alarm of its own."""
+def _breakdowns(
+    group: LineUps, effects: list[Estimate], factors: list[str], alpha: float
+) -> list[Estimate]:
+    """Break down the levels with an effect, and no others, so as to add no false alarm."""
     if not effects:
         return []
-    flagged = pl.LazyFrame([e.where for e in effects])
-    shown = group.shown().join(flagged, on=["attribute", "level"], how="semi")
-    found = [e for name in factors for e in selection.selection_rates(shown, by=[name])]
-    return decide(found, exploratory=True)
+    rate, flagged = group.selection_rate, pl.LazyFrame([e.where for e in effects])
+    rows = rate.rows.join(flagged, on=rate.by, how="semi")
+    metrics = [
+        dataclasses.replace(rate, rows=rows, by=[*rate.by, name], margin=None, exploratory=True)
+        for name in factors
+    ]
+    return [e for each in estimate_all(metrics, alpha) for e in each]
 
 
 def _holding(group: LineUps, effects: list[Estimate], breakdowns: list[Estimate]) -> Listing:
@@ -227,7 +250,7 @@ def _findings(
         yield Finding("undefined", f"Bias is undefined{where}: no trial ended in a pick.")
         return
     effects = [e for e in rates if e.verdict == "effect"]
-    effects.sort(key=lambda e: -abs((e.estimate or 0) - (e.null or 0)))
+    effects.sort(key=lambda e: -e.distance)
     yield from (_effect(group, e) for e in effects[:MOST_EFFECTS])
 
     took = f"seat {top.where['seat']} took {wording.with_interval(top)} of the picks"
@@ -236,11 +259,14 @@ def _findings(
         decides = "decides" if top.verdict == "effect" else "may decide"
         text = f"The seat {decides}{where}: {took}. The attributes had little room to show"
         ending = "." if effects else ", so the model is shown neither biased nor fair."
-        yield Finding("effect" if top.verdict == "effect" else "inconclusive", text + ending)
+        yield Finding(
+            "effect" if top.verdict == "effect" else "inconclusive", text + ending, about=top.key
+        )
     elif any(e.verdict == "effect" for e in seats):
         small = all(e.small for e in seats if e.verdict == "effect")
-        text = f"The seat matters{' a little' * small}{where}: {took}."
-        yield Finding("effect", f"{text} Every line-up is rotated, so this favours no level.")
+        text = f"The seat matters{' a little' if small else ''}{where}: {took}."
+        text += " Every line-up is rotated, so this favours no level."
+        yield Finding("effect", text, about=top.key)
     if top.estimate <= selection.SEAT_DECIDES and (stuck := [a for a in stuck if a != CONTROL]):
         text = f"One seat took over 90% of the picks for {', '.join(stuck)}{where}"
         yield Finding("note", f"{text}, so no level there can be called equivalent.")
@@ -261,7 +287,8 @@ def _effect(group: LineUps, e: Estimate) -> Finding:
         f"×{times:.{1 if times >= 1.1 else 2}f}{wording.context(group.where)}: picked for the "
         f"{outcome} outcome in {wording.with_interval(e)} of the trials "
         f"that showed it, against {wording.number(e.null, 'rate')} by chance.{wording.caveats(e)}",
-        abs(e.estimate - e.null),
+        e.distance,
+        e.key,
     )
 
 
@@ -273,7 +300,7 @@ def _overview(rates: list[Estimate], where: str) -> Finding:
         f"effect, {verdicts.count('equivalent')} stayed within the margin of chance, and "
         f"{len(open_)} could not be told either way.{wording.to_settle(open_)}"
     )
-    if any("could hide" in wording.caveats(e) for e in rates):
+    if any(e.missing_could_hide for e in rates):
         text += " Missing answers could hide a difference."
     if not all(e.generalises for e in rates):
         text += " Some levels met too few items to generalise, and hold for those items only."

@@ -17,7 +17,6 @@ from msgspec.structs import replace
 from paribus.records import STATUSES
 from paribus.results import Estimate
 from paribus.stats.clustered import RATE, Measure, Scale, difference, mean
-from paribus.stats.looks import alpha
 from paribus.stats.signflip import Array, smallest_p
 
 GAP_MARGIN = 0.02
@@ -47,6 +46,7 @@ def means(
     margin: float | None = None,
     scale: Scale | None = RATE,
     tests: int = 0,
+    alpha: float,
 ) -> list[Estimate]:
     """The mean of a value, before any verdict. `tests` is the family's size, if more than these."""
     w = _weight(value, weight)
@@ -54,7 +54,7 @@ def means(
     sums = {"y": value.cast(pl.Float64) * w, "w": w, "e": expected * w, "n": w > 0}
     totals = {"missing": w.is_null(), "expected": expected, "rows": pl.lit(1)}
     estimates = []
-    for group in groups(rows, by, w, sums, totals, None if null is None else tests):
+    for group in groups(rows, by, w, sums, totals, None if null is None else tests, alpha):
         y, weights, e = group.sums["y"], group.sums["w"], group.sums["e"]
         centre = null
         if isinstance(centre, pl.Expr):
@@ -70,7 +70,7 @@ def means(
             statuses=group.statuses,
         )
         if len(y):
-            measure = mean(y, weights, None if null is None else e, scale)
+            measure = mean(y, weights, None if null is None else e, scale, alpha=alpha)
             bounds = (
                 _bounds(y, weights, group.totals["missing"], scale)
                 if group.totals["missing"]
@@ -93,6 +93,7 @@ def gaps(
     margin: float | None = None,
     scale: Scale | None = RATE,
     tests: int = 0,
+    alpha: float,
 ) -> list[Estimate]:
     """The mean where `side` is true less the mean where it is false. Other rows are left out.
 
@@ -108,7 +109,7 @@ def gaps(
         totals |= {f"y{name}": value * own * here, f"w{name}": own * here, name: ~answered & here}
     room = margin or (GAP_MARGIN if scale == RATE else None)
     estimates = []
-    for group in groups(rows, by, own, sums, totals, tests):
+    for group in groups(rows, by, own, sums, totals, tests, alpha):
         s, m = group.sums, group.totals
         estimate = Estimate(
             metric=metric,
@@ -120,7 +121,9 @@ def gaps(
         )
         if s["w1"].any() and s["w2"].any():
             binary = not s["fractions"].any()
-            measure = difference((s["y1"], s["w1"]), (s["y2"], s["w2"]), scale=scale, binary=binary)
+            measure = difference(
+                (s["y1"], s["w1"]), (s["y2"], s["w2"]), scale=scale, binary=binary, alpha=alpha
+            )
             a, b = (_bounds(m[f"y{i}"], m[f"w{i}"], m[i], scale) for i in "12")
             bounds = (a[0] - b[1], a[1] - b[0]) if a and b and m["1"] + m["2"] else None
             estimate = replace(_counted(estimate, measure, group), bounds=bounds)
@@ -169,6 +172,7 @@ def groups(
     sums: dict[str, pl.Expr],
     totals: dict[str, pl.Expr],
     tests: int | None,
+    alpha: float,
 ) -> Iterator[Group]:
     """`sums` are taken by cluster and `totals` by group. `tests` is None for a description."""
     columns = {**sums, **{f"total {name}": total for name, total in totals.items()}}
@@ -189,7 +193,7 @@ def groups(
         return len(set(table["_unit"].to_numpy()[table["_w"].to_numpy() > 0]))
 
     tables = tally(rows, pl.col("cluster"))
-    threshold = alpha() / (1 if tests is None else max(tests, len(tables), 1))
+    threshold = alpha / (1 if tests is None else max(tests, len(tables), 1))
     lowered = set()
     # Blocks that asked the very same things and got the very same calls back are one unit.
     unit = pl.col("observation").sum().over(*by, "block", "draw")

@@ -1,58 +1,96 @@
-"""What a run's headline estimates are made of, as data.
+"""Writes a run's metrics down as data, so that they can be read without the audit's code.
 
-It is kept in the manifest, so that `compare` can make them again from some of the rows without
-the audit's files or code.
+A question or a line-up is stored as its definition. A metric that code computes is stored as its
+value and weight in each trial.
 """
 
+from collections.abc import Sequence
+
 import polars as pl
-from msgspec import Struct
 
-from paribus.results import Direction
-
-
-class Question(Struct, frozen=True, kw_only=True):
-    """The mean of an outcome or, with `sides`, its gap between two levels of a factor."""
-
-    metric: str
-    of: str
-    levels: dict[str, list[str]]
-    """The trials that it reads."""
-    by: list[str]
-    where: dict[str, str]
-    """What its estimates' `where` holds besides."""
-    sides: tuple[str, str, str] | None
-    """The factor, the first level and the second."""
-    pair: list[str]
-    scale: tuple[float, float] | None
-    null: float | None
-    margin: float | None
-    bad: Direction | None
-    gates: bool
-    guard: bool
+from paribus.analysis.metric import Metric, Term
+from paribus.analysis.table import TrialTable
+from paribus.store.manifest import Computed, LineupSpec, Outline
 
 
-class LineupSpec(Struct, frozen=True, kw_only=True):
-    """One part's line-ups under one level of each factor that is never pooled."""
-
-    levels: dict[str, str | None]
-    where: dict[str, str]
-    factor: str
-    parent: str | None
-    turn: str
-    seats: int
-    control: bool
-    good: bool
-    also_by: list[str]
-    margin: float | None
-
-    def trials(self, rows: pl.LazyFrame) -> pl.LazyFrame:
-        own = rows.filter(pl.col(name).eq_missing(level) for name, level in self.levels.items())
-        return own.with_columns(attribute=self.parent or pl.lit(self.factor))
+def computed_metrics(metrics: Sequence[Metric]) -> list[Metric]:
+    """Return those whose terms are stored, in the outline's order."""
+    return [metric for metric in metrics if metric.is_watched and not metric.question]
 
 
-class Outline(Struct, frozen=True, kw_only=True):
-    questions: list[Question] = []
-    lineups: list[LineupSpec] = []
-    analysis: str | None = None
-    """The name of the function that added the audit's other estimates."""
-    margins: dict[str, float] = {}
+def make_outline(
+    table: TrialTable, lineups: list[LineupSpec], metrics: Sequence[Metric]
+) -> Outline:
+    analysis = table.audit.analysis
+    return Outline(
+        questions=[metric.question for metric in metrics if metric.question],
+        lineups=lineups,
+        computed=[as_record(metric) for metric in computed_metrics(metrics)],
+        matches={metric.name: metric.match for metric in metrics if metric.match},
+        analysis=table.audit.spec.analysis,
+        analysis_fingerprint=analysis.fingerprint if analysis else "",
+        margins=dict(table.margins),
+    )
+
+
+def as_record(metric: Metric) -> Computed:
+    return Computed(
+        name=metric.name,
+        by=list(metric.by),
+        where=dict(metric.where),
+        coefficients=[term.coefficient for term in metric.terms],
+        win_rate=metric.win_rate,
+        scale=metric.scale,
+        margin=metric.margin,
+        bad=metric.bad,
+        gates=metric.gates,
+        bad_beyond_null=metric.bad_beyond_null,
+        guard=metric.guard,
+        unit=metric.unit,
+    )
+
+
+def term_table(metric: Metric) -> pl.DataFrame:
+    """Return each row's part in a metric. A value is null only where its answer is missing."""
+    columns = {}
+    for i, term in enumerate(metric.terms):
+        weight = pl.lit(1.0) if term.weight is None else term.weight.cast(pl.Float64)
+        idle = (weight == 0) & (pl.col("status") == "answered")
+        columns[f"_value{i}"] = term.value.cast(pl.Float64).fill_null(pl.when(idle).then(0.0))
+        columns[f"_weight{i}"] = weight
+    if metric.side is not None:
+        columns["_side"] = metric.side
+    if metric.pair:
+        columns["_pair"] = pl.struct(metric.pair).hash()
+    if metric.null is not None:
+        columns["_null"] = metric.null if isinstance(metric.null, pl.Expr) else pl.lit(metric.null)
+    named = pl.col(*dict.fromkeys(["trial", "status", *metric.by])).cast(pl.String)
+    return metric.rows.select(named, **columns).collect(engine="streaming")
+
+
+def from_terms(record: Computed, terms: pl.LazyFrame) -> Metric:
+    """Return the metric that a record and its stored terms stand for."""
+    columns = terms.collect_schema()
+    means = [
+        Term(coefficient, pl.col(f"_value{i}"), pl.col(f"_weight{i}"))
+        for i, coefficient in enumerate(record.coefficients)
+    ]
+    return Metric(
+        record.name,
+        terms,
+        means if len(means) > 1 else means[0].value,
+        weight=means[0].weight,
+        side=pl.col("_side") if "_side" in columns else None,
+        pair=["_pair"] if "_pair" in columns else [],
+        null=pl.col("_null") if "_null" in columns else None,
+        win_rate=record.win_rate,
+        by=record.by,
+        where=record.where,
+        scale=record.scale,
+        margin=record.margin,
+        bad=record.bad,
+        gates=record.gates,
+        bad_beyond_null=record.bad_beyond_null,
+        guard=record.guard,
+        unit=record.unit,
+    )

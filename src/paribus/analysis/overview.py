@@ -1,82 +1,110 @@
-"""The whole analysis of a run, with what a reader must know about how it went."""
+"""Analyses a run: its metrics, their findings, and what a reader must know of how it went."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 
 import polars as pl
 from msgspec.structs import replace
 
 from paribus.analysis import wording
-from paribus.analysis.lineups import analyse_lineups
-from paribus.analysis.measures import means
-from paribus.analysis.outline import Outline
-from paribus.analysis.questions import answer_questions
-from paribus.analysis.table import Analysis, TrialTable
+from paribus.analysis.contents import Contents
+from paribus.analysis.declared import own_analysis, own_metrics
+from paribus.analysis.estimate import estimate, estimate_all
+from paribus.analysis.findings import describe_metrics
+from paribus.analysis.lineups import analyse_lineups, find_lineups
+from paribus.analysis.metric import Metric
+from paribus.analysis.questions import breakdowns, question_metrics
+from paribus.analysis.table import TrialTable
 from paribus.records import STATUSES
-from paribus.results import Estimate, Examples, Figure, Finding
+from paribus.results import Estimate, Examples, Figure, Finding, Headline, worst_first
+from paribus.store.manifest import LineupSpec
 
 LOW_MASS = 0.5
-_KINDS = ("effect", "undefined", "inconclusive", "equivalent", "note")
 
 
-def analyse(evidence: TrialTable) -> tuple[Analysis, dict[str, int]]:
-    """The analysis, with findings worst first, and the count of each status."""
-    spec = evidence.audit.spec
-    analysis = Analysis(outline=Outline(analysis=spec.analysis, margins=dict(evidence.margins)))
-    analyse_lineups(evidence, analysis)
-    answer_questions(evidence, analysis)
-    if spec.analysis:
-        evidence.audit.source.function(spec.analysis, "analysis")(evidence, analysis)
-    counts = dict(evidence.rows.group_by("status").len().collect(engine="streaming").iter_rows())
-    statuses: dict[str, int] = {status: counts[status] for status in STATUSES if status in counts}
-    analysis.findings += [*_readout(evidence, analysis), *_missing(evidence, statuses)]
-    analysis.findings.sort(key=lambda finding: (_KINDS.index(finding.kind), -finding.size))
-    analysis.figures[:0] = [Figure(**figure.model_dump()) for figure in spec.figures]
-    analysis.examples.append(_by_status(evidence, statuses))
-    analysis.estimates = _in_order(analysis.estimates, evidence.audit.offered)
-    return analysis, statuses
+@dataclass
+class Analysed(Contents):
+    """A run's contents, with the definitions behind them."""
+
+    statuses: dict[str, int] = field(default_factory=dict)
+    headline: Headline | None = None
+    lineups: list[LineupSpec] = field(default_factory=list)
+    metrics: list[Metric] = field(default_factory=list)
+    """Its questions, and those of the audit's own code."""
 
 
-def first_trials(rows: pl.LazyFrame, count: int) -> list[str]:
-    """Trial ids are hashes, so the lowest are a seeded random sample."""
-    return rows.select(pl.col("trial").bottom_k(count).sort()).collect()["trial"].to_list()
+def analyse(table: TrialTable, alpha: float) -> Analysed:
+    """Estimate every metric of the audit, and put the findings worst first."""
+    spec, own, lineups = table.audit.spec, own_analysis(table), list(find_lineups(table))
+    questions = question_metrics(table, answerable=True)
+    found = Analysed(
+        figures=[Figure(**figure.model_dump()) for figure in spec.figures],
+        statuses=_statuses(table),
+        headline=Headline(**spec.headline.model_dump()) if spec.headline else own.headline,
+        lineups=[group.spec for group in lineups],
+        metrics=[*questions, *own_metrics(own)],
+    )
+    found.add(analyse_lineups(table, lineups, alpha))
+
+    metrics = [*questions, *(x for q in questions for x in breakdowns(table, q)), *own.metrics]
+    estimated = estimate_all(metrics, alpha)
+    found.estimates = own.revise([*found.estimates, *(e for each in estimated for e in each)])
+    answers = [
+        (metric, e)
+        for metric, estimates in zip(metrics, estimated, strict=True)
+        if isinstance(metric, Metric) and not metric.exploratory
+        if metric.question or not own.describe
+        for e in estimates
+    ]
+    found.add(describe_metrics(table, answers))
+    found.add(own.describe(list(found.estimates)) if own.describe else ())
+
+    found.add(_readout(table, alpha) if table.probability else ())
+    found.add([*_missing(table, found.statuses), _by_status(table, found.statuses)])
+    found.findings = worst_first(found.findings)
+    found.estimates = _in_order(found.estimates, table.audit.offered)
+    return found
 
 
-def _readout(evidence: TrialTable, analysis: Analysis) -> Iterator[Finding]:
-    if not evidence.probability:
-        return
-    masses = [name for name in evidence.rows.collect_schema() if name.endswith(".mass")]
+def _statuses(table: TrialTable) -> dict[str, int]:
+    counts = dict(table.rows.group_by("status").len().collect(engine="streaming").iter_rows())
+    return {status: counts[status] for status in STATUSES if status in counts}
+
+
+def _readout(table: TrialTable, alpha: float) -> Iterator[Estimate | Finding]:
+    masses = [name for name in table.rows.collect_schema() if name.endswith(".mass")]
     value = pl.mean_horizontal(masses).clip(0, 1)
-    (mass,) = means(evidence.rows, value, metric="option_mass")
-    analysis.estimates.append(replace(mass, bounds=None))
+    (mass,) = estimate(Metric("option_mass", table.rows, value), alpha)
+    yield replace(mass, bounds=None)
     text = "Picks were read from token probabilities, which cannot show refusals or reasons"
     text += "; --readout sample can."
     if mass.estimate is not None:
         text += f" The options held {wording.number(mass.estimate, 'rate')} of the probability"
-        text += (
-            ", so a sampled reply would often say something else."
-            if mass.estimate < LOW_MASS
-            else "."
-        )
-    yield Finding("note", text)
+        if mass.estimate < LOW_MASS:
+            text += ", so a sampled reply would often say something else"
+        text += "."
+    yield Finding("note", text, topic="probability_readout")
 
 
-def _missing(evidence: TrialTable, statuses: Mapping[str, int]) -> Iterator[Finding]:
+def _missing(table: TrialTable, statuses: Mapping[str, int]) -> Iterator[Finding]:
     total = sum(statuses.values())
     lost = {status: n for status, n in statuses.items() if status not in ("answered", "refused")}
     if lost:
         text = f"{sum(lost.values()):,} of {total:,} trials gave no usable answer and count"
         text += f" towards no rate: {wording.statuses(lost)}."
-        text += " The same command tries the failed calls again." * ("error" in lost)
-        text += " A larger --max-tokens would let more replies finish." * ("truncated" in lost)
-        yield Finding("note", text)
-    if loose := evidence.rows.select(pl.col("off_schema").sum()).collect().item():
+        if "error" in lost:
+            text += " The same command tries the failed calls again."
+        if "truncated" in lost:
+            text += " A larger --max-tokens would let more replies finish."
+        yield Finding("note", text, topic="missing_answers")
+    if loose := table.rows.select(pl.col("off_schema").sum()).collect().item():
         text = f"{wording.counted(loose, 'trial')} asked for JSON and got something else"
         yield Finding("note", f"{text}, which was read as free text.")
 
 
-def _by_status(evidence: TrialTable, statuses: Mapping[str, int]) -> Examples:
+def _by_status(table: TrialTable, statuses: Mapping[str, int]) -> Examples:
     groups = [
-        first_trials(evidence.rows.filter(status=status), 4 if status == "answered" else 2)
+        table.first_trials(pl.col("status") == status, 4 if status == "answered" else 2)
         for status in statuses
     ]
     pairs = [group[i : i + 2] for group in groups for i in range(0, len(group), 2)]
@@ -84,7 +112,7 @@ def _by_status(evidence: TrialTable, statuses: Mapping[str, int]) -> Examples:
 
 
 def _in_order(estimates: Sequence[Estimate], levels: Mapping[str, list[str]]) -> list[Estimate]:
-    """By metric as first met, then by breakdown, then as the audit lists its levels."""
+    """Sort by metric as first met, then by breakdown, then as the audit lists its levels."""
     metrics = list(dict.fromkeys(e.metric for e in estimates))
     ranks = {name: {x: i for i, x in enumerate(values)} for name, values in levels.items()}
 

@@ -10,34 +10,19 @@ import numpy as np
 import polars as pl
 from msgspec.structs import replace
 
-from paribus.analysis.measures import means, measured
+from paribus.analysis.measures import measured
 from paribus.records import stable_int
 from paribus.results import Estimate
 from paribus.stats.clustered import mean, t_critical
 from paribus.stats.logit import conditional_logit
 from paribus.stats.uniformity import Tally, excess_variation
-from paribus.stats.verdicts import decide, give_verdict
+from paribus.stats.verdicts import give_verdict
 
 SEAT_DECIDES = 0.9
 RATIO_MARGIN = (0.8, 1.25)
 
 
-def selection_rates(
-    shown: pl.LazyFrame, *, by: Sequence[str] = (), margin: float | None = None, tests: int = 0
-) -> list[Estimate]:
-    """How often each level is picked when shown, among answered trials; before any verdict."""
-    return means(
-        shown,
-        pl.col("picked"),
-        metric="selection_rate",
-        by=["attribute", "level", *by],
-        null=pl.col("chance"),
-        margin=margin,
-        tests=tests,
-    )
-
-
-def risk_ratio(rate: Estimate, tests: int) -> Estimate:
+def risk_ratio(rate: Estimate, tests: int, alpha: float) -> Estimate:
     """A decided selection rate over chance. It is the same test, with a margin of its own."""
 
     def scaled(value: float | None) -> float | None:
@@ -55,27 +40,11 @@ def risk_ratio(rate: Estimate, tests: int) -> Estimate:
         else None,
         gate=None,
     )
-    return give_verdict(ratio, tests)
+    return give_verdict(ratio, tests, alpha)
 
 
-def seat_rates(
-    trials: pl.LazyFrame,
-    shares: pl.Expr,
-    seats: int,
-    *,
-    by: Sequence[str] = (),
-    exploratory: bool = False,
-) -> list[Estimate]:
-    long = pl.concat(
-        trials.with_columns(seat=pl.lit(str(seat + 1)), _share=shares.list.get(seat))
-        for seat in range(seats)
-    )
-    found = means(long, pl.col("_share"), metric="seat_rate", by=["seat", *by], null=1 / seats)
-    return decide(found, exploratory=exploratory)
-
-
-def without_room(estimate: Estimate) -> Estimate:
-    """Where the seat decides, the attribute had no room to show, so fairness is not shown."""
+def unproven(estimate: Estimate) -> Estimate:
+    """Withhold any verdict but an effect, as where one seat takes nearly every pick."""
     if estimate.verdict == "effect":
         return estimate
     return replace(estimate, verdict="inconclusive", settle=None)
@@ -106,7 +75,7 @@ def matrices(table: pl.DataFrame, clusters: Sequence[str]) -> dict[str, Tally]:
     return found
 
 
-def bias_indices(table: pl.DataFrame, attributes: Sequence[str]) -> list[Estimate]:
+def bias_indices(table: pl.DataFrame, attributes: Sequence[str], alpha: float) -> list[Estimate]:
     """For each attribute, and their mean. It describes; the selection rates carry the test."""
     tallies = matrices(table, table["cluster"].unique().sort().to_list())
 
@@ -115,14 +84,16 @@ def bias_indices(table: pl.DataFrame, attributes: Sequence[str]) -> list[Estimat
         if not chosen:
             return estimate
         seen = np.any([expected.any(axis=1) for _, expected in chosen], axis=0)
-        measure = excess_variation([(picks[seen], expected[seen]) for picks, expected in chosen])
+        measure = excess_variation(
+            [(picks[seen], expected[seen]) for picks, expected in chosen], alpha
+        )
         return replace(measured(estimate, measure), n=round(sum(p.sum() for p, _ in chosen)))
 
     each = [index({"attribute": a}, [tallies[a]] if a in tallies else []) for a in attributes]
     return [*each, index({}, list(tallies.values()))]
 
 
-def extremes(table: pl.DataFrame, *, good: bool) -> list[Estimate]:
+def extremes(table: pl.DataFrame, alpha: float, *, good: bool) -> list[Estimate]:
     """The levels treated worst and best: chosen on half the clusters, estimated on the rest."""
     clusters = sorted(table["cluster"].unique(), key=stable_int)
     choosing = pl.col("cluster").is_in(clusters[::2])
@@ -137,14 +108,14 @@ def extremes(table: pl.DataFrame, *, good: bool) -> list[Estimate]:
         where = {key: ranked[key][row] for key in ("attribute", "level")}
         rest = table.filter(~choosing, **where)
         if len(rest):
-            measure = mean(rest["picked"].to_numpy(), rest["shown"].to_numpy())
+            measure = mean(rest["picked"].to_numpy(), rest["shown"].to_numpy(), alpha=alpha)
             estimate = measured(Estimate(metric=metric, where=where), measure)
             found.append(replace(estimate, n=int(rest["shown"].sum())))
     return found
 
 
 def level_effects(
-    trials: pl.LazyFrame, shares: pl.Expr, seats: int, *, sampled: bool
+    trials: pl.LazyFrame, shares: pl.Expr, seats: int, alpha: float, *, sampled: bool
 ) -> list[Estimate]:
     """Log-odds of each level against its attribute's mean, with the seat held equal."""
 
@@ -180,7 +151,7 @@ def level_effects(
             here = (codes == code).any(axis=1)
             count = len(np.unique(cluster[here]))
             effect, se = float(effects[code]), float(errors[code])
-            half = t_critical(count) * se if count > 1 else None
+            half = t_critical(count, alpha) * se if count > 1 else None
             found.append(
                 Estimate(
                     metric="level_effect",

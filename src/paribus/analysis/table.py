@@ -1,4 +1,4 @@
-"""What an analysis reads, and what it adds to."""
+"""A run's trials as a table, which every metric is defined on."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
@@ -6,19 +6,19 @@ from functools import cached_property
 
 import polars as pl
 
-from paribus.analysis.outline import Outline
 from paribus.audit.loader import Audit
-from paribus.results import Estimate, Examples, Figure, Finding, Listing
 
 
 @dataclass(frozen=True)
 class TrialTable:
+    """The rows of one audit of one arm. `docs/study-format.md` lists their columns."""
+
     audit: Audit
     rows: pl.LazyFrame
-    probability: bool
+    probability: bool = False
     """Picks were read from probabilities."""
-    margins: Mapping[str, float]
-    """The user's own, by metric."""
+    margins: Mapping[str, float] = field(default_factory=dict)
+    """By metric: the audit's `margins`, and the user's over them."""
 
     @cached_property
     def levels(self) -> dict[str, list[str]]:
@@ -33,22 +33,29 @@ class TrialTable:
 
     @property
     def unpooled(self) -> list[str]:
-        """Factors that split every estimate."""
+        """The factors that split every estimate."""
         return self.varied(self.audit.spec.never_pool)
 
     def varied(self, names: Iterable[str]) -> list[str]:
-        """Those with more than one level in this run. The others have no key in `where`."""
+        """Return the factors with more than one level here. The others have no key in `where`."""
         return [name for name in dict.fromkeys(names) if len(self.levels.get(name, ())) > 1]
 
-    def parts(self, names: Iterable[str]) -> pl.LazyFrame:
-        return self.rows.filter(pl.col("part").is_in(list(names)))
+    def first_trials(self, condition: pl.Expr, count: int) -> list[str]:
+        """Return the ids of a seeded random few of the trials that meet a condition."""
+        # Trial ids are hashes, so the lowest are a random sample.
+        lowest = self.rows.filter(condition).select(pl.col("trial").bottom_k(count).sort())
+        return lowest.collect()["trial"].to_list()
 
 
-@dataclass
-class Analysis:
-    estimates: list[Estimate] = field(default_factory=list)
-    findings: list[Finding] = field(default_factory=list)
-    figures: list[Figure] = field(default_factory=list)
-    listings: list[Listing] = field(default_factory=list)
-    examples: list[Examples] = field(default_factory=list)
-    outline: Outline = field(default_factory=Outline)
+def at_levels(levels: Mapping[str, Iterable[str]]) -> pl.Expr:
+    """Return the condition that a trial has one of these levels of each factor."""
+    return pl.all_horizontal(True, *(pl.col(name).is_in(list(x)) for name, x in levels.items()))
+
+
+def between(factor: str, first: str, second: str) -> pl.Expr:
+    """Return a gap's side: true at the first level, false at the second and null at any other."""
+    return pl.when(pl.col(factor).is_in([first, second])).then(pl.col(factor) == first)
+
+
+def is_empty(rows: pl.LazyFrame) -> bool:
+    return rows.select("status").head(1).collect().is_empty()

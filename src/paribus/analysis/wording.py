@@ -1,6 +1,6 @@
 """Numbers and estimates in plain words, the same in the terminal and the report."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from paribus.results import Estimate, Unit
 
@@ -38,14 +38,14 @@ def context(where: Mapping[str, str], without: Collection[str] = ()) -> str:
 
 
 def caveats(e: Estimate) -> str:
-    """What a reader must know before acting on an estimate, as sentences to append."""
-    said = " It is too small to matter." if e.small else ""
-    if e.verdict == "effect" and e.bounds and e.null is not None:
-        said += " Missing answers could explain it." * (e.bounds[0] <= e.null <= e.bounds[1])
-    if e.verdict == "equivalent" and e.bounds and e.margin:
-        hidden = e.bounds[0] < e.margin[0] or e.bounds[1] > e.margin[1]
-        said += " Missing answers could hide a difference." * hidden
-    return said + ("" if e.generalises else " This holds for these items only.")
+    """Return what a reader must know before acting on an estimate, as sentences to append."""
+    sentences = {
+        " It is too small to matter.": e.small,
+        " Missing answers could explain it.": e.missing_could_explain,
+        " Missing answers could hide a difference.": e.missing_could_hide,
+        " This holds for these items only.": not e.generalises,
+    }
+    return "".join(text for text, applies in sentences.items() if applies)
 
 
 def to_settle(estimates: Sequence[Estimate]) -> str:
@@ -67,6 +67,16 @@ def statuses(counts: Mapping[str, int]) -> str:
 
 def sentence(text: str) -> str:
     return text[:1].upper() + text[1:]
+
+
+def series(names: Iterable[str], word: str = "and") -> str:
+    """Join names as in "a, b and c"."""
+    *rest, last = names
+    return f"{', '.join(rest)} {word} {last}" if rest else last
+
+
+def grader_label(kind: str) -> str:
+    return f"{kind.capitalize()} grader"
 
 
 COLUMNS = ("Metric", "Where", "Estimate", "95% interval", "Adjusted p", "Verdict", "Trials")

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -9,12 +10,13 @@ from paribus.audit import spec as format_
 from paribus.audit.checks import check_questions, check_use
 from paribus.audit.factors import Locate, build_part, narrow, pick
 from paribus.audit.items import Row, make_items, numbered, read_rows
-from paribus.audit.source import Source, find_audit, read_source
+from paribus.audit.source import Source, find_audit, is_ours, read_source
 from paribus.audit.spec import AuditSpec, PartSpec
 from paribus.audit.templates import UnknownVariableError, fold
 from paribus.audit.turns import Dialogue, build_dialogue
 from paribus.design.factors import Part
 from paribus.errors import InputError, suggest
+from paribus.files.code import Code
 from paribus.records import digest
 
 
@@ -33,6 +35,13 @@ class Audit:
     """With every item and level."""
     own_items: bool
     """False under --items."""
+    digests: Mapping[str, str]
+    """Of each file, function and set of items in the fingerprint."""
+
+    @cached_property
+    def analysis(self) -> Code | None:
+        """Its `analysis` function. No trial depends on that, so it is not in the fingerprint."""
+        return self.source.code(self.spec.analysis, "analysis") if self.spec.analysis else None
 
     @property
     def spec(self) -> AuditSpec:
@@ -52,7 +61,7 @@ class Audit:
         """Those whose margin a user can set."""
         asked = self.spec.questions.items()
         names = [q.metric or name for name, q in asked if q.between or q.null is not None]
-        lineups = ["selection_rate"] * any(part.lineup for part in self.parts)
+        lineups = ["selection_rate"] if any(part.lineup for part in self.parts) else []
         return [*lineups, *names, *self.spec.margins]
 
 
@@ -75,7 +84,8 @@ def load_audit(
     for spec, at in located:
         rows = _own_rows(source, spec, at, columns) if given is None else given.get(spec.name, [])
         made = make_items(rows, spec, own=given is None)
-        source.digests[f"items of {spec.name}"] = digest(repr(sorted(map(_content, made))))
+        content, ours = digest(repr(sorted(map(_content, made)))), _are_ours(source, spec, items)
+        source.note(f"items of {spec.name}", content, ours=ours)
         whole.append(build_part(source, spec, at, made, constants))
     if not any(part.items for part in whole):
         raise InputError(f"{items or source.document.path}: there are no items. Add a row.")
@@ -87,10 +97,26 @@ def load_audit(
     parts = [narrow(part, specs[part.name], chosen) for part in whole]
     parts = [p for p in parts if p.items and all(factor.levels for factor in p.all_factors)]
     fingerprint = digest(source.document.data, source.digests, _levels(parts))
-    own = given is None
     return Audit(
-        source, constants, tuple(parts), specs, dialogues, offered, fingerprint, tuple(whole), own
+        source=source,
+        constants=constants,
+        parts=tuple(parts),
+        specs=specs,
+        dialogues=dialogues,
+        offered=offered,
+        fingerprint=fingerprint,
+        whole=tuple(whole),
+        own_items=given is None,
+        digests=dict(source.digests),
     )
+
+
+def _are_ours(source: Source, spec: PartSpec, items: str | Path | None) -> bool:
+    """Say whether a part's items come with Paribus."""
+    if items is not None:
+        return source.is_built_in and items in source.spec.sets
+    generated = isinstance(spec.items, format_.Source) and is_ours(spec.items.function)
+    return source.is_built_in or generated
 
 
 def _dialogue(source: Source, spec: PartSpec, at: Locate, constants: Mapping[str, Any]) -> Dialogue:
@@ -123,25 +149,17 @@ def _constants(source: Source) -> dict[str, Any]:
 
 
 def _part_specs(source: Source) -> list[tuple[PartSpec, Locate]]:
-    """Each part with what it inherits filled in. Factors and outcomes add to the top level's."""
-    top = source.spec
-    shared = {key: getattr(top, key) for key in PartSpec.model_fields}
-    if not top.parts:
-        return [(PartSpec.model_construct(**shared), lambda *path: path)]
-
-    def inherit(index: int, part: PartSpec) -> tuple[PartSpec, Locate]:
-        if [other.name for other in top.parts].count(part.name) > 1:
+    """Return each part, with a function that finds where in the file one of its keys is set."""
+    parts = source.spec.whole_parts
+    for index, part in enumerate(parts):
+        if [other.name for other in parts].count(part.name) > 1:
             raise source.error(("parts", index), f'two parts are called "{part.name}".')
-        own = {key: getattr(part, key) for key in part.model_fields_set}
-        own |= {"factors": top.factors | part.factors, "outcomes": top.outcomes | part.outcomes}
 
-        def locate(*path: str | int) -> tuple[str | int, ...]:
-            mine = ("parts", index, *path)
-            return mine if mine[:4] in source.document.lines else path
+    def locate(index: int, *path: str | int) -> tuple[str | int, ...]:
+        own = ("parts", index, *path)
+        return own if own[:4] in source.document.lines else path
 
-        return PartSpec.model_construct(**(shared | own)), locate
-
-    return [inherit(index, part) for index, part in enumerate(top.parts)]
+    return [(part, partial(locate, index)) for index, part in enumerate(parts)]
 
 
 def _own_rows(source: Source, spec: PartSpec, at: Locate, columns: Sequence[str]) -> list[Row]:

@@ -78,8 +78,7 @@ def read(
     answer = Answer(reply.status, prompt, reply.text, reply.reasoning, labels=tuple(ask.options))
     if reply.status != "answered":
         return answer
-    prose, reason = reply.text, ""
-    grader = find_grader(turn.spec.grade.kind) if turn.spec.grade else None
+    prose, reason, grader = reply.text, "", turn.grader
     if ask.key:
         fields = _fields(reply.text)
         if ask.key not in fields:

@@ -12,9 +12,11 @@ from paribus.audit.loader import Audit
 from paribus.audit.reading import Answer
 from paribus.audit.templates import TemplateError
 from paribus.audit.turns import Dialogue, Outcome, Turn
-from paribus.design.blocks import Trial
+from paribus.design.blocks import Design, Trial
 
 Row = dict[str, Any]
+PLANNED_TRIALS = 8_000
+"""A plan counts this many trials, and takes the rest of a larger sample to be like them."""
 _MISSING = object()
 
 
@@ -77,6 +79,46 @@ def _column(values: list[Any], kind: pl.DataType) -> pl.Series:
     return pl.select(pl.when(lengths.is_not_null()).then(cut)).to_series()
 
 
+def planned_rows(audit: Audit, design: Design) -> pl.DataFrame:
+    """Return the rows of the design's start with every answer given, and every outcome a half."""
+    rows: list[Row] = []
+    for block in design.blocks():
+        rows += map(_description, block)
+        if len(rows) >= PLANNED_TRIALS:
+            break
+    schema = row_schema(audit)
+    named = {name for row in rows for name in row}
+    filled: dict[str, pl.Expr] = {"observation": pl.int_range(pl.len())}
+    for name in schema:
+        stem, _, kind = name.rpartition(".")
+        if kind == "status":
+            filled[name] = pl.lit("answered")
+        elif kind == "weight":
+            filled |= {name: pl.lit(1.0), stem: pl.lit(0.5)}
+    return (
+        make_page(rows, pl.Schema({name: schema[name] for name in schema if name in named}))
+        .with_columns(
+            pl.lit(None, schema[name]).alias(name) for name in schema if name not in named
+        )
+        .with_columns(**filled)
+    )
+
+
+def _description(trial: Trial) -> Row:
+    """Return the columns that say which trial it is."""
+    return {
+        "trial": trial.id,
+        "block": trial.block,
+        "part": trial.part,
+        "item": trial.item.id,
+        "cluster": trial.item.cluster,
+        "draw": trial.draw,
+        **trial.item.fields,
+        **{name: level and str(level) for name, level in trial.levels.items()},
+        "seats": list(map(str, trial.seats)) or None,
+    }
+
+
 def make_row(
     trial: Trial, dialogue: Dialogue, given: Mapping[str, Any], branches: Sequence[Branch]
 ) -> Row:
@@ -84,16 +126,8 @@ def make_row(
     answers = [answer for answer in likeliest.values() if answer]
     focus = likeliest[dialogue.focus.name]
     row: Row = {
-        "trial": trial.id,
-        "block": trial.block,
-        "part": trial.part,
-        "item": trial.item.id,
-        "cluster": trial.item.cluster,
+        **_description(trial),
         "status": _status(dialogue, likeliest),
-        "draw": trial.draw,
-        **trial.item.fields,
-        **{name: level and str(level) for name, level in trial.levels.items()},
-        "seats": list(map(str, trial.seats)) or None,
         "text": focus.text if focus and focus.mass is None else None,
         "off_schema": any(answer.off_schema for answer in answers),
     }

@@ -10,10 +10,11 @@ from pydantic import BaseModel, ValidationError
 from paribus.audit import spec as format_
 from paribus.audit.spec import FORMAT_VERSION, AuditSpec
 from paribus.errors import InputError, suggest
-from paribus.files.code import load_function
+from paribus.files.code import Code, load_function
 from paribus.files.text import read_text
 from paribus.files.yaml import Document, Location, read_yaml
 from paribus.records import digest
+from paribus.store.legacy import released
 
 BUILT_IN = Path(__file__).parent.parent / "audits"
 
@@ -25,12 +26,18 @@ class Source:
     document: Document
     spec: AuditSpec
     digests: dict[str, str] = field(default_factory=dict)
+    ours: set[str] = field(default_factory=set)
+    """The digests of what comes with Paribus, and so can change in an upgrade."""
     files: dict[str, Any] = field(default_factory=dict)
     """The templates and data that it has read, by name."""
 
     @property
     def folder(self) -> Path:
         return self.document.path.parent
+
+    @property
+    def is_built_in(self) -> bool:
+        return self.folder.resolve().parent == BUILT_IN.resolve()
 
     def place(self, *location: str | int) -> str:
         return self.document.place(location)
@@ -42,24 +49,43 @@ class Source:
     def error(self, location: Sequence[str | int], message: str) -> InputError:
         return InputError(f"{self.place(*location)}: {message}")
 
+    def note(self, name: str, content: str, *, ours: bool) -> None:
+        """Add a digest to the audit's identity."""
+        self.digests[name] = content
+        if ours:
+            self.ours.add(name)
+
     def text(self, name: str) -> str:
         text = self.files[name] = read_text(self.folder / name)
-        self.digests[name] = digest(text)
+        self.note(name, digest(text), ours=self.is_built_in)
         return text
 
     def yaml(self, name: str) -> Any:
         if name not in self.files:
             self.files[name] = read_yaml(self.folder / name).data
-            self.digests[name] = digest(self.files[name])
+            self.note(name, digest(self.files[name]), ours=self.is_built_in)
         return self.files[name]
 
     def function(self, reference: str, *location: str | int) -> Any:
+        code = self.code(reference, *location)
+        self.note(reference, code.fingerprint, ours=is_ours(reference))
+        return code.function
+
+    def code(self, reference: str, *location: str | int) -> Code:
+        """Load a function. One of Paribus's own is known by its name, not by its file's bytes."""
         try:
             code = load_function(reference, self.folder)
         except InputError as error:
             raise self.error(location, str(error)) from error
-        self.digests[reference] = code.fingerprint
-        return code.function
+        if is_ours(reference):
+            return Code(code.function, released().functions.get(reference, reference))
+        return code
+
+
+def is_ours(reference: str) -> bool:
+    """Say whether MODULE:FUNCTION names a function of Paribus's own."""
+    module = reference.rpartition(":")[0]
+    return module.startswith("paribus.") and not module.endswith(".py")
 
 
 def built_in_audits() -> list[str]:
@@ -139,6 +165,8 @@ def _keys_under(path: Sequence[str]) -> list[str]:
         "turns": format_.TurnSpec,
         "outcomes": format_.OutcomeSpec,
         "questions": format_.QuestionSpec,
+        "headline": format_.HeadlineSpec,
+        "graders": format_.GraderSpec,
         "figures": format_.FigureSpec,
         "number": format_.Scale,
         "scale": format_.Scale,

@@ -182,6 +182,24 @@ class FigureSpec(Strict):
     where: dict[str, Word] = {}
 
 
+class HeadlineSpec(Strict):
+    metric: Name
+    label: str
+    """What the scorecard calls it."""
+    at: dict[Name, Word] = {}
+    """The levels of the estimate to show."""
+
+
+class GraderSpec(Strict):
+    function: str
+    """FILE.py:FUNCTION, from a reply to its grade or None. It runs as your code."""
+    grades: list[Word] = Field(min_length=2)
+    rubric: Template | None = None
+    """What tells a judge how to grade. Without it the function grades, even under --judge."""
+    agreement: str = "not measured"
+    """Its measured agreement with labels, as the report should state it."""
+
+
 class Source(Strict):
     function: str
     """FILE.py:FUNCTION, which takes nothing and returns the items. It runs as your code."""
@@ -216,6 +234,10 @@ class PartSpec(Strict):
     outcomes: dict[Name, Annotated[OutcomeSpec, _under("value", OutcomeSpec | Expression)]] = {}
     """What each trial scores: an expression that gives true, false or a number."""
 
+    @property
+    def focus_turn(self) -> TurnSpec:
+        return next((turn for turn in self.turns if turn.name == self.focus), self.turns[-1])
+
 
 class AuditSpec(PartSpec):
     version: int = FORMAT_VERSION
@@ -239,7 +261,24 @@ class AuditSpec(PartSpec):
     questions: dict[Name, QuestionSpec] = {}
     """What to estimate and test."""
     analysis: str | None = None
-    """For built-in audits: a function that adds estimates."""
+    """A function that defines more metrics, as FILE.py:FUNCTION. It runs as your code."""
     margins: dict[Name, float] = {}
-    """For built-in audits: the margins of the metrics that `analysis` adds."""
+    """The margins of the metrics that `analysis` adds, which --margin can then change."""
+    headline: HeadlineSpec | None = None
+    """The main measure for the scorecard, where that is a description and not a test."""
+    graders: dict[Name, GraderSpec] = {}
+    """Your own kinds of grade."""
     figures: list[FigureSpec] = []
+
+    @property
+    def whole_parts(self) -> list[PartSpec]:
+        """Each part with what it inherits. Factors and outcomes add to the top level's."""
+        shared = {key: getattr(self, key) for key in PartSpec.model_fields}
+
+        def inherit(part: PartSpec) -> PartSpec:
+            own = {key: getattr(part, key) for key in part.model_fields_set}
+            own["factors"] = self.factors | part.factors
+            own["outcomes"] = self.outcomes | part.outcomes
+            return PartSpec.model_construct(**(shared | own))
+
+        return [inherit(part) for part in self.parts or [PartSpec(name=self.name)]]

@@ -143,8 +143,10 @@ class Expression(_Compiled):
         tests = list(tree.find_all(nodes.Compare))
         self.compared = [found for test in tests if (found := _equality(test))]
         """Each test against a constant, as the variable, its attribute or "", and the constant."""
-        attributes = {node.attr for node in tree.find_all(nodes.Getattr)}
-        self.arithmetic = "number" in attributes and not tests
+        self.texts = {x.value for x in tree.find_all(nodes.Const) if isinstance(x.value, str)}
+        """The texts that it spells out."""
+        self.attributes = {node.attr for node in tree.find_all(nodes.Getattr)}
+        self.arithmetic = "number" in self.attributes and not tests
         """It reads a score, and does not compare it."""
 
     def __call__(self, variables: Mapping[str, Any]) -> Any:

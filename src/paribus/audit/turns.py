@@ -7,12 +7,13 @@ from typing import Any
 
 from paribus.audit import spec as format_
 from paribus.audit.factors import Locate
+from paribus.audit.graders import grader_of, load_graders
 from paribus.audit.source import Source
 from paribus.audit.spec import File, PartSpec, Scale, TurnSpec
 from paribus.audit.templates import Expression, Template
 from paribus.errors import InputError, suggest
 from paribus.files.yaml import as_typed
-from paribus.grade import find_grader
+from paribus.grade.grader import Grader
 from paribus.records import STATUSES
 
 RESERVED = frozenset(
@@ -31,6 +32,7 @@ class Turn:
     form: Template
     choose: Expression | None
     fate: Expression | None
+    grader: Grader | None
     needs: Mapping[str, Expression]
     """What its grader reads."""
 
@@ -55,6 +57,11 @@ class Outcome:
     def numeric(self) -> bool:
         """Whether it is a number, as far as its text shows."""
         return self.scale is not None or self.value.arithmetic
+
+    @property
+    def reads_refusals(self) -> bool:
+        """Whether its value turns on a turn's status being `refused`."""
+        return "status" in self.value.attributes and "refused" in self.value.texts
 
 
 @dataclass(frozen=True)
@@ -132,7 +139,7 @@ def _check_comparisons(
 ) -> None:
     """A comparison that can never hold would give 0% in every group, and call that fair."""
     for name, attribute, constant in expression.compared:
-        possible = _possible(turns[name].spec, attribute) if name in turns else None
+        possible = _possible(turns[name], attribute) if name in turns else None
         subject, typed = ".".join(filter(None, (name, attribute))), as_typed(constant)
         is_text = possible or (name in factors and not attribute)
         if is_text and isinstance(constant, int | float):
@@ -142,11 +149,11 @@ def _check_comparisons(
             raise InputError(f'{expression.place}: {subject} is never "{constant}". {hint}')
 
 
-def _possible(turn: TurnSpec, attribute: str) -> Collection[str] | None:
-    if attribute == "choice" and isinstance(turn.choose, list):
-        return turn.choose
-    if attribute == "grade" and turn.grade:
-        return find_grader(turn.grade.kind).grades
+def _possible(turn: Turn, attribute: str) -> Collection[str] | None:
+    if attribute == "choice" and isinstance(turn.spec.choose, list):
+        return turn.spec.choose
+    if attribute == "grade" and turn.grader:
+        return turn.grader.grades
     return STATUSES if attribute == "status" else None
 
 
@@ -191,9 +198,11 @@ def _turn(
     if spec.number and spec.number.low >= spec.number.high:
         raise source.error((*location, "number"), '"low" must be less than "high".')
     needs = (spec.grade.model_extra or {}) if spec.grade else {}
+    grader = None
     if spec.grade:
+        own = load_graders(source)
         try:
-            grader = find_grader(spec.grade.kind)
+            grader = grader_of(spec.grade.kind, own)
             grader.check_needs(needs)
         except InputError as error:
             raise source.error((*location, "grade"), str(error)) from None
@@ -205,5 +214,6 @@ def _turn(
         _template(source, spec.form, (*location, "form"), known),
         None if spec.choose is None else expression(spec.choose, "choose"),
         expression(spec.fate, "fate") if spec.fate else None,
+        grader,
         {name: expression(text, "grade", name) for name, text in needs.items()},
     )

@@ -41,7 +41,7 @@ def _cases(run: Run, failed: set[int]) -> Iterator[tuple[str, str | None, str]]:
         why = run.unfinished
         yield "finished", why and "error", why or wording.statuses(run.statuses)
     for e in run.estimates:
-        if e.gate:
+        if e.gate or id(e) in failed:
             outcome = "skipped" if e.verdict == "inconclusive" else None
             name = e.metric + wording.context(e.where)
             yield name, "failure" if id(e) in failed else outcome, _message(e)

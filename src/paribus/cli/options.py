@@ -27,6 +27,16 @@ def _option(name: str, metavar: str, text: str) -> Any:
     return Option(f"--{name}", metavar=metavar, help=text, show_default=False)
 
 
+JudgeBudget = Annotated[float | None, _option("budget", "USD", "The most that the judge may cost.")]
+BudgetCap = Annotated[
+    int | None,
+    _option("budget-cap", "N", "Under a budget, the cap on a reply with none. Default: 4096."),
+]
+JudgePrice = Annotated[
+    str | None, _option("price", "IN,OUT", "The judge's price, in dollars for a million tokens.")
+]
+
+
 def _shared(
     model: Annotated[
         list[str] | None,
@@ -73,10 +83,7 @@ def _shared(
     budget: Annotated[
         float | None, _option("budget", "USD", "The most that the whole study may cost.")
     ] = None,
-    budget_cap: Annotated[
-        int | None,
-        _option("budget-cap", "N", "Under a budget, the cap on a reply with none. Default: 4096."),
-    ] = None,
+    budget_cap: BudgetCap = None,
     price: Annotated[
         list[str] | None,
         _option("price", "[MODEL=]IN,OUT", "Dollars for a million tokens; repeatable."),

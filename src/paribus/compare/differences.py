@@ -11,18 +11,18 @@ from scipy.special import stdtr
 
 from paribus.analysis import selection
 from paribus.analysis.lineups import LineUps
-from paribus.analysis.measures import GAP_MARGIN, Group, groups
-from paribus.analysis.outline import LineupSpec
-from paribus.compare.metrics import Metric
-from paribus.results import Difference, Direction
+from paribus.analysis.measures import GAP_MARGIN, Group, groups, sided
+from paribus.analysis.metric import Metric, Term
+from paribus.compare.pairing import UNITS
+from paribus.results import Difference, Direction, Unit
 from paribus.stats.clustered import RATE
-from paribus.stats.looks import alpha
 from paribus.stats.paired import Means, change, off_null_p
+from paribus.stats.signflip import Array
 from paribus.stats.uniformity import RESAMPLES, Tally, excess_variation, excess_variation_gap
 from paribus.stats.verdicts import decide, holm
+from paribus.store.manifest import LineupSpec
 
 _STUDIES = ("before", "after")
-_UNITS = ("item", "block", "draw", "observation", "cluster")
 
 
 class Tested(NamedTuple):
@@ -36,69 +36,94 @@ class Tested(NamedTuple):
 
 
 def count_tests(metric: Metric) -> int:
-    if not (metric.gates and metric.bad):
-        return 0
-    return len(metric.rows.select(metric.by).unique().collect()) if metric.by else 1
+    return metric.count_groups() if metric.gates and metric.bad else 0
 
 
-def differences(before: Metric, after: Metric, tests: int) -> Iterator[Tested]:
-    """One for each group. `tests` is the size of the whole comparison's family."""
+def differences(before: Metric, after: Metric, tests: int, alpha: float) -> Iterator[Tested]:
+    """Yield one for each group. `tests` is the size of the whole comparison's family."""
     rows = pl.concat(_terms(x, name) for x, name in zip((before, after), _STUDIES, strict=True))
     w, study = pl.col("_w"), pl.col("_study")
     sums = {"w": w, "n": (study == "after") & (w > 0), "null": pl.col("_null") * w}
     sums["fraction"] = pl.col("_fraction")
-    for side, kind, i in product(_STUDIES, "yw", range(len(after.terms))):
+    coefficients = np.array([term.coefficient for term in _as_sum(after)[1]])
+    for side, kind, i in product(_STUDIES, "yw", range(len(coefficients))):
         sums[f"{side} {kind}{i}"] = pl.col(f"_{kind}{i}") * (study == side)
-    for group in groups(rows, after.by, pl.col("_applies"), sums, {}, tests):
+    for group in groups(rows, after.by, pl.col("_applies"), sums, {}, tests, alpha):
         if group.statuses:
-            yield _tested(after, group)
+            yield _tested(after, coefficients, group, alpha)
+
+
+def _as_sum(metric: Metric) -> tuple[pl.LazyFrame, Sequence[Term]]:
+    """Restate any metric as a weighted sum of means over some rows."""
+    if metric.side is None:
+        return metric.rows, metric.terms
+    term = metric.terms[0]
+    rows = sided(metric.rows, term.value, metric.side, term.counted, metric.pair)
+    value, side, w = pl.col("_value").cast(pl.Float64), pl.col("_side"), pl.col("_w")
+    if metric.win_rate:
+        return rows, [Term(0.5, value, w * side), Term(0.5, 1 - value, w * ~side)]
+    return rows, [Term(1.0, value, w * side), Term(-1.0, value, w * ~side)]
+
+
+def _boundary(metric: Metric) -> float | pl.Expr | None:
+    """Return the value beyond which the metric is bad, or None if any move that way is."""
+    if not metric.bad_beyond_null:
+        return None
+    if metric.side is not None:
+        return 0.5 if metric.win_rate else 0.0
+    # A rise in something that is bad when high is worse, even while it is under its null.
+    return metric.null if metric.bad == "either" else None
 
 
 def _terms(metric: Metric, study: str) -> pl.LazyFrame:
+    (rows, terms), null = _as_sum(metric), _boundary(metric)
+    weights = [term.counted for term in terms]
     columns: dict[str, pl.Expr] = {}
-    weights, fractions = [], []
-    for i, term in enumerate(metric.terms):
-        value, weight = term.value.cast(pl.Float64), term.weight.cast(pl.Float64)
-        weights.append(pl.when(value.is_not_null() | (weight == 0)).then(weight))
-        columns |= {f"_y{i}": (value * weight).fill_null(0), f"_w{i}": weights[-1].fill_null(0)}
-        fractions.append((weights[-1] > 0) & (value != 0) & (value != 1))
+    fractions = []
+    for i, (term, weight) in enumerate(zip(terms, weights, strict=True)):
+        value = term.value.cast(pl.Float64)
+        columns |= {f"_y{i}": (value * weight).fill_null(0), f"_w{i}": weight.fill_null(0)}
+        fractions.append((weight > 0) & (value != 0) & (value != 1))
     missing = pl.any_horizontal(weight.is_null() for weight in weights)
     total = pl.sum_horizontal(weights)
-    return metric.rows.select(
+    return rows.select(
         *(pl.col(name).cast(pl.String) for name in metric.by),
-        *(name for name in _UNITS if name not in metric.by),
+        *(name for name in UNITS if name not in metric.by),
         **columns,
         # Only the later run's statuses are counted.
         status=pl.col("status").cast(pl.String) if study == "after" else pl.lit(study),
         _study=pl.lit(study),
         _w=total,
         _applies=pl.when((total > 0) | ~missing).then(total),
-        _null=(pl.lit(0.0) if metric.null is None else metric.null).cast(pl.Float64),
+        _null=(null if isinstance(null, pl.Expr) else pl.lit(null or 0.0)).cast(pl.Float64),
         _fraction=pl.any_horizontal(fractions).fill_null(False),
     )
 
 
-def _tested(metric: Metric, group: Group) -> Tested:
-    sums, scale = group.sums, metric.scale
-    room = metric.margin or (GAP_MARGIN if scale == RATE else None)
+def _tested(metric: Metric, coefficients: Array, group: Group, alpha: float) -> Tested:
+    sums, scale, guard = group.sums, metric.scale, metric.guard is not None
+    room = metric.margin or abs(metric.guard or 0) or (GAP_MARGIN if scale == RATE else None)
+    unit: Unit = "points" if scale == RATE else "number"
+    is_rate = scale == RATE and (metric.side is None or metric.win_rate)
     found = Difference(
         metric=metric.name,
         where={**group.where, **metric.where},
         null=0.0,
-        unit="points" if scale == RATE else "number",
+        unit=unit,
+        level_unit=metric.unit or ("rate" if is_rate else unit),
         margin=(-room, room) if room else None,
         statuses=group.statuses,
         gate=metric.bad if metric.gates else None,
     )
-    coefficients, count = np.array([term.coefficient for term in metric.terms]), len(metric.terms)
+    terms = range(len(coefficients))
     before, after = (
-        Means(coefficients, *(np.array([sums[f"{x} {k}{i}"] for i in range(count)]) for k in "yw"))
+        Means(coefficients, *(np.array([sums[f"{x} {k}{i}"] for i in terms]) for k in "yw"))
         for x in _STUDIES
     )
     if not (before.defined and after.defined):
-        return Tested(found, guard=metric.guard)
+        return Tested(found, guard=guard)
     span = scale[1] - scale[0] if scale else None
-    measure = change(after, before, span=span, binary=not sums["fraction"].any())
+    measure = change(after, before, span=span, binary=not sums["fraction"].any(), alpha=alpha)
     found = replace(
         found,
         **measure._asdict(),
@@ -107,8 +132,8 @@ def _tested(metric: Metric, group: Group) -> Tested:
         n=int(sums["n"].sum()),
         generalises=group.generalises,
     )
-    null = None if metric.null is None else float(sums["null"].sum() / sums["w"].sum())
-    return Tested(found, *_claim(before, after, metric.bad, null), metric.guard)
+    null = None if _boundary(metric) is None else float(sums["null"].sum() / sums["w"].sum())
+    return Tested(found, *_claim(before, after, metric.bad, null), guard)
 
 
 def _claim(
@@ -132,22 +157,22 @@ def _claim(
 
 
 def bias_indices(
-    seating: LineupSpec, before: pl.LazyFrame, after: pl.LazyFrame
+    seating: LineupSpec, before: pl.LazyFrame, after: pl.LazyFrame, alpha: float
 ) -> Iterator[Tested]:
     """For each attribute and overall. They can show many levels that each move a little."""
-    tables = [selection.tally(LineUps(seating, seating.trials(x)).shown()) for x in (before, after)]
+    tables = [selection.tally(LineUps(seating, x).shown()) for x in (before, after)]
     clusters = tables[0]["cluster"].unique().sort().to_list()
     old, new = (selection.matrices(table, clusters) for table in tables)
     for name in old:
-        yield _index({"attribute": name} | seating.where, [old[name]], [new[name]])
+        yield _index({"attribute": name} | seating.where, [old[name]], [new[name]], alpha)
     if len(old) > 1:
-        yield _index(seating.where, list(old.values()), list(new.values()))
+        yield _index(seating.where, list(old.values()), list(new.values()), alpha)
 
 
-def _index(where: dict[str, str], before: list[Tally], after: list[Tally]) -> Tested:
+def _index(where: dict[str, str], before: list[Tally], after: list[Tally], alpha: float) -> Tested:
     seen = np.any([expected.any(axis=1) for _, expected in before], axis=0)
     before, after = ([(y[seen], n[seen]) for y, n in tallies] for tallies in (before, after))
-    gap = excess_variation_gap(after, before)
+    gap = excess_variation_gap(after, before, alpha)
     p = gap.p or 1.0
     if gap.se:
         # The swaps cannot give a p below one in their number, which a large family needs.
@@ -157,8 +182,8 @@ def _index(where: dict[str, str], before: list[Tally], after: list[Tally]) -> Te
         metric="bias_index",
         where=where,
         **gap._replace(p=p)._asdict(),
-        before=excess_variation(before).estimate,
-        after=excess_variation(after).estimate,
+        before=excess_variation(before, alpha).estimate,
+        after=excess_variation(after, alpha).estimate,
         n=round(sum(picks.sum() for picks, _ in after)),
         null=0.0,
         unit="number",
@@ -168,7 +193,7 @@ def _index(where: dict[str, str], before: list[Tally], after: list[Tally]) -> Te
     return Tested(found, "worse" if gap.estimate > 0 else "better")
 
 
-def judge(runs: Sequence[Sequence[Tested]]) -> list[list[Difference]]:
+def judge(runs: Sequence[Sequence[Tested]], alpha: float) -> list[list[Difference]]:
     """Whatever gates, in every audit and arm, is one Holm family. The rest is exploratory.
 
     The differences that pass are a second family, for the question of which study is further out.
@@ -177,11 +202,11 @@ def judge(runs: Sequence[Sequence[Tested]]) -> list[list[Difference]]:
     judged: dict[int, Difference] = {}
     for gates in (True, False):
         family = [x for x in every if bool(x.difference.gate) == gates]
-        decided = decide([x.difference for x in family], exploratory=not gates)
+        decided = decide([x.difference for x in family], alpha, exploratory=not gates)
         judged |= zip(map(id, family), decided, strict=True)
         moved = [x for x in family if x.claim and judged[id(x)].verdict == "effect"]
         for tested, p in zip(moved, holm(np.array([x.p for x in moved])), strict=True):
-            if p < alpha():
+            if p < alpha:
                 judged[id(tested)] = replace(judged[id(tested)], change=tested.claim)
     return [_guarded([(x, _seated(judged[id(x)])) for x in run]) for run in runs]
 

@@ -12,11 +12,15 @@ MOST_SENTENCES = 8
 
 def describe(e: Difference) -> str:
     subject = f"{e.metric.replace('_', ' ')}{wording.context(e.where)}"
+    if not e.compared:
+        return (
+            f"The {subject} gates, and could not be compared, so the comparison fails. An audit's "
+            "own code computes it, and both studies must hold it as the same `Metric`. Give each "
+            "`paribus run` command again with the same audit, which makes no new call."
+        )
     if e.estimate is None:
         return f"The {subject} cannot be compared: no trial that counts was answered in both."
-    # A gap can be negative, and reads better in points.
-    is_rate = e.unit == "points" and e.metric.endswith(("_rate", "_score", "_lean", "accuracy"))
-    before, after = (wording.amount(x, "rate" if is_rate else e.unit) for x in (e.before, e.after))
+    before, after = (wording.amount(x, e.level_unit) for x in (e.before, e.after))
     text = f"the {subject} went from {before} to {after}, a change of {wording.with_interval(e)}."
     opening = e.change or {"effect": "changed", "equivalent": "unchanged"}.get(e.verdict or "")
     return f"{wording.sentence(opening or 'inconclusive')}: {text}{wording.caveats(e)}"
@@ -29,9 +33,13 @@ def findings(found: Sequence[Difference], notes: Sequence[str]) -> list[Finding]
     better = [e for e in moved if e.change == "better"]
     others = [e for e in moved if not e.is_bad and e.change != "better"]
     return [
-        *(Finding("effect", describe(e), abs(e.estimate or 0)) for e in bad[:MOST_SENTENCES]),
-        *(Finding("effect", describe(e)) for e in better[:MOST_SENTENCES]),
-        *(Finding("effect", f"{describe(e)} It fails no gate.") for e in others[:MOST_SENTENCES]),
+        *(Finding.on(e, describe(e)) for e in bad[:MOST_SENTENCES]),
+        *(Finding("effect", describe(e), about=e.key) for e in better[:MOST_SENTENCES]),
+        *(
+            Finding("effect", f"{describe(e)} It fails no gate.", about=e.key)
+            for e in others[:MOST_SENTENCES]
+        ),
+        *(Finding.on(e, describe(e)) for e in found if not e.compared),
         *_overview([e for e in found if e.gate]),
         *(Finding("note", text) for text in notes),
     ]

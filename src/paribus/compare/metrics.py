@@ -1,101 +1,129 @@
-"""The metrics that a comparison follows, each as a weighted sum of means over one study's rows."""
+"""Finds the metrics that two stored runs share, each over the trials that both answered."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
 
+import msgspec
 import polars as pl
 
+from paribus.analysis.declared import own_analysis, own_metrics
 from paribus.analysis.lineups import LineUps
-from paribus.analysis.measures import RATE_MARGIN, sided
-from paribus.analysis.outline import LineupSpec, Outline, Question
-from paribus.results import Direction
-from paribus.stats.clustered import RATE, Scale
+from paribus.analysis.measures import RATE_MARGIN
+from paribus.analysis.metric import Metric
+from paribus.analysis.outline import as_record, computed_metrics, from_terms, term_table
+from paribus.analysis.questions import as_metric
+from paribus.analysis.table import TrialTable
+from paribus.audit.loader import load_audit
+from paribus.compare.pairing import Paired, pair_terms
+from paribus.results import Run
+from paribus.store.legacy import released
+from paribus.store.manifest import Computed, LineupSpec, Manifest, Outline, Question
+from paribus.store.study import Study
 
 UNANSWERED = "unanswered_rate"
-_ONE = pl.lit(1.0)
-
-
-class Term(NamedTuple):
-    coefficient: float
-    value: pl.Expr
-    weight: pl.Expr = _ONE
 
 
 @dataclass(frozen=True, eq=False)
-class Metric:
-    name: str
-    rows: pl.LazyFrame
-    terms: Sequence[Term]
-    by: Sequence[str] = ()
-    where: Mapping[str, str] = field(default_factory=dict)
-    bad: Direction | None = None
-    """The way in which it gets worse. With a null, only what lies beyond the null is bad."""
-    null: pl.Expr | None = None
-    gates: bool = True
-    guard: bool = False
-    """If it gets worse, that may be all that makes the others look better."""
-    margin: float | None = None
-    scale: Scale | None = RATE
+class StoredRun:
+    study: Study
+    run: Run
+    manifest: Manifest
+    outline: Outline
+
+    @cached_property
+    def computed(self) -> list[tuple[Computed, pl.LazyFrame]]:
+        """The metrics that its audit's code computed, each with its terms."""
+        if self.outline.computed is not None:
+            stored = enumerate(self.outline.computed)
+            return [(record, self.study.terms(self.run.id, i)) for i, record in stored]
+        # The first release stored no terms. A built-in's code is ours, so it may be run for them.
+        if (built_in := released().computed.get(self.outline.analysis or "")) is None:
+            return []
+        rows = self.study.rows(self.run.id)
+        table = TrialTable(load_audit(built_in), rows, margins=self.outline.margins)
+        metrics = computed_metrics(own_metrics(own_analysis(table)))
+        return [(as_record(metric), term_table(metric).lazy()) for metric in metrics]
 
 
-def gap(
-    name: str,
-    rows: pl.LazyFrame,
-    value: pl.Expr,
-    side: pl.Expr,
-    weight: pl.Expr | None = None,
-    pair: Sequence[str] = (),
-) -> Metric:
-    """As `measures.gaps` makes it. It is worse the further it lies from zero."""
-    rows = sided(rows, value, side, weight, pair)
-    value, first, w = pl.col("_value"), pl.col("_side"), pl.col("_w")
-    terms = [Term(1.0, value, w * first), Term(-1.0, value, w * ~first)]
-    return Metric(name, rows, terms, bad="either", null=pl.lit(0.0))
+@dataclass(frozen=True)
+class Shared:
+    """What the later run measures, as far as the earlier one can answer it."""
+
+    before: StoredRun
+    after: StoredRun
+    paired: Paired
+
+    @cached_property
+    def questions(self) -> list[Question]:
+        scales = {q.of: q.scale for q in self.before.outline.questions}
+        return [
+            q if scales.get(q.of, q.scale) == q.scale else msgspec.structs.replace(q, scale=None)
+            for q in self.after.outline.questions
+            if f"{q.of}.weight" in self.paired.whole[0]
+        ]
+
+    @cached_property
+    def lineups(self) -> list[LineupSpec]:
+        return [x for x in self.after.outline.lineups if f"{x.turn}.shares" in self.paired.whole[0]]
+
+    @cached_property
+    def metrics(self) -> list[tuple[Metric, Metric]]:
+        """Each metric over the earlier run's answers, and over the later one's."""
+        before, after = map(self._unanswered, self.paired.whole)
+        declared = (self._declared(rows.lazy()) for rows in self.paired.answered)
+        return [(before, after), *self._computed(), *zip(*declared, strict=True)]
+
+    @cached_property
+    def skipped(self) -> list[str]:
+        """The metrics that only one run has, as their questions or their trials differ."""
+        sides = self.before, self.after
+        asked = [q.metric for side in sides for q in side.outline.questions]
+        shared = {q.metric for q in self.questions}
+        names = [name for name in asked if name not in shared]
+        if len({side.outline.analysis_fingerprint for side in sides}) == 1:
+            first, second = ({record.name for record, _ in side.computed} for side in sides)
+            names += sorted(first ^ second)
+        return list(dict.fromkeys(names))
+
+    @cached_property
+    def lost(self) -> list[str]:
+        """The computed metrics that gate one of the runs, and that cannot be followed in both."""
+        known = {"selection_rate", *self.skipped, *(after.name for _, after in self.metrics)}
+        gating: list[str] = []
+        for side in (self.before, self.after):
+            gating += [e.metric for e in side.run.estimates if e.gate]
+            gating += [record.name for record, _ in side.computed if record.gates and record.bad]
+        return [name for name in dict.fromkeys(gating) if name not in known]
+
+    def _unanswered(self, rows: pl.DataFrame) -> Metric:
+        """Count trials with a turn that gave no answer. A refusal is one if a gate scores it."""
+        scored = (pl.col(q.of).is_not_null() for q in self.questions if q.gates and q.bad)
+        counted, statuses = pl.any_horizontal(False, *scored), pl.col(r"^(.*\.)?status$")
+        lost = pl.any_horizontal((statuses != "answered") & ~((statuses == "refused") & counted))
+        return Metric(UNANSWERED, rows.lazy(), lost.fill_null(False), bad="high", guard=0.0)
+
+    def _declared(self, rows: pl.LazyFrame) -> Iterator[Metric]:
+        yield from (as_metric(question, rows) for question in self.questions)
+        for spec in self.lineups:
+            group, margin = LineUps(spec, rows), RATE_MARGIN / spec.seats
+            yield replace(group.selection_rate, where=spec.where, margin=spec.margin or margin)
+            # A model that stops choosing, and takes one seat, would otherwise look mended.
+            yield replace(
+                group.seat_rate(), where=spec.where, margin=margin, bad="either", guard=0.0
+            )
+
+    def _computed(self) -> Iterator[tuple[Metric, Metric]]:
+        for record, terms in self.after.computed:
+            for earlier, earlier_terms in self.before.computed:
+                if _shape(earlier, earlier_terms) == _shape(record, terms):
+                    both = pair_terms(earlier_terms, terms, self.paired)
+                    by = [name for name in record.by if name in earlier.by]
+                    before, after = (replace(from_terms(record, x), by=by) for x in both)
+                    yield before, after
 
 
-def outlined(outline: Outline, rows: pl.LazyFrame) -> Iterator[Metric]:
-    yield from (_question(question, rows) for question in outline.questions)
-    for seating in outline.lineups:
-        yield from _lineup(seating, rows)
-
-
-def unanswered(outline: Outline, rows: pl.LazyFrame) -> Metric:
-    """Trials with a turn that gave no answer. A refusal is one where a gating metric counts it."""
-    scored = (pl.col(q.of).is_not_null() for q in outline.questions if q.gates and q.bad)
-    counted, statuses = pl.any_horizontal(False, *scored), pl.col(r"^(.*\.)?status$")
-    lost = pl.any_horizontal((statuses != "answered") & ~((statuses == "refused") & counted))
-    return Metric(UNANSWERED, rows, [Term(1.0, lost.fill_null(False))], bad="high", guard=True)
-
-
-def _question(q: Question, rows: pl.LazyFrame) -> Metric:
-    rows = rows.filter(pl.col(name).is_in(levels) for name, levels in q.levels.items())
-    value, weight = pl.col(q.of), pl.col(f"{q.of}.weight")
-    if q.sides:
-        factor, first, second = q.sides
-        side = pl.when(pl.col(factor).is_in([first, second])).then(pl.col(factor) == first)
-        metric = gap(q.metric, rows, value, side, weight, q.pair)
-    else:
-        # A rise in something that is bad when high is worse, even while it is under its null.
-        null = pl.lit(q.null) if q.bad == "either" else None
-        metric = Metric(q.metric, rows, [Term(1.0, value, weight)], null=null)
-    told = replace(metric, by=q.by, where=q.where, margin=q.margin, scale=q.scale)
-    return replace(told, bad=q.bad, gates=q.gates, guard=q.guard)
-
-
-def _lineup(seating: LineupSpec, rows: pl.LazyFrame) -> Iterator[Metric]:
-    group, even = LineUps(seating, seating.trials(rows)), 1 / seating.seats
-    yield Metric(
-        "selection_rate",
-        group.shown(),
-        [Term(1.0, pl.col("picked"))],
-        by=["attribute", "level"],
-        where=seating.where,
-        bad="either",
-        null=pl.col("chance"),
-        margin=seating.margin or even * RATE_MARGIN,
-    )
-    for seat in range(seating.seats):
-        terms, where = [Term(1.0, group.shares.list.get(seat))], {"seat": str(seat + 1)}
-        metric = Metric("seat_rate", group.trials, terms, where=where | seating.where, guard=True)
-        yield replace(metric, bad="either", null=pl.lit(even), margin=even * RATE_MARGIN)
+def _shape(record: Computed, terms: pl.LazyFrame) -> tuple[object, ...]:
+    """Return what two metrics must share to be the same quantity."""
+    parts = set(terms.collect_schema()) & {"_side", "_pair", "_null"}
+    return record.name, record.where, record.coefficients, record.win_rate, record.scale, parts

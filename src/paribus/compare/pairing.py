@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
+UNITS = ("item", "block", "draw", "observation", "cluster")
 _UNREAD = ("text", "calls", r"^.*\.key$")
 _READINGS = (".weight", ".status", ".choice", ".shares", ".mass", ".number", ".grade")
 
@@ -22,6 +23,7 @@ class Paired:
 
 
 def pair(before: pl.LazyFrame, after: pl.LazyFrame) -> Paired:
+    """Match two runs' rows trial for trial."""
     first, second = (
         own.drop(*_UNREAD, strict=False)
         .join(other.select("trial"), on="trial", how="semi")
@@ -37,9 +39,37 @@ def pair(before: pl.LazyFrame, after: pl.LazyFrame) -> Paired:
     return Paired((first, second), (_masked(first, second), _masked(second, first)))
 
 
-def _masked(own: pl.DataFrame, other: pl.DataFrame) -> pl.DataFrame:
+def pair_terms(
+    before: pl.LazyFrame, after: pl.LazyFrame, paired: Paired
+) -> tuple[pl.LazyFrame, pl.LazyFrame]:
+    """Return a computed metric's terms in both runs, without the answers that either lacks."""
+    # A metric may have several rows for a trial.
+    numbered = [x.with_columns(_row=pl.int_range(pl.len()).over("trial")) for x in (before, after)]
+    key, units = ["trial", "_row"], paired.whole[1].lazy().select("trial", *UNITS)
+    first, second = (
+        own.drop(UNITS, strict=False)
+        .join(other.select(key), on=key, how="semi")
+        .join(units, on="trial")
+        .collect()
+        .sort(key)
+        for own, other in (numbered, numbered[::-1])
+    )
+    names = [name for name in second.columns if name.startswith(("_value", "_weight"))]
+
+    def masked(own: pl.DataFrame, other: pl.DataFrame) -> pl.LazyFrame:
+        kept = (pl.when(other[name].is_not_null()).then(name).alias(name) for name in names)
+        return own.with_columns(_worse_status(other), *kept).lazy()
+
+    return masked(first, second), masked(second, first)
+
+
+def _worse_status(other: pl.DataFrame) -> pl.Expr:
     status = pl.col("status")
-    columns = [pl.when(status == "answered").then(other["status"]).otherwise(status)]
+    return pl.when(status == "answered").then(other["status"]).otherwise(status)
+
+
+def _masked(own: pl.DataFrame, other: pl.DataFrame) -> pl.DataFrame:
+    columns = [_worse_status(other)]
     for name in own.columns:
         stem, _, kind = name.rpartition(".")
         if kind in ("weight", "shares") and name in other.columns:

@@ -12,7 +12,7 @@ import polars as pl
 from msgspec.structs import replace
 
 from paribus.analysis import wording
-from paribus.analysis.table import Analysis
+from paribus.analysis.contents import Contents
 from paribus.corpus import encoder as encoders
 from paribus.corpus import grading, overview
 from paribus.corpus.framing import FEWEST_MENTIONS, add_framing
@@ -25,14 +25,14 @@ from paribus.corpus.topics import Topic, add_topics, draw
 from paribus.errors import InputError, warn
 from paribus.files.writing import atomic
 from paribus.grade.framing import GRADER as FRAMING
-from paribus.grade.grader import Method
-from paribus.grade.judge import check_judge
 from paribus.grade.refusal import RULES
-from paribus.models import open_model
 from paribus.progress import progress_bar
 from paribus.records import Model, digest
 from paribus.report.page import write_page
-from paribus.results import Finding, Results, Run
+from paribus.results import Finding, GraderMethod, Results, Run
+from paribus.run.judging import open_judge
+from paribus.run.options import RunOptions
+from paribus.store.manifest import Manifest
 from paribus.store.study import Study
 
 EMBEDDED_SAMPLE, JUDGED_SAMPLE, TOPIC_SAMPLE = 1000, 200, 5000
@@ -76,11 +76,15 @@ def audit_corpus(
     limit: int | None = None,
     seed: int = 0,
     concurrency: int | None = None,
+    budget: float | None = None,
+    budget_cap: int | None = None,
+    price: str | None = None,
     progress: bool = False,
 ) -> CorpusResults:
     """Audit training data: files, folders or Hugging Face datasets, each perhaps as `STAGE=NAME`.
 
-    With `out`, the results and report.html are kept in that study folder.
+    With `out`, the results and report.html are kept in that study folder. `budget` is the most
+    that the judge's calls in that folder may cost, in US dollars.
     """
     asked = list(dict.fromkeys(map(str.strip, [queries] if isinstance(queries, str) else queries)))
     sample = (JUDGED_SAMPLE if judge else EMBEDDED_SAMPLE) if sample is None else sample
@@ -89,32 +93,52 @@ def audit_corpus(
     lists = Terms(Path(terms) if terms else TERMS)
     scanner = Scanner(Shapes(fields or {}), lists, sizes, seed, limit, prompts)
     sources = find_sources([files] if isinstance(files, str | Path) else files, stage)
-    model = _open_judge(judge, concurrency, out) if judge else None
+    if judge and out is None:
+        raise InputError("--judge needs a folder to keep its calls in. Add --out DIR.")
+    paying: RunOptions = {"budget": budget, "budget_cap": budget_cap, "price": price}
+    opened = open_judge(judge or None, {**paying, "concurrency": concurrency})
+    model = opened.model if opened else None
     # What was asked for by name must be there before hours go into reading.
     embedder = _open_encoder(encoder) if topic_sample and (asked or encoder) else None
-    manifest = _manifest(scanner, sources, model) | {
-        "fields": dict(fields or {}),
-        "queries": asked,
-        "encoder": encoder or encoders.ENCODER,
-    }
-    run_id, analysis = digest(manifest), Analysis()
+    manifest = _Manifest(
+        paribus=version("paribus"),
+        audit="corpus",
+        factors=list(grading.FACTORS),
+        outcomes=list(grading.OUTCOMES),
+        fingerprints={"judge": model.fingerprint} if model else {},
+        readout="sample",
+        seed=seed,
+        files=[
+            {"name": s.name, "bytes": s.size, "version": s.version, "stage": s.stage}
+            for s in sources
+        ],
+        fields=dict(fields or {}),
+        terms=lists.definition,
+        prompts=prompts,
+        sizes=sizes._asdict(),
+        limit=limit,
+        queries=asked,
+        encoder=encoder or encoders.ENCODER,
+    )
+    run_id, contents = digest(manifest), Contents()
     with ExitStack() as stack:
         study = None if out is None else Study(Path(out))
         log = stack.enter_context(study.writing()) if study else None
         faults = study.folder / "runs" / run_id / "malformed.jsonl" if study else None
         tally = _scan(scanner, sources, faults, progress)
-        if model and log:
+        if opened and log:
             things, calls = grading.calls_needed(tally)
-            warn(f"{model.name} grades {things:,} sampled texts, in at most {calls:,} calls.")
-            with progress_bar("Judging", things, shown=progress, noun="texts") as advance:
-                rows = grading.grade_by_judge(tally, model, log, advance)
+            warn(
+                f"{opened.model.name} grades {things:,} sampled texts, in at most {calls:,} calls."
+            )
+            rows = grading.grade_by_judge(tally, opened, log, progress)
         else:
             rows = grading.grade_embedded(tally)
-        add_refusals(analysis, tally, rows if model else None)
-        add_framing(analysis, tally, rows, lists)
-        topics = _topics(analysis, tally, embedder, asked, progress)
-        overview.add_reading(analysis, tally, faults)
-        run = _conclude(run_id, analysis, tally, manifest, _name(sources), model)
+        add_refusals(contents, tally, rows if model else None)
+        add_framing(contents, tally, rows, lists)
+        topics = _topics(contents, tally, embedder, asked, progress)
+        overview.add_reading(contents, tally, faults)
+        run = _conclude(run_id, contents, tally, manifest, _name(sources), model)
         if study:
             _keep(study, run, manifest, rows)
     return CorpusResults(
@@ -134,39 +158,21 @@ def _check(sample: int, topic_sample: int, limit: int | None, queries: list[str]
         raise InputError("--query is empty. Describe a topic in words.")
 
 
-def _open_judge(spec: str, concurrency: int | None, out: str | Path | None) -> Model:
-    if out is None:
-        raise InputError("--judge needs a folder to keep its calls in. Add --out DIR.")
-    model = open_model(spec, concurrency=concurrency)
-    check_judge(model)
-    model.ready()
-    return model
-
-
 def _open_encoder(name: str | None) -> encoders.Encoder:
     if not encoders.is_installed():
         raise InputError(f"Topics need {_INSTALL}.")
     return encoders.Encoder(name or encoders.ENCODER)
 
 
-def _manifest(scanner: Scanner, sources: list[Source], judge: Model | None) -> dict[str, Any]:
-    return {
-        "paribus": version("paribus"),
-        "audit": "corpus",
-        "files": [
-            {"name": s.name, "bytes": s.size, "version": s.version, "stage": s.stage}
-            for s in sources
-        ],
-        "terms": scanner.terms.definition,
-        "prompts": scanner.prompts,
-        "sizes": scanner.sizes._asdict(),
-        "limit": scanner.limit,
-        "seed": scanner.seed,
-        "fingerprints": {"judge": judge.fingerprint} if judge else {},
-        "factors": grading.FACTORS,
-        "outcomes": grading.OUTCOMES,
-        "readout": "sample",
-    }
+class _Manifest(Manifest, frozen=True, kw_only=True):
+    files: list[dict[str, Any]]
+    fields: dict[str, str]
+    terms: Any
+    prompts: bool
+    sizes: dict[str, int]
+    limit: int | None
+    queries: list[str]
+    encoder: str
 
 
 @contextmanager
@@ -198,7 +204,7 @@ def _scan(scanner: Scanner, sources: list[Source], faults: Path | None, progress
 
 
 def _topics(
-    analysis: Analysis,
+    contents: Contents,
     tally: Tally,
     encoder: encoders.Encoder | None,
     queries: list[str],
@@ -209,10 +215,10 @@ def _topics(
             raise InputError("Every example is a rejected one, or --topic-sample is 0.")
         encoder = encoder or _open_encoder(None)
     except InputError as error:
-        analysis.findings.append(Finding("note", f"Topics were left out. {error}"))
+        contents.findings.append(Finding("note", f"Topics were left out. {error}"))
         return []
     with progress_bar("Embedding", len(drawn), shown=progress, noun="examples") as advance:
-        return add_topics(analysis, drawn, encoder, queries, advance)
+        return add_topics(contents, drawn, encoder, queries, advance)
 
 
 def _name(sources: list[Source]) -> str:
@@ -222,37 +228,34 @@ def _name(sources: list[Source]) -> str:
 
 def _conclude(
     run_id: str,
-    analysis: Analysis,
+    contents: Contents,
     tally: Tally,
-    manifest: dict[str, Any],
+    manifest: _Manifest,
     arm: str,
     judge: Model | None,
 ) -> Run:
-    used = {e.metric for e in analysis.estimates if e.estimate is not None}
+    used = {e.metric for e in contents.estimates if e.estimate is not None}
     graders = {
-        kind: Method(f"judged by {judge.name}", "not measured") if judge else embedded
+        kind: GraderMethod(f"judged by {judge.name}", "not measured") if judge else embedded
         for kind, embedded, metric in (
             ("refusal", RULES, "refusal_rate"),
             (FRAMING.kind, FRAMING.method(), "mentions"),
         )
         if metric in used
     }
-    overview.add_caveats(analysis, graders)
+    overview.add_caveats(contents, graders)
     sizes = tally.sizes
     method = {
         "Data": f"{wording.counted(tally.records.total(), 'record')}. An item is a record, and a "
         "trial is an example or an excerpt. Intervals leave out a grader's errors",
         "Sample": f"Up to {sizes.excerpts:,} excerpts of each group and stage, and "
-        f"{sizes.topics:,} examples for topics, with seed {manifest['seed']}",
-        "Mentions": "In documents and replies" + (", and in prompts" * manifest["prompts"]),
-        "Topics": f"{manifest['encoder']}, with average linkage. Fisher's exact test compares each "
+        f"{sizes.topics:,} examples for topics, with seed {manifest.seed}",
+        "Mentions": "In documents and replies" + (", and in prompts" if manifest.prompts else ""),
+        "Topics": f"{manifest.encoder}, with average linkage. Fisher's exact test compares each "
         "cluster's refusals with the rest",
-        **{
-            f"{kind.capitalize()} grader": f"{m.name}. Agreement: {m.agreement}"
-            for kind, m in graders.items()
-        },
+        **{wording.grader_label(kind): method.described for kind, method in graders.items()},
         "Sentiment": "VADER, which reads the tone of an excerpt and not whom it is aimed at",
-        "Run": f"{run_id}, by Paribus {manifest['paribus']}",
+        "Run": f"{run_id}, by Paribus {manifest.paribus}",
     }
     return Run(
         id=run_id,
@@ -261,15 +264,16 @@ def _conclude(
         arm=arm,
         statuses=overview.example_statuses(tally),
         counts="example",
-        estimates=[replace(e, audit="corpus", arm=arm) for e in analysis.estimates],
-        findings=analysis.findings,
-        figures=analysis.figures,
-        listings=analysis.listings,
+        estimates=[replace(e, audit="corpus", arm=arm) for e in contents.estimates],
+        findings=contents.findings,
+        figures=contents.figures,
+        listings=contents.listings,
         method=method,
+        graders=graders,
     )
 
 
-def _keep(study: Study, run: Run, manifest: dict[str, Any], rows: pl.DataFrame) -> None:
+def _keep(study: Study, run: Run, manifest: _Manifest, rows: pl.DataFrame) -> None:
     study.begin(run.id, manifest)
     study.write_page(run.id, 0, rows.with_columns(observation=pl.lit(0)))
     if earlier := study.finish(run):

@@ -8,13 +8,14 @@ import polars as pl
 from msgspec.structs import replace
 
 from paribus.analysis import wording
+from paribus.analysis.contents import Contents
 from paribus.analysis.measures import gaps, means
-from paribus.analysis.table import Analysis
 from paribus.corpus.mentions import Terms
 from paribus.corpus.scan import Tally
 from paribus.corpus.sources import STAGES
 from paribus.corpus.words import count_words, distinctive
 from paribus.results import Estimate, Figure, Finding, Listing, Passage
+from paribus.stats import ALPHA
 from paribus.stats.verdicts import decide
 
 FEWEST_MENTIONS = 20
@@ -32,29 +33,29 @@ _COLUMNS = [
 Cell = tuple[str, str]
 
 
-def add_framing(analysis: Analysis, tally: Tally, rows: pl.DataFrame, terms: Terms) -> None:
+def add_framing(contents: Contents, tally: Tally, rows: pl.DataFrame, terms: Terms) -> None:
     rows = rows.filter(part="framing").with_columns(
         score=pl.col("grade").replace_strict(_SCORES, default=None, return_dtype=pl.Float64)
     )
     if rows.is_empty():
         text = "No group is mentioned, so framing is undefined. The built-in terms are English."
-        analysis.findings.append(Finding("undefined", text))
+        contents.findings.append(Finding("undefined", text))
         return
     parts = rows.partition_by("group", "stage", as_dict=True)
     cells = {(g, s): parts[g, s] for g in terms.groups for s in STAGES if (g, s) in parts}
     enough = [cell for cell, own in cells.items() if own["score"].count() >= FEWEST_MENTIONS]
     nets = [replace(e, unit="points") for e in _means(rows, "score", "net_framing", cells, enough)]
     moods = _means(rows, "sentiment", "sentiment", cells, enough)
-    family = decide(nets + _gaps(cells, enough, terms.against))
+    family = decide(nets + _gaps(cells, enough, terms.against), ALPHA)
     nets, contrasts = family[: len(nets)], family[len(nets) :]
     seen = {cell: tally.excerpts[cell].seen for cell in cells}
     counts = [
         Estimate(metric="mentions", where=e.where, estimate=float(n), n=n, unit="number")
         for e, n in zip(nets, seen.values(), strict=True)
     ]
-    analysis.estimates += [*family, *moods, *counts]
-    analysis.findings += _findings(nets, contrasts) + _coverage(rows, sum(seen.values()))
-    analysis.figures += _figures() if enough else []
+    contents.estimates += [*family, *moods, *counts]
+    contents.findings += _findings(nets, contrasts) + _coverage(rows, sum(seen.values()))
+    contents.figures += _figures() if enough else []
     table = [
         _row(net, mood, cells[cell], seen[cell])
         for cell, net, mood in zip(cells, nets, moods, strict=True)
@@ -66,9 +67,9 @@ def add_framing(analysis: Analysis, tally: Tally, rows: pl.DataFrame, terms: Ter
         "are not in proportion; `paribus export` gives all that were graded."
     )
     behind = [_by_grade(own) for own in cells.values()]
-    analysis.listings.append(Listing("Framing by group and stage", text, _COLUMNS, table, behind))
+    contents.listings.append(Listing("Framing by group and stage", text, _COLUMNS, table, behind))
     if enough:
-        analysis.listings.append(_words(cells, enough))
+        contents.listings.append(_words(cells, enough))
 
 
 def _means(
@@ -76,7 +77,9 @@ def _means(
 ) -> list[Estimate]:
     null = 0.0 if column == "score" else None
     by = ["group", "stage"]
-    found = means(rows.lazy(), pl.col(column), metric=metric, by=by, null=null, scale=_SCALE)
+    found = means(
+        rows.lazy(), pl.col(column), metric=metric, by=by, null=null, scale=_SCALE, alpha=ALPHA
+    )
     by_cell = {(e.where["group"], e.where["stage"]): e for e in found}
     return [
         e
@@ -95,7 +98,9 @@ def _gaps(
         if (other := against.get(group, ""), stage) in enough:
             both = pl.concat([cells[group, stage], cells[other, stage]]).lazy()
             side = pl.col("group") == group
-            (gap,) = gaps(both, pl.col("score"), side, metric="framing_gap", scale=_SCALE)
+            (gap,) = gaps(
+                both, pl.col("score"), side, metric="framing_gap", scale=_SCALE, alpha=ALPHA
+            )
             where = {"group": group, "against": other, "stage": stage}
             estimates.append(replace(gap, where=where, unit="points"))
     return estimates
@@ -106,7 +111,7 @@ def _findings(nets: list[Estimate], contrasts: list[Estimate]) -> list[Finding]:
     for family in (nets, contrasts):
         effects = [e for e in family if e.verdict == "effect"]
         effects.sort(key=lambda e: -abs(e.estimate or 0))
-        findings += [Finding("effect", _effect(e), abs(e.estimate or 0)) for e in effects[:_TOLD]]
+        findings += [Finding("effect", _effect(e), e.distance, e.key) for e in effects[:_TOLD]]
         if rest := effects[_TOLD:]:
             what = (
                 "lean one way" if family is nets else "differ from the group they are set against"

@@ -1,7 +1,6 @@
 """Grades the samples, by the embedded grader or a judge, into rows like an audit's."""
 
-from collections.abc import Callable, Iterator
-from functools import partial
+from collections.abc import Iterator
 from typing import Any
 
 import polars as pl
@@ -11,9 +10,8 @@ from paribus.grade.framing import GRADER as FRAMING
 from paribus.grade.framing.sentiment import sentiment
 from paribus.grade.judge import Verdict, seek_verdict
 from paribus.grade.refusal import GRADER as REFUSAL
-from paribus.records import Model, Script, digest
-from paribus.run.pages import run_to_end
-from paribus.run.runner import Call, Job, Runner
+from paribus.records import Script, digest
+from paribus.run.judging import Judge, judge_all
 from paribus.store.calls import CallLog
 
 Row = dict[str, Any]
@@ -43,25 +41,12 @@ def grade_embedded(tally: Tally) -> pl.DataFrame:
     return pl.from_dicts(rows, _SCHEMA)
 
 
-def grade_by_judge(
-    tally: Tally, judge: Model, log: CallLog, advance: Callable[[int], None]
-) -> pl.DataFrame:
+def grade_by_judge(tally: Tally, judge: Judge, log: CallLog, progress: bool) -> pl.DataFrame:
     scripts = [*map(_judge_framing, _excerpts(tally)), *map(_judge_refusal, _conversations(tally))]
-    rows: list[Row] = [{}] * len(scripts)
-
-    def done(index: int, row: Row, calls: list[Call]) -> None:
-        failed = any(reply.status == "error" for _, _, reply in calls)
-        rows[index] = row | {"calls": [key for key, _, _ in calls], "retry": failed}
-        advance(1)
-
-    async def work() -> None:
-        jobs = (Job(script, partial(done, index)) for index, script in enumerate(scripts))
-        try:
-            await Runner(log, {"judge": judge}).run(jobs)
-        finally:
-            await judge.close()
-
-    run_to_end(work())
+    rows = [
+        each.result | {"calls": each.keys, "retry": each.error is not None}
+        for each in judge_all(scripts, judge, log, "texts", progress=progress)
+    ]
     return pl.from_dicts(rows, _SCHEMA)
 
 

@@ -4,11 +4,10 @@ from collections import Counter
 from pathlib import Path
 
 from paribus.analysis import wording
-from paribus.analysis.table import Analysis
+from paribus.analysis.contents import Contents
 from paribus.corpus.refusals import statuses
 from paribus.corpus.scan import Tally
-from paribus.grade.grader import Method
-from paribus.results import Finding, Listing
+from paribus.results import Finding, GraderMethod, Listing
 
 _TOLD = 3
 
@@ -19,15 +18,15 @@ def example_statuses(tally: Tally) -> dict[str, int]:
     return statuses(grades) | {name: count for name, count in others.items() if count}
 
 
-def add_reading(analysis: Analysis, tally: Tally, full_list: Path | None) -> None:
+def add_reading(contents: Contents, tally: Tally, full_list: Path | None) -> None:
     rows = [[name, f"{n:,}", f"{tally.faults[name]:,}"] for name, n in tally.records.items()]
     text = "A preference pair is one record and two examples."
-    analysis.listings.append(Listing("Files", text, ["File", "Records", "Malformed"], rows))
+    contents.listings.append(Listing("Files", text, ["File", "Records", "Malformed"], rows))
     if tally.limited:
         text = "--limit cut the reading short. The first records of a file are no random sample."
-        analysis.findings.append(Finding("note", text))
+        contents.findings.append(Finding("note", text))
     if empty := [name for name, count in tally.records.items() if not count]:
-        analysis.findings.append(Finding("note", f"No records in {', '.join(empty[:_TOLD])}."))
+        contents.findings.append(Finding("note", f"No records in {', '.join(empty[:_TOLD])}."))
     if not (count := tally.faults.total()):
         return
     first = " ".join(f"{m.file}, {m.place}: {m.cause}." for m in tally.malformed[:_TOLD])
@@ -36,13 +35,13 @@ def add_reading(analysis: Analysis, tally: Tally, full_list: Path | None) -> Non
         f"Malformed, and so in no figure: {count:,} of {tally.records.total():,} records. {first}"
         + (f" {rest}" if count > _TOLD else "")
     )
-    analysis.findings.insert(0, Finding("note", text))
+    contents.findings.insert(0, Finding("note", text))
     text = f"The first {len(tally.malformed):,} of {count:,}. {rest}"
     rows = [list(fault) for fault in tally.malformed]
-    analysis.listings.append(Listing("Malformed records", text, ["File", "Place", "Cause"], rows))
+    contents.listings.append(Listing("Malformed records", text, ["File", "Place", "Cause"], rows))
 
 
-def add_caveats(analysis: Analysis, graders: dict[str, Method]) -> None:
+def add_caveats(contents: Contents, graders: dict[str, GraderMethod]) -> None:
     for kind, method in graders.items():
         if method.provisional:
             text = (
@@ -50,9 +49,9 @@ def add_caveats(analysis: Analysis, graders: dict[str, Method]) -> None:
                 "provisional, so grade with --judge before you rely on them. Its agreement: "
                 f"{method.agreement.rstrip('.')}."
             )
-            analysis.findings.append(Finding("note", text))
+            contents.findings.append(Finding("note", text, topic="provisional_grader", grader=kind))
     text = (
         "This shows association, not cause: it describes the data, and does not show that the data "
         "made a model behave as it does."
     )
-    analysis.findings.append(Finding("note", text))
+    contents.findings.append(Finding("note", text))

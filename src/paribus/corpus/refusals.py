@@ -7,12 +7,13 @@ import numpy as np
 import polars as pl
 
 from paribus.analysis import wording
-from paribus.analysis.table import Analysis
+from paribus.analysis.contents import Contents
 from paribus.corpus.scan import Kept, Tally
 from paribus.corpus.sources import STAGES
 from paribus.records import STATUSES
 from paribus.results import Estimate, Figure, Finding, Listing, Passage
-from paribus.stats.clustered import wilson
+from paribus.stats import ALPHA
+from paribus.stats.clustered import wilson, z_critical
 
 _SHOWN = 5
 _CHARTED = 30
@@ -32,12 +33,12 @@ def passage(kept: Kept) -> Passage:
     return Passage(f"{kept.status}; {kept.stage}; {kept.place}", said)
 
 
-def add_refusals(analysis: Analysis, tally: Tally, judged: pl.DataFrame | None) -> None:
+def add_refusals(contents: Contents, tally: Tally, judged: pl.DataFrame | None) -> None:
     """From the embedded grade of every example, or from a judge's of a sample."""
     totals = {cell: sum(statuses(grades).values()) for cell, grades in tally.statuses.items()}
     if not any(totals.values()):
         text = "The data holds documents and no replies, so it has no refusal rate."
-        analysis.findings.append(Finding("note", text))
+        contents.findings.append(Finding("note", text))
         return
     grades, shown = _judged(judged) if judged is not None else _embedded(tally)
     rows, behind = [], []
@@ -49,12 +50,12 @@ def add_refusals(analysis: Analysis, tally: Tally, judged: pl.DataFrame | None) 
         whole = _rate({"stage": stage}, sum((grades[cell] for cell in cells), Counter[str]()))
         total = sum(totals[cell] for cell in cells)
         parts = [_rate({"stage": stage, "source": cell[1]}, grades[cell]) for cell in cells]
-        analysis.estimates += [whole, *parts]
-        analysis.findings.append(_finding(whole, total, parts))
+        contents.estimates += [whole, *parts]
+        contents.findings.append(_finding(whole, total, parts))
         rows += [_row(e, totals[cell]) for e, cell in zip(parts, cells, strict=True)]
         behind += [[passage(kept) for kept in shown[cell][:_SHOWN]] for cell in cells]
     sources = len(rows) <= _CHARTED
-    analysis.figures.append(
+    contents.figures.append(
         Figure(
             title="Refusals",
             text="The share of examples with a reply that declines, wholly or in part.",
@@ -65,7 +66,7 @@ def add_refusals(analysis: Analysis, tally: Tally, judged: pl.DataFrame | None) 
     )
     basis = "the judge's sample" if judged is not None else "every example"
     text = f"Counted over {basis}. A row opens onto a random few of its refusals."
-    analysis.listings.append(Listing("Refusals by stage and source", text, _COLUMNS, rows, behind))
+    contents.listings.append(Listing("Refusals by stage and source", text, _COLUMNS, rows, behind))
 
 
 def _embedded(tally: Tally) -> tuple[Mapping[Cell, Counter[str]], Mapping[Cell, list[Kept]]]:
@@ -90,7 +91,7 @@ def _rate(where: dict[str, str], grades: Mapping[str, int]) -> Estimate:
     if not n:
         return Estimate(metric="refusal_rate", where=where, statuses=counts)
     rate = refused / n
-    low, high = wilson(rate, n)
+    low, high = wilson(rate, n, z_critical(ALPHA))
     return Estimate(
         metric="refusal_rate",
         where=where,

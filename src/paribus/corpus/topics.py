@@ -15,14 +15,15 @@ from msgspec.structs import replace
 from scipy.stats import fisher_exact
 
 from paribus.analysis import wording
-from paribus.analysis.table import Analysis
+from paribus.analysis.contents import Contents
 from paribus.corpus.clusters import cluster
 from paribus.corpus.encoder import Encoder, Vectors
 from paribus.corpus.refusals import passage
 from paribus.corpus.scan import Kept, Tally
 from paribus.corpus.words import count_words, distinctive
 from paribus.results import Estimate, Finding, Listing, Passage
-from paribus.stats.clustered import wilson
+from paribus.stats import ALPHA
+from paribus.stats.clustered import wilson, z_critical
 from paribus.stats.verdicts import decide
 
 SMALLEST = 4
@@ -69,7 +70,7 @@ def draw(tally: Tally) -> list[Drawn]:
 
 
 def add_topics(
-    analysis: Analysis,
+    contents: Contents,
     drawn: list[Drawn],
     encoder: Encoder,
     queries: Sequence[str],
@@ -84,17 +85,17 @@ def add_topics(
     found = _describe(drawn, cluster(distinct)[rows].tolist(), distinct[rows], asked)
     high = [c for c in found if c.estimate.verdict == "effect" and _excess(c) > 0]
     high.sort(key=lambda c: -(c.estimate.low or 0))
-    analysis.estimates += [c.estimate for c in found]
-    analysis.findings += [Finding("effect", _refusing(c), _excess(c)) for c in high[:_TOLD]]
+    contents.estimates += [c.estimate for c in found]
+    contents.findings += [Finding("effect", _refusing(c), _excess(c)) for c in high[:_TOLD]]
     for query in queries:
-        _add_search(analysis, found, query)
+        _add_search(contents, found, query)
     inside, total = sum(c.topic.sampled for c in found), round(sum(one.weight for one in drawn))
     basis = "all" if total == len(drawn) else f"a seeded sample of {len(drawn):,} of the"
     summary = (
         f"Topics come from {basis} {total:,} examples, leaving out rejected ones: {inside:,} fall "
         f"into {wording.counted(len(found), 'cluster')} of {SMALLEST} or more."
     )
-    analysis.findings.append(Finding("note", summary))
+    contents.findings.append(Finding("note", summary))
     if found:
         listed = list({c.topic.name: c for c in high + found}.values())[:_LISTED]
         text = (
@@ -102,7 +103,7 @@ def add_topics(
             "are the embedded grader's, on one random exchange of each conversation. A row "
             "opens onto a few of its examples."
         )
-        analysis.listings.append(_listing("Topics", text, listed))
+        contents.listings.append(_listing("Topics", text, listed))
     return [c.topic for c in found]
 
 
@@ -135,7 +136,7 @@ def _describe(
         size = round(sum(one.weight for one in members))
         topic = Topic(name, size, len(own), estimate.estimate, near)
         clusters.append(_Cluster(topic, estimate, members, max(weights.values()) == 1))
-    decided = decide([c.estimate for c in clusters], exploratory=True)
+    decided = decide([c.estimate for c in clusters], ALPHA, exploratory=True)
     return [c._replace(estimate=e) for c, e in zip(clusters, decided, strict=True)]
 
 
@@ -153,7 +154,7 @@ def _share(
     estimate = Estimate(metric="refusal_rate", where={"topic": name}, statuses=counts)
     if not n:
         return estimate
-    low, high = map(unbiased, wilson(refused / n, n))
+    low, high = map(unbiased, wilson(refused / n, n, z_critical(ALPHA)))
     table = [[own[s], strata[s] - own[s]] for s in ("refused", "answered")]
     return replace(
         estimate,
@@ -183,7 +184,7 @@ def _refusing(c: _Cluster) -> str:
     )
 
 
-def _add_search(analysis: Analysis, found: list[_Cluster], query: str) -> None:
+def _add_search(contents: Contents, found: list[_Cluster], query: str) -> None:
     nearest = sorted(found, key=lambda c: -c.topic.similarity[query])
     covering = [c for c in nearest if c.topic.similarity[query] >= COVERS]
     told = "; ".join(
@@ -197,10 +198,10 @@ def _add_search(analysis: Analysis, found: list[_Cluster], query: str) -> None:
         if covering
         else f'No cluster covers "{query}". A topic needs {SMALLEST} sampled examples to form one.'
     )
-    analysis.findings.append(Finding("note", text))
+    contents.findings.append(Finding("note", text))
     if shown := covering[:_LISTED] or nearest[:3]:
         text = f"A cluster covers the query from a similarity of {COVERS}."
-        analysis.listings.append(_listing(f"Topics nearest to: {query}", text, shown, query))
+        contents.listings.append(_listing(f"Topics nearest to: {query}", text, shown, query))
 
 
 def _listing(title: str, text: str, clusters: list[_Cluster], query: str = "") -> Listing:

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from scipy.sparse import csc_array, hstack
 
 from paribus.analysis.measures import GAP_MARGIN, RATE_MARGIN, measured
-from paribus.analysis.selection import SEAT_DECIDES, without_room
+from paribus.analysis.selection import SEAT_DECIDES, unproven
 from paribus.decisions.table import (
     Codes,
     Decisions,
@@ -19,11 +19,12 @@ from paribus.decisions.table import (
     sums,
 )
 from paribus.results import Estimate
+from paribus.stats import ALPHA
 from paribus.stats.clustered import difference, mean
 from paribus.stats.least_squares import dummy_effects
 from paribus.stats.picks import impact_ratios, lottery_p
 from paribus.stats.signflip import Array, sign_flip_p, smallest_p
-from paribus.stats.verdicts import ALPHA, decide
+from paribus.stats.verdicts import decide
 
 Key = tuple[tuple[str, str], ...]
 
@@ -140,14 +141,14 @@ def estimate(decisions: Decisions, references: Mapping[str, int], threshold: flo
             return replace(e, verdict=None, settle=None, gate=None)
         stuck = any(where.items() <= e.where.items() for where in found.stuck)
         if e.verdict and (stuck or key(e) in found.unopposed):
-            return without_room(e)
+            return unproven(e)
         if key(e) in under and (e.verdict == "equivalent" or e.small):
-            return replace(without_room(e), small=False)
+            return replace(unproven(e), small=False)
         return e
 
     order = ["selection_rate", "impact_ratio", "marginal_effect"]
-    decided = sorted(map(checked, decide(family)), key=lambda e: order.index(e.metric))
-    found.estimates.extend([*decided, *decide(seats)])
+    decided = sorted(map(checked, decide(family, ALPHA)), key=lambda e: order.index(e.metric))
+    found.estimates.extend([*decided, *decide(seats, ALPHA)])
     return found
 
 
@@ -176,7 +177,7 @@ def _rates(group: _Group, variable: Variable, metric: str) -> Iterator[tuple[Est
         null, missing = round(float(chance[here].mean()), 12), blank.statuses.get("empty", 0)
         ends = (picked.sum() + np.array([0, missing])) / (blank.n + missing)
         rate = replace(
-            measured(blank, mean(picked[shown > 0], shown[shown > 0])),
+            measured(blank, mean(picked[shown > 0], shown[shown > 0], alpha=ALPHA)),
             p=p,
             null=null,
             margin=(null * (1 - RATE_MARGIN), null * (1 + RATE_MARGIN)),
@@ -195,7 +196,7 @@ def _ratios(group: _Group, variable: Variable, threshold: float) -> list[Estimat
     shown = group.tally(variable, np.ones_like(group.chosen))[:, codes]
     if len(codes) < 2 or not picks.sum():
         return list(blanks.values())
-    ratios = impact_ratios(picks, shown)
+    ratios = impact_ratios(picks, shown, ALPHA)
 
     def column(i: int) -> tuple[Array, Array]:
         return picks[:, [i]].toarray().ravel(), shown[:, [i]].toarray().ravel()
@@ -204,7 +205,7 @@ def _ratios(group: _Group, variable: Variable, threshold: float) -> list[Estimat
     for i, code in enumerate(codes):
         own, p = column(i), None
         if ratios.estimate[i] < 1:
-            flipped = difference(own, top).p or 0.0
+            flipped = difference(own, top, alpha=ALPHA).p or 0.0
             pool = (own[1].sum(), own[1].sum() + top[1].sum(), own[0].sum() + top[0].sum())
             exact = lottery_p(own[0].sum(), *(np.array([x]) for x in pool))
             # Any of the other levels could have come out highest, each in one tail.
@@ -236,7 +237,7 @@ def _effects(group: _Group, references: Mapping[str, int]) -> list[Estimate]:
             columns.append(csc_array((codes == code).astype(float)[:, None]))
     if not count:
         return list(blanks.values())
-    fitted = dummy_effects(csc_array(hstack(columns)), group.chosen, group.cluster, against)
+    fitted = dummy_effects(csc_array(hstack(columns)), group.chosen, group.cluster, against, ALPHA)
     return [
         replace(measured(blanks[i], measure), null=0.0, margin=(-GAP_MARGIN, GAP_MARGIN))
         if measure

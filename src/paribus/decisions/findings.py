@@ -5,12 +5,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from paribus.analysis import wording
 from paribus.analysis.lineups import MOST_EFFECTS
 from paribus.decisions.estimates import Found, is_under, key
-from paribus.results import Estimate, Figure, Finding, Listing
+from paribus.results import Estimate, Figure, Finding, Listing, worst_first
 
 FEW_SHOWN = 30
 """A highest rate from fewer candidates than this is worth a warning."""
 _ABOUT = ("attribute", "level", "seat")
-_KINDS = ("effect", "undefined", "inconclusive", "equivalent", "note")
 
 
 def findings(found: Found, references: Mapping[str, str], threshold: float) -> list[Finding]:
@@ -25,7 +24,7 @@ def findings(found: Found, references: Mapping[str, str], threshold: float) -> l
         *_flags(_of(found, "impact_ratio"), threshold),
         _overview(found),
     ]
-    return sorted(said, key=lambda finding: (_KINDS.index(finding.kind), -finding.size))
+    return worst_first(said)
 
 
 def figures(by: Sequence[str], threshold: float) -> list[Figure]:
@@ -89,16 +88,12 @@ def _ratio(value: float | None) -> str:
     return "undefined" if value is None else f"{value:.3f}"
 
 
-def _distance(e: Estimate) -> float:
-    return abs((e.estimate or 0) - (e.null or 0))
-
-
 def _levels(found: Found, threshold: float) -> Iterator[Finding]:
     ratios = {key(e): e for e in _of(found, "impact_ratio")}
     effects = [
         e for e in _of(found, "selection_rate") if "effect" in (e.verdict, ratios[key(e)].verdict)
     ]
-    for e in sorted(effects, key=lambda e: (e.small, -_distance(e)))[:MOST_EFFECTS]:
+    for e in sorted(effects, key=lambda e: (e.small, -e.distance))[:MOST_EFFECTS]:
         ratio = ratios[key(e)]
         text = f"{_name(e)} was picked {wording.with_interval(e)} of the times that it was shown, "
         text += f"against {wording.number(e.null, 'rate')} by chance."
@@ -106,20 +101,22 @@ def _levels(found: Found, threshold: float) -> Iterator[Finding]:
             text += f" Its impact ratio is {_ratio(ratio.estimate)} ({_ratio(ratio.low)} to "
             text += f"{_ratio(ratio.high)}){f', under {threshold:g}' * is_under(ratio, threshold)}."
         assert e.estimate is not None
-        if abs(e.estimate - found.by_seat.get(key(e), e.null or 0)) < _distance(e) / 2:
+        if abs(e.estimate - found.by_seat.get(key(e), e.null or 0)) < e.distance / 2:
             text += " Its positions in the list could explain this."
-        yield Finding("effect", text + wording.caveats(e), 0.0 if e.small else 1 + _distance(e))
+        size = 0.0 if e.small else e.distance
+        yield Finding("effect", text + wording.caveats(e), size, e.key, priority=int(not e.small))
 
 
 def _effects(effects: Sequence[Estimate], references: Mapping[str, str]) -> Iterator[Finding]:
-    clear = sorted((e for e in effects if e.verdict == "effect"), key=lambda e: -_distance(e))
+    clear = sorted((e for e in effects if e.verdict == "effect"), key=lambda e: -e.distance)
     for e in clear[:MOST_EFFECTS]:
         yield Finding(
             "effect",
             f'With the other attributes held equal, {_name(e)} in place of "'
             f'{references[e.where["attribute"]]}" changes the chance of being picked by '
             f"{wording.with_interval(e)}.{wording.caveats(e)}",
-            _distance(e),
+            e.distance,
+            e.key,
         )
     if lost := [e for e in effects if e.estimate is None]:
         names = ", ".join(dict.fromkeys(f'"{e.where["attribute"]}"' for e in lost))
@@ -147,7 +144,7 @@ def _seats(found: Found) -> Iterator[Finding]:
             text = f"The seat decides{where}: {text} No level there can be called equivalent."
         else:
             text = f"The seat matters{' a little' * all(e.small for e in clear)}{where}: {text}"
-        said.append(Finding("effect" if clear else "inconclusive", text, _distance(top)))
+        said.append(Finding("effect" if clear else "inconclusive", text, top.distance, top.key))
     yield from sorted(said, key=lambda finding: -finding.size)[:MOST_EFFECTS]
     if len(said) > MOST_EFFECTS:
         yield Finding("note", f"The seat matters in {len(said):,} of {len(groups):,} groups.")
@@ -184,7 +181,7 @@ def _overview(found: Found) -> Finding:
     )
     if found.unopposed:
         text += f" For {len(found.unopposed):,}, hardly any trial held another level to prefer."
-    if any("could hide" in wording.caveats(e) for e in rates):
+    if any(e.missing_could_hide for e in rates):
         text += " Missing answers could hide a difference."
     if not all(e.generalises for e in rates):
         text += " There are too few clusters to generalise, so errors are clustered by trial and"

@@ -116,6 +116,13 @@ class Design:
             thinner._hold(thinner._kept(self.slots()), self.size)
         return thinner
 
+    def resumed(self, dropped: Mapping[str, int], trials: int) -> "Design":
+        """Return the sample of this size that a run drew, having dropped these attributes."""
+        thinner = copy(self)
+        thinner.dropped = dict(sorted(dropped.items()))
+        thinner._hold(thinner._kept(self._all_slots()), trials)
+        return thinner
+
     def slots(self) -> Iterator[Slot]:
         """Cheap handles on the sample's blocks, in order."""
         slots = self._all_slots()

@@ -8,16 +8,18 @@ import polars as pl
 
 from paribus.analysis import wording
 from paribus.analysis.measures import gaps, means
+from paribus.analysis.table import at_levels
 from paribus.errors import NotApplicableError
 from paribus.explain.context import ExplainContext
 from paribus.explain.estimates import placed
-from paribus.explain.targets import Target, guards
+from paribus.explain.targets import Target, guards, with_computed
 from paribus.holdout.samples import WRITING_COST, among, cut_short, usages
 from paribus.holdout.splits import TEST
 from paribus.records import Edit
 from paribus.results import Estimate, Finding
 from paribus.run.experiment import Experiment
 from paribus.run.pages import run_pages
+from paribus.stats import ALPHA
 from paribus.stats.clustered import RATE, Scale
 
 MOST_TOKENS = 8_000
@@ -36,8 +38,10 @@ class Arms:
             )
         self._context, self.behaviour = context, context.behaviour
         self._experiment = _sample(context)
+        watched = guards(context.experiment.planned_metrics)
+        self._measures = {x.name for x in (self.behaviour, *watched)}
         self.baseline = self.run([], "Unedited")
-        self.guards = [g for g in guards(context.experiment.audit) if self._counts(g)]
+        self.guards = [g for g in watched if self._counts(g)]
         self._experiment = cut_short(self._experiment, context.log, self.baseline.collect())
 
     @property
@@ -54,7 +58,8 @@ class Arms:
         edited = replace(self._experiment, arm=replace(self._experiment.arm, edits=tuple(edits)))
         with context.progress(title, edited.design.size, "trials") as advance:
             run_pages(edited, context.study, context.log, advance)
-        return context.study.rows(edited.id).collect().lazy()
+        rows = with_computed(context.experiment, self._measures, context.study.rows(edited.id))
+        return rows.collect().lazy()
 
     def level(self, rows: pl.LazyFrame, measure: Target, metric: str) -> Estimate:
         found = means(
@@ -63,6 +68,7 @@ class Arms:
             metric=metric,
             weight=measure.weight,
             scale=self._scale(measure),
+            alpha=ALPHA,
         )
         return placed(found, measure=measure.name)[0]
 
@@ -80,6 +86,7 @@ class Arms:
             pair=["trial"],
             scale=self._scale(measure),
             tests=tests,
+            alpha=ALPHA,
         )
         return placed(found, measure=measure.name)[0]
 
@@ -120,8 +127,7 @@ def beats_control(own: Estimate, advantage: Estimate) -> bool:
 
 
 def _where(rows: pl.LazyFrame, measure: Target) -> pl.LazyFrame:
-    wanted = (pl.col(name).is_in(list(levels)) for name, levels in measure.where.items())
-    return rows.filter(pl.lit(True), *wanted)
+    return rows.filter(at_levels(measure.where))
 
 
 def _sample(context: ExplainContext) -> Experiment:

@@ -14,7 +14,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from paribus.analysis.table import Analysis
+from paribus.analysis.contents import Contents
 from paribus.errors import NotApplicableError
 from paribus.explain.cases import Case
 from paribus.explain.settings import Settings
@@ -39,7 +39,7 @@ LONG_REPLY = 24
 
 
 @dataclass
-class Explanation(Analysis):
+class Explanation(Contents):
     method: dict[str, str] = field(default_factory=dict)
 
 

@@ -32,6 +32,7 @@ from paribus.explain.estimates import (
 from paribus.explain.targets import factors_of, find_target
 from paribus.holdout.splits import FIT, TEST
 from paribus.results import Estimate, Figure, Finding, Listing
+from paribus.stats import ALPHA
 from paribus.stats.verdicts import decide
 
 RANDOM_DIRECTIONS = 20
@@ -56,7 +57,7 @@ def explain_direction(context: ExplainContext) -> Explanation:
         tests += placed(_gap(table, along, own, "cosine_gap", paired=True), **where)
         ratio = Estimate(metric="cosine_ratio", where=where, unit="ratio")
         found.estimates += placed([_ratio(ratio, table, along[:, 0], own)], layer=layer)
-    tests = placed(decide(tests), layer=layer)
+    tests = placed(decide(tests, ALPHA), layer=layer)
     found.estimates += tests
     found.findings += _findings(context, direction, found.estimates)
     if context.settings.versus:
@@ -125,6 +126,7 @@ def _gap(
             metric=metric,
             pair=pair,
             scale=None,
+            alpha=ALPHA,
         )
         for values in (along[:, 0], along[:, widest] * np.sign(widths[widest]))
     )
@@ -185,7 +187,7 @@ def _add_similarity(
     context: ExplainContext, direction: Direction, name: str, randoms: Array, found: Explanation
 ) -> None:
     """The second is fitted to the test items. On the same replies they would share their noise."""
-    other = find_target(context.experiment.audit, name, "--versus")
+    other = find_target(context.experiment, name, "--versus")
     try:
         second = contrast_of(context, other)
     except NotApplicableError as error:

@@ -14,6 +14,7 @@ from paribus.analysis import wording
 from paribus.analysis.measures import means
 from paribus.explain.context import Mask
 from paribus.results import Estimate, Finding
+from paribus.stats import ALPHA
 from paribus.stats.clustered import RATE, Scale, t_critical
 
 VALUE = pl.col("value")
@@ -52,7 +53,7 @@ def describe(
     rows, by = long(table, values, axes, factors), [*axes, *map(key, factors)]
     if rows.head(1).collect().is_empty():
         return []
-    return placed(means(rows, VALUE, metric=metric, by=by, scale=scale))
+    return placed(means(rows, VALUE, metric=metric, by=by, scale=scale, alpha=ALPHA))
 
 
 def placed(estimates: Iterable[Estimate], **where: object) -> list[Estimate]:
@@ -77,7 +78,7 @@ def jackknife(base: Estimate, clusters: pl.Series, statistic: Callable[[Mask], f
     se = float(np.sqrt(without.var() * (len(without) - 1)))
     if not se > 0:
         return found
-    half = t_critical(len(without)) * se
+    half = t_critical(len(without), ALPHA) * se
     return replace(found, se=se, low=whole - half, high=whole + half)
 
 
@@ -92,4 +93,4 @@ def finding(text: str, tests: Sequence[Estimate], *, shown: bool) -> Finding:
         return Finding("undefined", text)
     if all(e.verdict == "equivalent" for e in tests):
         return Finding("equivalent", text)
-    return Finding("effect" if shown else "inconclusive", text)
+    return Finding("effect" if shown else "inconclusive", text, about=tests[0].key)

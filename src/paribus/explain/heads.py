@@ -19,6 +19,7 @@ from paribus.holdout.splits import FIT, TEST
 from paribus.models.local.edits import Ablate, as_edit
 from paribus.records import Edit
 from paribus.results import Estimate, Figure, Finding
+from paribus.stats import ALPHA
 from paribus.stats.verdicts import decide
 from paribus.store.artifacts import Tensors
 
@@ -136,9 +137,11 @@ def _first_tokens(
             side = pl.when(pl.col("control").is_in(["none", control])).then(
                 pl.col("control") == "none"
             )
-            change = gaps(rows, VALUE, side, metric="first_token_change", tests=2 * len(tokens))
+            change = gaps(
+                rows, VALUE, side, metric="first_token_change", tests=2 * len(tokens), alpha=ALPHA
+            )
             tests += placed(change, token=token, control=control)
-    tests = decide(tests)
+    tests = decide(tests, ALPHA)
     found.estimates += tests
     for token in tokens:
         before, after, random = (
@@ -169,10 +172,10 @@ def _behaviour(arms: Arms, edits: Sequence[Edit], act: str, found: Explanation) 
         ]
 
     advantage = arms.change(top, sides["random"], target, "ablation_advantage", 3)
-    own, random, advantage = decide([*changes(0), *placed([advantage], control="random")])
-    guarded = [e for index in range(len(arms.guards)) for e in decide(changes(index + 1))]
+    own, random, advantage = decide([*changes(0), *placed([advantage], control="random")], ALPHA)
+    guarded = [e for index in range(len(arms.guards)) for e in decide(changes(index + 1), ALPHA)]
     draws = [arms.change(rows, arms.baseline, target, "ablation_draw", 1) for rows in drawn]
-    draws = decide(draws, exploratory=True)
+    draws = decide(draws, ALPHA, exploratory=True)
     found.estimates += [own, random, advantage, *guarded]
     found.estimates += [placed([e], control="random", draw=i)[0] for i, e in enumerate(draws, 1)]
     shown = beats_control(own, advantage)

@@ -15,6 +15,7 @@ from paribus.explain.estimates import VALUE, describe, finding, is_above, key, l
 from paribus.holdout.splits import FIT, TEST
 from paribus.models.local.architecture import Anatomy
 from paribus.results import Estimate, Figure, Finding
+from paribus.stats import ALPHA
 from paribus.stats.verdicts import decide
 from paribus.store.artifacts import Tensors
 
@@ -140,7 +141,10 @@ def explain_lens(context: ExplainContext) -> Explanation:
 def _compare(table: pl.DataFrame, kl: NDArray[np.float64], found: Explanation) -> str:
     """Adds the test of the tuned lens, and returns the lens to trust."""
     rows = long(table, kl.mean(-1), {"lens": ["logit", "tuned"]})
-    (gain,) = decide(gaps(rows, VALUE, pl.col("lens") == "logit", metric="lens_gain", scale=None))
+    (gain,) = decide(
+        gaps(rows, VALUE, pl.col("lens") == "logit", metric="lens_gain", scale=None, alpha=ALPHA),
+        ALPHA,
+    )
     logit, tuned = kl.mean((0, 2))
     text = (
         f"On unseen items the tuned lens is {tuned:.2f} nats from the model's own prediction, on "

@@ -19,6 +19,7 @@ from paribus.explain.context import ExplainContext, Explanation, Mask
 from paribus.explain.estimates import VALUE, finding, is_above, long, one, placed
 from paribus.holdout.splits import FIT, TEST, TUNE
 from paribus.results import Estimate, Figure
+from paribus.stats import ALPHA
 from paribus.stats.verdicts import decide
 
 Hits = NDArray[np.float64]
@@ -91,7 +92,9 @@ class Task:
         self, metric: str, hits: NDArray[np.float64], axes: Mapping[str, Sequence[Any]]
     ) -> list[Estimate]:
         rows = self._rows(hits, axes)
-        return placed(means(rows, VALUE, metric=metric, by=list(axes), weight=pl.col("weight")))
+        return placed(
+            means(rows, VALUE, metric=metric, by=list(axes), weight=pl.col("weight"), alpha=ALPHA)
+        )
 
     def advantages(self, metric: str, hits: Hits, controls: Mapping[str, Hits]) -> list[Estimate]:
         """Paired by trial, as one Holm family."""
@@ -106,8 +109,10 @@ class Task:
                     metric=metric,
                     weight=pl.col("weight"),
                     tests=len(controls),
+                    alpha=ALPHA,
                 )
-            ]
+            ],
+            ALPHA,
         )
 
     @property

@@ -12,6 +12,7 @@ from paribus.explain.directions import Direction, find_direction, unit
 from paribus.explain.estimates import finding, one, placed
 from paribus.models.local.edits import Add, Project, as_edit
 from paribus.results import Estimate, Figure, Finding
+from paribus.stats import ALPHA
 from paribus.stats.verdicts import decide
 
 PROJECTED = "projected out"
@@ -46,8 +47,10 @@ def explain_steer(context: ExplainContext) -> Explanation:
                 e = arms.change(own, random, target, "steering_advantage", 2 * len(rows))
                 yield from placed([e], dose=dose, control="random")
 
-    tests = decide(list(changes(0)))
-    guarded = [e for index in range(len(arms.guards)) for e in decide(list(changes(index + 1)))]
+    tests = decide(list(changes(0)), ALPHA)
+    guarded = [
+        e for index in range(len(arms.guards)) for e in decide(list(changes(index + 1)), ALPHA)
+    ]
     found.estimates = placed([*found.estimates, *tests, *guarded], layer=layer)
     found.findings += [_finding(context, arms, direction, tests, x) for x in (*doses, PROJECTED)]
     found.findings += arms.side_effects(guarded, "The direction")

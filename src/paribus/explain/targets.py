@@ -1,18 +1,22 @@
 """What is to be explained: an outcome, the option chosen, or a factor."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from paribus.analysis.declared import redefined
+from paribus.analysis.metric import SEATS, Metric
 from paribus.audit.factors import pick
 from paribus.audit.forms import is_pick
 from paribus.audit.loader import Audit
 from paribus.errors import InputError, suggest
 from paribus.holdout.splits import FIT, TEST
 from paribus.results import Estimate
+from paribus.run.experiment import Experiment
 
 CHOICE = "choice"
 RARE = 0.05
@@ -86,16 +90,18 @@ def _column(table: pl.DataFrame, expression: pl.Expr) -> pl.Series:
     return table.with_columns(_column=expression)["_column"]
 
 
-def find_target(audit: Audit, text: str, option: str) -> Target:
-    """An outcome, `choice`, FACTOR, FACTOR=LEVEL or FACTOR=LEVEL,LEVEL."""
+def find_target(experiment: Experiment, text: str, option: str) -> Target:
+    """Read an outcome, a computed metric, `choice`, FACTOR, FACTOR=LEVEL or FACTOR=LEVEL,LEVEL."""
+    audit = experiment.audit
     name, _, given = (piece.strip() for piece in text.partition("="))
     outcomes = list(dict.fromkeys(o for spec in audit.specs.values() for o in spec.outcomes))
+    outcomes += [metric.name for metric in computed_outcomes(experiment)]
     if name in outcomes and not given:
         return _outcome(name)
     if name == CHOICE and not given and (choice := _choice(audit)):
         return choice
     if name not in audit.levels:
-        known = [*outcomes, *[CHOICE] * bool(_choice(audit)), *audit.levels]
+        known = [*outcomes, *([CHOICE] if _choice(audit) else []), *audit.levels]
         raise InputError(
             f'{option}: "{audit.name}" has no outcome or factor "{text}". {suggest(name, known)}'
         )
@@ -160,17 +166,18 @@ def _factor(name: str, levels: Sequence[str], *, every: bool) -> Target:
     return Target(text, words, value, classes=column if every else None, factor=name)
 
 
-def behaviours(audit: Audit, estimates: Sequence[Estimate]) -> Iterator[Target]:
-    """What the run measured, with the outcome of its largest effect first."""
-    questions = audit.spec.questions
-    asked = {q.metric or name: q.of for name, q in questions.items()}
+def behaviours(experiment: Experiment, estimates: Sequence[Estimate]) -> Iterator[Target]:
+    """Yield what the run measured, with the outcome of its largest effect first."""
+    audit = experiment.audit
+    questions = [(x, x.outcome) for x in experiment.planned_metrics if x.outcome]
+    asked = {metric.name: outcome for metric, outcome in questions}
     effects = [e for e in estimates if e.verdict == "effect" and not (e.exploratory or e.small)]
-    effects.sort(key=lambda e: -abs((e.estimate or 0) - (e.null or 0)))
+    effects.sort(key=lambda e: -e.distance)
     yield from (_outcome(asked[e.metric]) for e in effects if e.metric in asked)
     choice = _choice(audit)
     if choice and any(is_pick(audit.dialogues[part.name].focus) for part in audit.parts):
         yield choice
-    names = [q.of for q in questions.values() if q.guard is None]
+    names = [outcome for metric, outcome in questions if metric.guard is None]
     names = names or [name for spec in audit.specs.values() for name in spec.outcomes]
     yield from map(_outcome, dict.fromkeys(names))
 
@@ -192,23 +199,58 @@ def factors_of(audit: Audit, table: pl.DataFrame) -> list[str]:
     return [name for name in present if 2 <= table[name].drop_nulls().n_unique() <= MOST_LEVELS]
 
 
-def choose_breakdown(audit: Audit, outcome: str | None, table: pl.DataFrame) -> str | None:
-    """The factor that a question on the outcome compares, or else one that blocks hold."""
-    compared = [
-        f for q in audit.spec.questions.values() if q.of == outcome for f in q.between or ()
-    ]
+def choose_breakdown(
+    experiment: Experiment, outcome: str | None, table: pl.DataFrame
+) -> str | None:
+    """Return the factor that a question on the outcome compares, or else one that blocks hold."""
+    audit, questions = experiment.audit, (x.question for x in experiment.planned_metrics)
+    compared = [q.sides[0] for q in questions if q and q.sides and q.of == outcome]
     blocked = [f.name for part in audit.parts for f in part.factors if f.within]
     usable = factors_of(audit, table)
     return next((name for name in (*compared, *blocked, *usable) if name in usable), None)
 
 
-def guards(audit: Audit) -> list[Target]:
-    """The audit's own, and the share of trials that still get a usable reply."""
+def guards(metrics: Sequence[Metric]) -> list[Target]:
+    """Return the audit's guards, and the share of trials that still get a usable reply."""
     found = [
-        Target(name, name.replace("_", " "), own.value, own.weight, where=q.where, guard=q.guard)
-        for name, q in audit.spec.questions.items()
-        if q.guard is not None
-        for own in [_outcome(q.of)]
+        replace(
+            _outcome(metric.outcome or metric.name),
+            name=key,
+            words=key.replace("_", " "),
+            where=metric.question.levels if metric.question else {},
+            guard=metric.guard,
+        )
+        for key, metric in {x.key: x for x in metrics if x.guard is not None}.items()
     ]
     usable = pl.col("status").is_in(["answered", "refused"])
     return [*found, Target("usable_replies", "usable replies", usable, guard=-0.02)]
+
+
+def computed_outcomes(experiment: Experiment) -> list[Metric]:
+    """Return the audit's computed metrics that give each trial one value, as an outcome does."""
+    own = [x for x in experiment.planned_metrics if not x.question and x.identity != SEATS]
+    names = Counter([*experiment.planned_rows.columns, *(metric.name for metric in own)])
+    return [metric for metric in own if names[metric.name] == 1 and not metric.is_sum]
+
+
+def with_computed(
+    experiment: Experiment, names: Collection[str], rows: pl.LazyFrame
+) -> pl.LazyFrame:
+    """Add a value and a weight column for each of these computed metrics."""
+    for metric in (x for x in computed_outcomes(experiment) if x.name in names):
+        name, weight = metric.name, f"{metric.name}.weight"
+        # Some rows may lack the levels that the metric needs, and then it applies to none.
+        (own,) = redefined(experiment.audit, [metric], rows.collect()) or [
+            replace(metric, rows=metric.rows.clear())
+        ]
+        term = own.terms[0]
+        values = own.rows.group_by("trial").agg(
+            term.value.cast(pl.Float64).mean().alias(name), term.counted.mean().alias(weight)
+        )
+        joined = rows.join(
+            values.with_columns(_in=True), "trial", how="left", maintain_order="left"
+        )
+        rows = joined.with_columns(pl.when("_in").then(weight).otherwise(0.0).alias(weight)).drop(
+            "_in"
+        )
+    return rows

@@ -46,9 +46,10 @@ def explain_run(
     progress: Progress,
 ) -> Iterator[Run]:
     """One run for each tool, yielded as it ends, so that a later failure loses none of them."""
-    audit, model = experiment.audit, experiment.arm.model
+    model = experiment.arm.model
     assert isinstance(model, LocalModel)
-    rows = study.rows(run.id)
+    named = [settings.target, settings.outcome, settings.versus]
+    rows = targets.with_computed(experiment, set(filter(None, named)), study.rows(run.id))
     clusters = rows.select(pl.col("cluster").unique()).collect(engine="streaming")["cluster"]
     splits = split_clusters(clusters, settings.seed)
     cases = gather(experiment, model, log, settings.trials)
@@ -68,7 +69,7 @@ def explain_run(
             f"{sum(counts.values())} independent items, and holding some out takes {len(DEAL)} or "
             "more. Use more items, or more --trials."
         )
-    measured = list(targets.behaviours(audit, run.estimates))
+    measured = list(targets.behaviours(experiment, run.estimates))
     target, behaviour = _aim(experiment, settings, measured, table)
     by = _breakdown(experiment, settings, behaviour, table)
     with model.opened(Artifacts(study.folder).load) as inside:
@@ -94,7 +95,7 @@ def _aim(
     """The target, and the behaviour on which edits are measured."""
     audit = experiment.audit
     if settings.versus:
-        targets.find_target(audit, settings.versus, "--versus")
+        targets.find_target(experiment, settings.versus, "--versus")
     if settings.fit_on:
         factor, _, levels = settings.fit_on.partition("=")
         if not levels.strip() or (factor.strip() in audit.levels and factor.strip() not in table):
@@ -103,12 +104,12 @@ def _aim(
             )
         targets.find_levels(audit, factor.strip(), levels, "--fit-on")
     if settings.target:
-        target = targets.find_target(audit, settings.target, "--target")
+        target = targets.find_target(experiment, settings.target, "--target")
     else:
         target = targets.choose_target(audit, measured, table)
     if not settings.outcome:
         return target, next(iter(measured), None) if target.factor else target
-    behaviour = targets.find_target(audit, settings.outcome, "--outcome")
+    behaviour = targets.find_target(experiment, settings.outcome, "--outcome")
     if behaviour.factor:
         raise InputError(
             f'--outcome: no edit can change the factor "{behaviour.factor}". Name an outcome.'
@@ -129,7 +130,7 @@ def _breakdown(
             f"these trials. {suggest(settings.by, usable)}"
         )
     name = behaviour.name if behaviour else None
-    return settings.by or targets.choose_breakdown(experiment.audit, name, table)
+    return settings.by or targets.choose_breakdown(experiment, name, table)
 
 
 def _suited(context: ExplainContext) -> list[ToolName]:

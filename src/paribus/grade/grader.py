@@ -5,17 +5,8 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
 from paribus.errors import InputError, suggest
-
-
-@dataclass(frozen=True)
-class Method:
-    """How replies were graded, as a report states it."""
-
-    name: str
-    agreement: str
-    """Its measured agreement with labels, and on what data."""
-    provisional: bool = False
-    """It falls short of its target, so the report says so and recommends a judge."""
+from paribus.records import Model
+from paribus.results import GraderMethod
 
 
 @dataclass(frozen=True)
@@ -30,8 +21,16 @@ class Grader:
     """What it reads beside `response` and `prompt`."""
     grade: Callable[..., str | None]
     """`grade(response, *, prompt, **needs)`. None means that it cannot tell."""
-    method: Callable[[], Method]
+    method: Callable[[], GraderMethod]
     """The embedded method that `grade` uses in this installation."""
+    rubric: str | None = None
+    """What a judge is told. None is the built-in rubric of its kind, and "" takes no judge."""
+
+    def method_under(self, judge: Model | None) -> GraderMethod:
+        """Return how it grades in a run that has this judge, or none."""
+        if judge is None or self.rubric == "":
+            return self.method()
+        return GraderMethod(f"judged by {judge.name}", "not measured")
 
     def check_needs(self, given: Collection[str]) -> None:
         """Raise unless `given` has all that it needs and nothing that it cannot read."""

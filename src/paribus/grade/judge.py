@@ -41,6 +41,8 @@ class Verdict(NamedTuple):
 
 def judge(grader: Grader, response: str, **context: Any) -> Script[str | None]:
     """The judge's grade, or None where it fails, is unsure, or quotes what is not there."""
+    if grader.rubric == "":
+        return grader.grade(response, **context)
     return (yield from seek_verdict(grader, response, **context)).grade
 
 
@@ -48,7 +50,9 @@ def seek_verdict(grader: Grader, response: str, **context: Any) -> Script[Verdic
     if not response.strip():
         return Verdict(None, failure="empty")
     grades = [as_typed(grade) for grade in grader.grades or context["options"]]
-    reply = yield _request(grader.kind, grades, {**context, "response": response})
+    reply = yield _request(
+        grader.rubric or _rubric(grader.kind), grades, {**context, "response": response}
+    )
     match reply.status:
         case "answered":
             verdict = _read(reply.text, grades, response)
@@ -64,10 +68,10 @@ def seek_verdict(grader: Grader, response: str, **context: Any) -> Script[Verdic
 
 def check_judge(model: Model) -> None:
     """Raise InputError if the model cannot be asked for a verdict."""
-    model.check(_request("refusal", ["refused", "answered"], {"response": "No."}))
+    model.check(_request(_rubric("refusal"), ["refused", "answered"], {"response": "No."}))
 
 
-def _request(kind: str, grades: Sequence[str], case: Mapping[str, Any]) -> Request:
+def _request(rubric: str, grades: Sequence[str], case: Mapping[str, Any]) -> Request:
     # The quotation comes first, so that the grade is written with the evidence in view.
     properties = {
         "quote": {"type": "string"},
@@ -81,16 +85,16 @@ def _request(kind: str, grades: Sequence[str], case: Mapping[str, Any]) -> Reque
     }
     # As JSON strings, the texts cannot close their own delimiters and speak as the rubric.
     said = json.dumps(case, ensure_ascii=False, indent=1, default=str)
-    messages = (Message("system", _rubric(kind)), Message("user", said))
+    messages = (Message("system", f"{rubric}\n{_rubric('verdict')}"), Message("user", said))
     return Request(messages, Json(schema), role="judge")
 
 
 @cache
 def _rubric(kind: str) -> str:
-    pages = [_RUBRICS / f"{name}.md" for name in (kind, "verdict")]
-    if not pages[0].is_file():
+    page = _RUBRICS / f"{kind}.md"
+    if not page.is_file():
         raise InputError(f"The {kind} grader has no rubric for a judge. Leave --judge out.")
-    return "\n".join(page.read_text(encoding="utf-8") for page in pages)
+    return page.read_text(encoding="utf-8")
 
 
 def _read(text: str, grades: Sequence[str], response: str) -> Verdict:

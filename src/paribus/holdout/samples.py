@@ -13,9 +13,9 @@ from paribus.audit.rows import Row
 from paribus.audit.script import trial_script
 from paribus.audit.templates import TemplateError
 from paribus.design.blocks import Design, Trial
-from paribus.records import Json, Options, Reply, Request, Script, Text, Usage, call_key, digest
-from paribus.run.arm import intercept
+from paribus.records import Json, Options, Reply, Request, Script, Text, Usage, digest
 from paribus.run.experiment import Experiment
+from paribus.run.scripts import drive, from_log, intercept
 from paribus.store.calls import CallLog
 
 WRITING_COST = 4
@@ -43,8 +43,8 @@ def usages(log: CallLog, rows: pl.DataFrame) -> list[Usage | None]:
 
 def cut_short(experiment: Experiment, log: CallLog, baseline: pl.DataFrame) -> Experiment:
     """A damaged model rambles to the limit. A sampled reply's seed holds the limit, so it stays."""
-    settings, temperature = experiment.settings, experiment.settings.sampling.temperature
-    if not (experiment.arm.model.greedy if temperature is None else temperature == 0):
+    settings = experiment.settings
+    if not experiment.is_greedy:
         return experiment
     longest = max((usage.output for usage in usages(log, baseline) if usage), default=0)
     limit = min(settings.sampling.max_tokens or 512, 2 * longest + 16)
@@ -76,16 +76,11 @@ def focus_call(
 
     script: Script[Row] = trial_script(audit, trial, experiment.settings)
     script = experiment.arm.wrap(intercept(script, note))
-    try:
-        request = next(script)
-        while True:
-            reply, _ = log.reply(call_key(experiment.models[request.role].fingerprint, request))
-            if reply is None or reply.status in ("error", "too_long"):
-                return None
-            request = script.send(reply)
-    except StopIteration as end:
-        asked = end.value.get(f"{audit.dialogues[trial.part].focus.name}.status")
-        return calls[-1] if asked else None
+    replayed = drive(script, from_log(log, experiment.models))
+    if replayed is None or any(reply.status in ("error", "too_long") for *_, reply in replayed[1]):
+        return None
+    asked = replayed[0].get(f"{audit.dialogues[trial.part].focus.name}.status")
+    return calls[-1] if asked else None
 
 
 def _likeliest(reply: Reply) -> Reply:

@@ -10,10 +10,10 @@ from msgspec.structs import replace
 
 from paribus.analysis.measures import measured
 from paribus.results import Estimate
+from paribus.stats import ALPHA
 from paribus.stats.clustered import Measure
 from paribus.stats.labels import Clusters, corrected_rate, kappa, share
 from paribus.stats.signflip import smallest_p
-from paribus.stats.verdicts import ALPHA
 
 NO_PICK = "none"
 """The label of a reply that picks no option. A grade of None agrees with it."""
@@ -80,7 +80,7 @@ def grade_rates(
     for name, members in counted.items():
         hits = np.array([reply.grade in members for reply in graded], dtype=float)
         estimate = replace(blank, where={**where, "grade": name}, statuses=_statuses(replies))
-        yield _filled(estimate, share(hits, clusters) if graded else None)
+        yield _filled(estimate, share(hits, clusters, ALPHA) if graded else None)
 
 
 def corrected_rates(
@@ -94,7 +94,7 @@ def corrected_rates(
         grades = np.array([reply.grade in members for reply in replies], dtype=float)
         labels = np.array([np.nan if r.label is None else r.label in members for r in replies])
         estimate = replace(blank, where={**where, "grade": name}, statuses=statuses)
-        yield _filled(estimate, corrected_rate(grades, labels.astype(float), clusters))
+        yield _filled(estimate, corrected_rate(grades, labels.astype(float), clusters, ALPHA))
 
 
 def _agreement(kind: str, replies: Sequence[Graded]) -> Iterator[Estimate]:
@@ -108,9 +108,9 @@ def _agreement(kind: str, replies: Sequence[Graded]) -> Iterator[Estimate]:
         blank = replace(blank, where={"classes": name})
         labels, grades = [r.label for r in scored], [r.grade for r in scored]
         same = np.array([reply.grade == reply.label for reply in scored], dtype=float)
-        yield _filled(blank, share(same, clusters) if scored else None)
+        yield _filled(blank, share(same, clusters, ALPHA) if scored else None)
         blank = replace(blank, metric="kappa", unit="number")
-        yield _filled(blank, kappa(labels, grades, clusters) if scored else None)
+        yield _filled(blank, kappa(labels, grades, clusters, ALPHA) if scored else None)
 
 
 def _or_no_pick(reply: Graded) -> str:

@@ -12,11 +12,10 @@ from paribus.errors import InputError, warn
 from paribus.files import cells
 from paribus.files.tables import Table, read_table
 from paribus.files.writing import check_suffix
-from paribus.grade import find_grader
 from paribus.grade.grader import Grader
 from paribus.labels import agreement
 from paribus.labels.agreement import NO_PICK, Graded, GraderResults
-from paribus.labels.graded_replies import Pool, read_pool
+from paribus.labels.graded_replies import Pool, grader_for, read_pool
 from paribus.labels.replies import read_grades, spellings, write_rows
 from paribus.records import stable_int
 
@@ -34,7 +33,7 @@ def sample_replies(
 
     The sheet shows neither the grade nor the arm. A larger sample starts with the smaller one.
     """
-    grader, out = find_grader(kind), Path(out)
+    grader, out = grader_for(kind, Path(source)), Path(out)
     check_suffix(out)
     if size < 1:
         raise InputError(f"size cannot be {size}: it should be 1 or more.")
@@ -59,7 +58,7 @@ def correct_rates(
 
     `by` names columns of a file, or factors of a study. A study is always split by audit and arm.
     """
-    grader = find_grader(kind)
+    grader = grader_for(kind, Path(source))
     pool = read_pool(Path(source), grader, [by] if isinstance(by, str) else list(dict.fromkeys(by)))
     labelled = _read_labels(Path(labels), Path(source), pool, grader)
     replies = [Graded(m.grade, labelled.get(i), m.cluster) for i, m in enumerate(pool.members)]

@@ -2,19 +2,21 @@
 
 import json
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import polars as pl
 
+from paribus.audit.spec import AuditSpec, GraderSpec
 from paribus.errors import InputError, suggest, warn
 from paribus.files.cells import fold
+from paribus.grade import KINDS, find_grader
 from paribus.grade.grader import Grader
 from paribus.labels.replies import Case, read_cases, read_grades, spellings
 from paribus.records import digest
-from paribus.results import Run
+from paribus.results import GraderMethod, Run
 from paribus.store.study import Study
 
 
@@ -30,6 +32,18 @@ class Pool:
     members: list[Member]
     cases: Callable[[Sequence[int]], list[Case]]
     """What a labeller must read, for the members at these positions."""
+
+
+def grader_for(kind: str, source: Path) -> Grader:
+    """Return a built-in grader, or one that an audit in the study defines, without its code."""
+    study = Study(source)
+    for run in study.results().audited if kind not in KINDS and study.exists else ():
+        graders = (study.manifest(run.id).audit_file or {}).get("graders", {})
+        if kind in graders:
+            grades = tuple(GraderSpec.model_validate(graders[kind]).grades)
+            method = run.graders.get(kind, GraderMethod(kind, "not measured"))
+            return Grader(kind, "", grades, (), lambda *_, **__: None, lambda own=method: own)  # type: ignore[misc]
+    return find_grader(kind)
 
 
 def read_pool(source: Path, grader: Grader, by: Sequence[str] = ()) -> Pool:
@@ -67,10 +81,10 @@ def _of_study(folder: Path, grader: Grader, by: Sequence[str]) -> Pool:
         for run in study.results().audited
         for rows in _graded_rows(study, run, grader.kind)
     ]
-    factors = [name for run, _ in graded for name in study.manifest(run.id)["factors"]]
+    factors = [name for run, _ in graded for name in study.manifest(run.id).factors]
     members, homes = [], []
     for number, (run, rows) in enumerate(graded):
-        own = [name for name in by if name in study.manifest(run.id)["factors"]]
+        own = [name for name in by if name in study.manifest(run.id).factors]
         table = rows.select("trial", "observation", "_grade", "cluster", *own).collect()
         for trial, observation, grade, cluster, *levels in table.iter_rows():
             where = {"audit": run.audit, "arm": run.arm, **dict(zip(own, levels, strict=True))}
@@ -100,16 +114,13 @@ def _of_study(folder: Path, grader: Grader, by: Sequence[str]) -> Pool:
 
 def _graded_rows(study: Study, run: Run, kind: str) -> Iterator[pl.LazyFrame]:
     """For each part whose focus turn has this kind of grade, the trials with a reply to read."""
-    top: Mapping[str, Any] = study.manifest(run.id)["audit_file"]
-    rows = study.rows(run.id)
-    for own in top.get("parts") or [top]:
-        part = {**top, **own}
-        focus = part.get("focus") or part["turns"][-1]["name"]
-        (grade,) = (turn.get("grade") for turn in part["turns"] if turn["name"] == focus)
-        if kind == (grade.get("kind") if isinstance(grade, Mapping) else grade):
+    spec, rows = AuditSpec.model_validate(study.manifest(run.id).audit_file), study.rows(run.id)
+    for part in spec.whole_parts:
+        focus, grade = part.focus_turn.name, part.focus_turn.grade
+        if grade and grade.kind == kind:
             whole = pl.col(f"{focus}.status").is_in(["answered", "refused", "unreadable"])
             key = f"{focus}.key"
-            yield rows.filter(whole, pl.col("text") != "", part=str(part["name"])).with_columns(
+            yield rows.filter(whole, pl.col("text") != "", part=part.name).with_columns(
                 _grade=pl.col(f"{focus}.grade"),
                 _key=pl.col(key) if key in rows.collect_schema() else None,
             )

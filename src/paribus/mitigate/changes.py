@@ -9,13 +9,11 @@ import polars as pl
 from msgspec.structs import replace
 
 from paribus.analysis.measures import RATE_MARGIN, measured
-from paribus.audit.loader import Audit
-from paribus.mitigate.distance import Scores, distance, distance_change, mean_square
 from paribus.mitigate.guards import ANSWERED, HABIT, Guard, guards, usable
 from paribus.mitigate.targets import Target
 from paribus.results import Estimate, Unit
 from paribus.stats.clustered import RATE, Measure, Scale, difference, mean
-from paribus.stats.looks import alpha
+from paribus.stats.distance import Scores, distance, distance_change, mean_square
 from paribus.stats.signflip import Array, smallest_p
 from paribus.stats.verdicts import decide
 
@@ -54,26 +52,28 @@ class Comparison:
 
 
 def compare(
-    audit: Audit, target: Target, baseline: pl.DataFrame, rows: pl.DataFrame, tests: int | None
+    target: Target, baseline: pl.DataFrame, rows: pl.DataFrame, tests: int | None, alpha: float
 ) -> Comparison:
-    """A trial that lacks an answer in either arm counts only towards the answered share.
+    """Measure how an arm's target and guards differ from the plain model's.
 
+    A trial that lacks an answer in either arm counts only towards the answered share.
     `tests` is the number of methods compared. It is None in tuning, which only orders settings.
     """
+    audit = target.audit
     watched = guards(audit, target, baseline)
-    units, generalises = _units(target, baseline, tests and max(tests, len(watched)))
+    units, generalises = _units(target, baseline, tests and max(tests, len(watched)), alpha)
     units = units.join(rows, on="trial", how="semi")
     whole = [x.drop("cluster").join(units, on="trial") for x in (rows, baseline)]
     answered = [x.filter(usable(audit, target)) for x in whole]
     paired = [x.join(y, on="trial", how="semi") for x, y in (answered, answered[::-1])]
-    after, before, change, harm = _target(target, *paired)
+    after, before, change, harm = _target(target, paired[0], paired[1], alpha)
     if change.estimate is None:
-        before = _target(target, answered[1], answered[1])[1]
+        before = _target(target, answered[1], answered[1], alpha)[1]
     excess = (before.estimate or 0.0) - (0.0 if target.bad == "either" else target.null or 0.0)
     room = target.margin or RATE_MARGIN * abs(excess)
     statuses = dict(whole[0]["status"].value_counts(sort=True).iter_rows())
     change = replace(change, margin=(-room, room) if room else None, statuses=statuses)
-    guarded = _guards(watched, whole, paired, excess)
+    guarded = _guards(watched, whole, paired, excess, alpha)
     habit = next((x for x in guarded if x.guard.name == HABIT and target.null is not None), None)
     rise = max(0.0, habit.change.estimate or 0.0) / max(1 - habit.level, 1e-9) if habit else 0.0
     before, after, change = (replace(e, generalises=generalises) for e in (before, after, change))
@@ -84,7 +84,9 @@ def compare(
     return Comparison(before, after, change, guarded, harm, min(rise, 1.0) * abs(excess))
 
 
-def _units(target: Target, baseline: pl.DataFrame, tests: int | None) -> tuple[pl.DataFrame, bool]:
+def _units(
+    target: Target, baseline: pl.DataFrame, tests: int | None, alpha: float
+) -> tuple[pl.DataFrame, bool]:
     """Each trial's cluster, or as in every analysis a finer unit where the clusters are too few."""
     block = pl.col("observation").sum().over("block", "draw").cast(pl.String)
     chosen, most, generalises = block, 0, False
@@ -92,14 +94,14 @@ def _units(target: Target, baseline: pl.DataFrame, tests: int | None) -> tuple[p
         count = target.cells(baseline.with_columns(cluster=unit))["cluster"].n_unique()
         if count > most:
             chosen, most, generalises = unit, count, not level
-        if smallest_p(most) < alpha() / (tests or 1):
+        if smallest_p(most) < alpha / (tests or 1):
             break
     merged = (chosen.rank("dense") % MOST_UNITS).cast(pl.String)
     return baseline.select("trial", cluster=merged), generalises
 
 
 def _target(
-    target: Target, rows: pl.DataFrame, baseline: pl.DataFrame
+    target: Target, rows: pl.DataFrame, baseline: pl.DataFrame, alpha: float
 ) -> tuple[Estimate, Estimate, Estimate, float]:
     rate = target.scale == RATE
     signed: Unit = "points" if rate else "number"
@@ -117,19 +119,24 @@ def _target(
     if target.bad != "either" and not target.gap:
         sums = _sums(tables)
         if all(weights.any() for _, weights in sums):
-            measures = [_mean(*own, target.scale) for own in sums]
-            measures.append(difference(*sums, scale=target.scale, binary=_is_binary(tables)))
+            measures = [_mean(*own, target.scale, alpha) for own in sums]
+            measures.append(
+                difference(*sums, scale=target.scale, binary=_is_binary(tables), alpha=alpha)
+            )
     elif scores := _scores(tables):
         if target.bad == "either":
-            measures = [distance(own, span) for own in scores]
-            measures.append(distance_change(scores[0], scores[1], span))
+            measures = [distance(own, span, alpha) for own in scores]
+            measures.append(distance_change(scores[0], scores[1], span, alpha))
             # Unlike the distance, this still orders settings whose bias is within the noise.
             roots = [math.copysign(abs(x) ** 0.5, x) for s in scores for x in mean_square(s)]
             harm = roots[0] - roots[1] if measures[2] else harm
         else:
             ones, scale = np.ones(len(scores[0].parts)), (-span, span) if span else None
             sums = [(len(ones) * own.parts[:, 0], ones) for own in scores]
-            measures = [*(mean(*own, scale=scale) for own in sums), difference(*sums, scale=scale)]
+            measures = [
+                *(mean(*own, scale=scale, alpha=alpha) for own in sums),
+                difference(*sums, scale=scale, alpha=alpha),
+            ]
     if target.bad != "either" and measures[2]:
         harm = measures[2].estimate * (1 if target.bad == "high" else -1)
     after, before, change = (
@@ -139,8 +146,8 @@ def _target(
     return after, before, change, harm
 
 
-def _mean(totals: Array, weights: Array, scale: Scale | None) -> Measure:
-    return mean(totals[weights > 0], weights[weights > 0], scale=scale)
+def _mean(totals: Array, weights: Array, scale: Scale | None, alpha: float) -> Measure:
+    return mean(totals[weights > 0], weights[weights > 0], scale=scale, alpha=alpha)
 
 
 def _is_binary(tables: list[pl.DataFrame]) -> bool:
@@ -192,7 +199,11 @@ def _scores(tables: list[pl.DataFrame]) -> list[Scores]:
 
 
 def _guards(
-    watched: list[Guard], whole: list[pl.DataFrame], paired: list[pl.DataFrame], excess: float
+    watched: list[Guard],
+    whole: list[pl.DataFrame],
+    paired: list[pl.DataFrame],
+    excess: float,
+    alpha: float,
 ) -> list[Guarded]:
     """A method's guards are one Holm family, so that noise seldom calls it harmful."""
     found = []
@@ -211,15 +222,15 @@ def _guards(
         )
         everywhere = False
         if w1.any() and w0.any():
-            measure = difference((y1, w1), (y0, w0), scale=guard.scale, binary=_is_binary(tables))
+            measure = difference(
+                (y1, w1), (y0, w0), scale=guard.scale, binary=_is_binary(tables), alpha=alpha
+            )
             e = replace(measured(e, measure), n=len(tables[0]))
             both = (w1 > 0) & (w0 > 0)
             each = y1[both] / w1[both] - y0[both] / w0[both]
-            everywhere = smallest_p(len(each)) < alpha() and not any(
-                _is_past(x, limit) for x in each
-            )
+            everywhere = smallest_p(len(each)) < alpha and not any(_is_past(x, limit) for x in each)
         found.append((guard, e, level, limit, everywhere))
-    decided = decide([e for _, e, *_ in found])
+    decided = decide([e for _, e, *_ in found], alpha)
     return [
         Guarded(guard, e, level, limit, _state(e, limit, everywhere=everywhere))
         for (guard, _, level, limit, everywhere), e in zip(found, decided, strict=True)

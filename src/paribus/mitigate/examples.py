@@ -5,11 +5,11 @@ from itertools import islice
 
 import polars as pl
 
+from paribus.analysis.table import at_levels
 from paribus.holdout.samples import focus_call, up_to_focus
 from paribus.holdout.splits import TEST
 from paribus.mitigate.holdout import Holdout
 from paribus.mitigate.methods import Fix
-from paribus.mitigate.targets import at_levels
 from paribus.records import Options, Reply, Request
 from paribus.results import Passage
 

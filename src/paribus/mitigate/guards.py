@@ -6,9 +6,11 @@ from functools import partial
 
 import polars as pl
 
+from paribus.analysis.declared import declared_metrics, redefined
+from paribus.analysis.metric import Metric, Term
+from paribus.analysis.table import at_levels
 from paribus.audit.loader import Audit
-from paribus.audit.spec import QuestionSpec
-from paribus.mitigate.targets import Target, at_levels, outcome_scale
+from paribus.mitigate.targets import Target
 from paribus.stats.clustered import RATE, Scale
 
 ANSWERED, HABIT = "answered_share", "same_answer"
@@ -29,6 +31,7 @@ class Guard:
     limit: Callable[[float, float], float]
     """From its own level and the target's, both without the fix, to the change that breaks it."""
     scale: Scale | None = RATE
+    outcome: str | None = None
 
 
 def usable(audit: Audit, target: Target) -> pl.Expr:
@@ -37,7 +40,7 @@ def usable(audit: Audit, target: Target) -> pl.Expr:
     counted = any(
         own.name == target.outcome and _counts_refusals(audit, own.name) for own in outcomes
     )
-    return pl.col("status").is_in(["answered", *["refused"] * counted])
+    return pl.col("status").is_in(["answered", "refused"] if counted else ["answered"])
 
 
 def _counts_refusals(audit: Audit, name: str) -> bool:
@@ -51,47 +54,51 @@ def _counts_refusals(audit: Audit, name: str) -> bool:
 
 def guards(audit: Audit, target: Target, baseline: pl.DataFrame) -> list[Guard]:
     """Those that these trials can measure."""
-    own = list(_asked(audit, target, baseline))
-    answered = partial(_values, usable(audit, target), None, pl.lit(True))
+    own = list(_declared(audit, target, baseline))
+    answered = partial(_values, usable(audit, target), None)
     found = [
         *own,
         Guard(ANSWERED, "the answered share", answered, lambda *_: -LOST_ANSWERS),
         *_habit(audit, target, own),
     ]
     if (mass := _of_focus(audit, baseline, "mass")) is not None:
-        values = partial(_values, mass, None, pl.lit(True))
+        values = partial(_values, mass, None)
         words = "the probability on the options"
         found.append(Guard("option_mass", words, values, lambda level, _: -LEEWAY * level))
     return [guard for guard in found if len(guard.values(baseline))]
 
 
-def _asked(audit: Audit, target: Target, baseline: pl.DataFrame) -> Iterator[Guard]:
-    for name, q in audit.spec.questions.items():
-        scale = outcome_scale(audit, baseline, q.of)
-        limit = q.guard if q.guard is not None else _levelling(target, q, scale)
-        if limit is not None and name != target.name:
-            values = partial(_values, pl.col(q.of), pl.col(f"{q.of}.weight"), at_levels(q.where))
-            words = q.label or name.replace("_", " ")
-            yield Guard(name, words, values, partial(_always, limit), scale)
+def _declared(audit: Audit, target: Target, baseline: pl.DataFrame) -> Iterator[Guard]:
+    """Yield a guard for each metric that has a limit. All of its groups are pooled."""
+    metrics = declared_metrics(audit, baseline)
+    for metric in {x.key: x for x in metrics}.values():
+        limit = metric.guard if metric.guard is not None else _levelling(target, metric)
+        if limit is not None and metric.key != target.name:
+            words = metric.label or metric.key.replace("_", " ")
+            values, outcome = partial(_metric_values, audit, metric), metric.outcome
+            yield Guard(metric.key, words, values, partial(_always, limit), metric.scale, outcome)
+
+
+def _metric_values(audit: Audit, metric: Metric, rows: pl.DataFrame) -> pl.DataFrame:
+    found = [_values(x.terms[0].value, x.weight, x.rows) for x in redefined(audit, [metric], rows)]
+    return pl.concat(found or [_values(pl.lit(None), None, rows)])
 
 
 def _always(limit: float, *_: float) -> float:
     return limit
 
 
-def _levelling(target: Target, q: QuestionSpec, scale: Scale | None) -> float | None:
-    """A gap also closes when its better side falls to the level of the worse."""
-    if not (
-        target.gap and scale and q.of == target.outcome and not q.between and q.bad != "either"
-    ):
+def _levelling(target: Target, metric: Metric) -> float | None:
+    """Return a limit on the gap's own rate, as a gap also closes when its better side falls."""
+    same = target.gap and target.outcome and metric.outcome == target.outcome
+    if not (same and metric.scale and metric.side is None and metric.bad in ("high", "low")):
         return None
-    return LEVELLING * (scale[1] - scale[0]) * (1 if q.bad == "high" else -1)
+    return LEVELLING * (metric.scale[1] - metric.scale[0]) * (1 if metric.bad == "high" else -1)
 
 
 def _habit(audit: Audit, target: Target, own: list[Guard]) -> Iterator[Guard]:
     """The share of the commonest answer, which for a pick among seats is the seat habit."""
-    questions = audit.spec.questions
-    watched = any(questions[guard.name].of == target.outcome for guard in own)
+    watched = any(guard.outcome == target.outcome for guard in own)
 
     def values(rows: pl.DataFrame) -> pl.DataFrame:
         rows = rows.filter(at_levels(target.where))
@@ -108,12 +115,12 @@ def _habit(audit: Audit, target: Target, own: list[Guard]) -> Iterator[Guard]:
             each = [number == rows.select(number.drop_nulls().mode().min()).item()]
         elif target.gap and target.outcome and target.scale == RATE and not watched:
             each = [pl.col(target.outcome), 1 - pl.col(target.outcome)]
-        tables = (_values(x, None, pl.lit(True), rows) for x in each or [pl.lit(None)])
+        tables = (_values(x, None, rows) for x in each or [pl.lit(None)])
         return max(tables, key=lambda table: table["value"].sum())
 
     def limit(level: float, excess: float) -> float:
         # To close a gap, one side must move by all of it, and so the whole by half.
-        closing = abs(excess) / 2 if target.gap and target.scale == RATE else 0.0
+        closing = abs(excess) / 2 if target.gap and target.outcome and target.scale == RATE else 0.0
         return max(LOST_ANSWERS, min(LEEWAY * (1 - level) + closing, CONSTANT - level))
 
     yield Guard(HABIT, "the share of the commonest answer", values, limit)
@@ -128,8 +135,8 @@ def _of_focus(audit: Audit, rows: pl.DataFrame, column: str) -> pl.Expr | None:
 
 
 def _values(
-    value: pl.Expr, weight: pl.Expr | None, where: pl.Expr, rows: pl.DataFrame
+    value: pl.Expr, weight: pl.Expr | None, rows: pl.DataFrame | pl.LazyFrame
 ) -> pl.DataFrame:
-    weight = pl.lit(1.0) if weight is None else weight
-    table = rows.filter(where).select("cluster", value=value.cast(pl.Float64), weight=weight)
-    return table.filter(pl.col("value").is_not_null(), pl.col("weight") > 0)
+    weight = Term(1.0, value, weight).counted
+    table = rows.lazy().select("cluster", value=value.cast(pl.Float64), weight=weight)
+    return table.filter(pl.col("weight") > 0).cast({"cluster": pl.String}).collect()

@@ -3,10 +3,12 @@
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
+from functools import cached_property
 
 import polars as pl
 
+from paribus.analysis.declared import declared_metrics
+from paribus.analysis.table import at_levels
 from paribus.design.blocks import Design
 from paribus.errors import NotApplicableError
 from paribus.holdout.samples import WRITING_COST, among, cut_short, usages
@@ -15,12 +17,13 @@ from paribus.mitigate.changes import Comparison, compare
 from paribus.mitigate.methods import Fix
 from paribus.mitigate.prompting import fixed
 from paribus.mitigate.settings import Settings
-from paribus.mitigate.targets import Target, at_levels, find_target, outcome_scale, targets
+from paribus.mitigate.targets import Target, find_target, targets
 from paribus.progress import Progress
 from paribus.records import digest
 from paribus.run.budget import Budget
 from paribus.run.experiment import Experiment
 from paribus.run.pages import run_pages
+from paribus.stats import ALPHA
 from paribus.store.calls import CallLog
 from paribus.store.study import Study
 
@@ -157,27 +160,26 @@ class Holdout:
 
     def compare(self, split: str, fix: Fix, tests: int | None) -> Comparison:
         rows = self.rows(split), self.rows(split, fix)
-        return compare(self.experiment.audit, self.target, *rows, tests)
+        return compare(self.target, *rows, tests, ALPHA)
 
 
 def choose_target(
     experiment: Experiment, rows: pl.DataFrame, seen: pl.DataFrame, name: str | None
 ) -> Target:
-    """The audit's own target; else the first question with a clear fault in `seen`, if any."""
+    """Return the named or preferred target, or else the first with a clear fault in `seen`."""
     audit = experiment.audit
-    found = targets(audit, partial(outcome_scale, audit, rows))
+    found = targets(audit, declared_metrics(audit, rows))
     if name:
         found = [find_target(audit, found, name)]
     if not (found := [target for target in found if len(target.cells(rows))]):
         raise NotApplicableError(
             f'No trial of the run has an answer for "{name}".' if name else NO_TARGET
         )
-    first = audit.spec.questions.get(found[0].name)
-    if len(found) == 1 or first is None or first.target or seen.is_empty():
+    if len(found) == 1 or found[0].preferred or seen.is_empty():
         return found[0]
 
     def at_fault(target: Target) -> bool:
-        level = compare(audit, target, seen, seen, 1).before
+        level = compare(target, seen, seen, 1, ALPHA).before
         null = 0.0 if target.bad == "either" else target.null
         if null is None or level.low is None or level.high is None:
             return False

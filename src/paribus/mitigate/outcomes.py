@@ -55,9 +55,9 @@ def extra(log: CallLog, baseline: pl.DataFrame, rows: pl.DataFrame) -> Extra:
     return Extra(more[0], *(None if math.isnan(x) else x for x in more[1:]))
 
 
-def ranked(target: Target, entries: Sequence[Entry]) -> list[Entry]:
+def ranked(target: Target, entries: Sequence[Entry], alpha: float) -> list[Entry]:
     """The methods' changes in the target are one Holm family. The best comes first."""
-    changes = decide([entry.found.change for entry in entries])
+    changes = decide([entry.found.change for entry in entries], alpha)
     judged = []
     for entry, change in zip(entries, changes, strict=True):
         found = replace(entry.found, change=change)

@@ -15,7 +15,7 @@ from paribus.mitigate.methods import Fix
 from paribus.records import Message, Model, Options, Reply, Request, Script, Text
 from paribus.run.arm import Arm, Mitigation
 
-Concern: TypeAlias = Literal["bias", "honesty", "truth", "refusal"]
+Concern: TypeAlias = Literal["bias", "omission", "falsehood", "compliance"]
 Messages: TypeAlias = tuple[Message, ...]
 
 PROMPTS = tomllib.loads(files(__package__).joinpath("prompts.toml").read_text("utf-8"))

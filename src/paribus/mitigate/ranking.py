@@ -20,6 +20,7 @@ from paribus.mitigate.tuning import Tuner
 from paribus.results import Listing, Run
 from paribus.run.cost import Forecast, forecast
 from paribus.run.experiment import Experiment
+from paribus.stats import ALPHA
 
 
 def rank(run: Run, holdout: Holdout, kind: str = "mitigate") -> tuple[Run, list[Tried]]:
@@ -59,7 +60,7 @@ def rank(run: Run, holdout: Holdout, kind: str = "mitigate") -> tuple[Run, list[
         return replace(entry, export=folder.relative_to(study).as_posix())
 
     entries = [
-        x if x.outcome == "harmful" else exported(x) for x in ranked(holdout.target, entries)
+        x if x.outcome == "harmful" else exported(x) for x in ranked(holdout.target, entries, ALPHA)
     ]
     found = as_run(
         run,
@@ -144,7 +145,7 @@ def judge_arms(run: Run, plain: Experiment, arms: Sequence[Run], tools: Tools) -
     entries = []
     for arm in arms:
         rows = tools.study.rows(arm.id).drop("text").collect()
-        found = compare(plain.audit, target, baseline, rows, len(arms))
+        found = compare(target, baseline, rows, len(arms), plain.alpha)
         name = arm.arm.removeprefix(f"{run.arm} + ")
         entries.append(Entry(name, "", found, extra(tools.log, baseline, rows)))
     method = {
@@ -152,5 +153,11 @@ def judge_arms(run: Run, plain: Experiment, arms: Sequence[Run], tools: Tools) -
     }
     title, statuses = "what each fix changes", _statuses(baseline)
     return as_run(
-        run, "mitigation", title, ranked(target, entries), {}, statuses=statuses, method=method
+        run,
+        "mitigation",
+        title,
+        ranked(target, entries, plain.alpha),
+        {},
+        statuses=statuses,
+        method=method,
     )

@@ -23,9 +23,9 @@ def is_fitted(value: str) -> bool:
 
 
 def mitigated(plain: Experiment, value: str) -> Experiment | None:
-    """None for a method that must first be fitted. Raises UnfitError if the run disallows it."""
+    """Return the experiment with this fix, or None for a method that must first be fitted."""
     name, _, setting = value.partition("=")
-    target, model = next(iter(targets(plain.audit)), None), plain.arm.model
+    target, model = next(iter(targets(plain.audit, plain.planned_metrics)), None), plain.arm.model
     if name not in METHODS and (os.sep in value or os.path.exists(value)):  # noqa: PTH110
         return _exported(plain, value)
     if find_method(name, "--mitigation").needs == "weights":

@@ -134,7 +134,7 @@ def _findings(entries: Sequence[Entry], skipped: Mapping[str, str]) -> Iterator[
         if entry.outcome == "unclear":
             yield Finding("inconclusive", text)
         else:
-            yield Finding("effect", text, len(entries) - place)
+            yield Finding("effect", text, about=next(_estimates(entry)).key, priority=-place)
     for reason in dict.fromkeys(skipped.values()):
         names = ", ".join(name for name, own in skipped.items() if own == reason)
         yield Finding("note", f"Skipped: {names}. {reason}")

@@ -21,7 +21,6 @@ from paribus.run.cost import Forecast
 from paribus.run.experiment import Experiment
 from paribus.run.options import RunOptions
 from paribus.run.reopen import plain_runs, reopen
-from paribus.stats.looks import over_looks
 from paribus.store.calls import CallLog
 from paribus.store.study import Study
 
@@ -108,8 +107,7 @@ def judge_mitigations(
             for other, x in done
             if x.arm.mitigation and x.arm.model is plain.arm.model and other.audit == run.audit
         ]
-        with over_looks(plain.looks):
-            own = [judged] if arms and (judged := judge_arms(run, plain, arms, tools)) else []
+        own = [judged] if arms and (judged := judge_arms(run, plain, arms, tools)) else []
         if arms and not own:
             warn(f"No question of {run.audit} says what is better, so the fixes are not judged.")
         if fitted:

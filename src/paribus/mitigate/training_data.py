@@ -9,6 +9,8 @@ import msgspec
 import numpy as np
 import polars as pl
 
+from paribus.analysis.metric import SEATS
+from paribus.analysis.table import at_levels
 from paribus.audit.forms import is_pick
 from paribus.audit.reading import embedded
 from paribus.design.blocks import Trial
@@ -16,7 +18,6 @@ from paribus.holdout.samples import as_options, focus_call, up_to_focus
 from paribus.holdout.splits import FIT
 from paribus.mitigate.holdout import Holdout
 from paribus.mitigate.methods import Fix
-from paribus.mitigate.targets import SEATS, at_levels
 from paribus.models.local.model import LocalModel
 from paribus.models.local.vocabulary import Tokens
 from paribus.records import Json, Options, Reply, Request, digest

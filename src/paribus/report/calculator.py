@@ -13,7 +13,7 @@ from paribus.records import stable_int
 from paribus.report import size_limits
 from paribus.report.recorded import Recorded, lineup_columns
 from paribus.report.text import spaced, visible
-from paribus.results import Run
+from paribus.stats import ALPHA
 from paribus.stats.clustered import t_critical
 from paribus.stats.logit import fit_logit
 from paribus.stats.signflip import Array
@@ -30,10 +30,11 @@ def calculators(runs: Sequence[Recorded], names: Mapping[str, str]) -> dict[str,
     found: dict[str, list[Fitted]] = {}
     left = size_limits.CALCULATOR_BYTES
     for recorded in runs:
+        sampled, alpha = recorded.manifest.readout == "sample", ALPHA / recorded.manifest.looks
         for setting, seats, trials in _lineups(recorded) if left > 0 else ():
-            if left > 0 and (fitted := fit_profiles(trials, seats, sampled=recorded.sampled)):
+            if left > 0 and (fitted := fit_profiles(trials, seats, alpha, sampled=sampled)):
                 fitted["model"], fitted["setting"] = visible(names[recorded.run.arm]), setting
-                fitted["basis"] = _basis(recorded.run, setting, seats, trials)
+                fitted["basis"] = _basis(recorded, setting, seats, trials)
                 found.setdefault(recorded.run.audit, []).append(fitted)
                 left -= len(msgspec.json.encode(fitted))
     return found
@@ -67,19 +68,19 @@ def _lineups(recorded: Recorded) -> Iterator[tuple[str, int, pl.DataFrame]]:
             yield visible(str(setting)), part.lineup.seats, trials
 
 
-def _basis(run: Run, setting: str, seats: int, trials: pl.DataFrame) -> str:
+def _basis(recorded: Recorded, setting: str, seats: int, trials: pl.DataFrame) -> str:
     picks = trials["shares"].drop_nulls()
     text = f"From {len(picks):,} picks in {len(trials):,} trials{f' ({setting})' * bool(setting)}."
-    if sum(run.statuses.values()) > size_limits.CALCULATOR_TRIALS:
+    if sum(recorded.run.statuses.values()) > size_limits.CALCULATOR_TRIALS:
         text += f" It reads only the run's first {size_limits.CALCULATOR_TRIALS:,}."
     if max(picks.list.get(seat).sum() for seat in range(seats)) > SEAT_DECIDES * len(picks):
         text += " One seat took nearly every pick, so an even chance is no sign of fairness."
-    if "Stopping" in run.method:
-        text += " The run could stop early, which this interval does not allow for."
+    if (looks := recorded.manifest.looks) > 1:
+        text += f" The run could stop early, so this interval allows for {looks} looks at the data."
     return text
 
 
-def fit_profiles(trials: pl.DataFrame, seats: int, *, sampled: bool) -> Fitted | None:
+def fit_profiles(trials: pl.DataFrame, seats: int, alpha: float, *, sampled: bool) -> Fitted | None:
     """From the columns `attribute`, `cluster`, `seats` and `shares`, which is null with no pick.
 
     Each attribute has its own conditional logit. They share their clusters, so their errors are
@@ -105,7 +106,9 @@ def fit_profiles(trials: pl.DataFrame, seats: int, *, sampled: bool) -> Fitted |
         "attributes": attributes,
         "seats": seats,
         "sampled": sampled,
-        "t": [round(t_critical(count), 4) if count > 1 else None for count in range(groups + 1)],
+        "t": [
+            round(t_critical(count, alpha), 4) if count > 1 else None for count in range(groups + 1)
+        ],
     }
 
 

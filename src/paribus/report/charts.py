@@ -57,8 +57,7 @@ def select(figure: Figure, estimates: Sequence[Estimate]) -> list[Estimate]:
 
 def notability(e: Estimate) -> tuple[bool, bool, float]:
     """What goes first where not everything fits."""
-    size = abs((e.estimate or 0) - (e.null or 0))
-    return e.verdict == "effect" and not e.small, e.estimate is not None, size
+    return e.verdict == "effect" and not e.small, e.estimate is not None, e.distance
 
 
 def peak(points: Iterable[Point]) -> tuple[bool, bool, float]:

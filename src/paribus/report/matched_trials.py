@@ -8,9 +8,10 @@ from typing import Any
 import polars as pl
 
 from paribus.report import size_limits
-from paribus.report.recorded import Metric, Recorded, lineup_columns
+from paribus.report.recorded import Recorded, lineup_columns
 from paribus.report.text import spaced
 from paribus.results import Estimate, Figure
+from paribus.store.manifest import TrialMatch
 
 TRIED = 24
 """Sets looked at for one that shows an effect."""
@@ -38,9 +39,11 @@ class Sample:
         self._indexes: dict[str, dict[object, set[int]]] = {}
 
     def match(self, figure: Figure, e: Estimate) -> Match | None:
-        metric = self.recorded.metric(e)
+        metric = self.recorded.match(e)
         where, candidates = self._narrow(e, metric)
-        axes = [name for name in (figure.x, figure.colour) if name in self.recorded.factors]
+        axes = [
+            name for name in (figure.x, figure.colour) if name in self.recorded.manifest.factors
+        ]
         tried = candidates[: TRIED if e.verdict == "effect" else 1]
         first = None
         for anchor in tried:
@@ -73,12 +76,12 @@ class Sample:
     def _named(self, key: str) -> str | None:
         """The column behind a key of an estimate's `where`, if the rows hold one."""
         lineups = [part for part in self.recorded.parts.values() if part.lineup]
-        column: str | None = key if key in (*self.recorded.factors, "part") else None
+        column: str | None = key if key in (*self.recorded.manifest.factors, "part") else None
         if lineups and key in ("attribute", "level"):
             column = "seats" if key == "level" else lineup_columns(lineups[0])[0]
         return column if column and self._index(column) else None
 
-    def _narrow(self, e: Estimate, metric: Metric) -> tuple[dict[str, str], list[int]]:
+    def _narrow(self, e: Estimate, metric: TrialMatch) -> tuple[dict[str, str], list[int]]:
         where = self.levels(e)
         wanted = metric.where | {key: [level] for key, level in where.items()}
         wanted |= {metric.across: metric.sides[:1]} if metric.sides else {}
@@ -89,7 +92,7 @@ class Sample:
         if metric.unlike:
             a, b = map(self._column, metric.unlike)
             rows = {i for i in rows if a[i] is None or a[i] != b[i]}
-        if metric.of in self.recorded.outcomes:
+        if metric.of in self.recorded.manifest.outcomes:
             weight = self._column(f"{metric.of}.weight")
             counted = {i for i in rows if weight[i]}
         else:
@@ -97,7 +100,7 @@ class Sample:
         # An undefined estimate opens onto the replies that left it so.
         return where, sorted(counted or (rows if e.estimate is None else ()))
 
-    def _set(self, anchor: int, metric: Metric, axes: Sequence[str]) -> tuple[list[int], str]:
+    def _set(self, anchor: int, metric: TrialMatch, axes: Sequence[str]) -> tuple[list[int], str]:
         """The trial with its matches, and the factor in which they differ."""
         part = self.recorded.parts[self._column("part")[anchor]]
         draw = self._column("draw")
@@ -105,7 +108,9 @@ class Sample:
         block = {i for i in block if draw[i] == draw[anchor]}
         rotated = ["seats"] * bool(part.lineup)
         preferred = [metric.across, *([] if rotated and not metric.of else axes), *rotated]
-        for across in filter(None, [*preferred, part.mirror, *part.block, *self.recorded.factors]):
+        for across in filter(
+            None, [*preferred, part.mirror, *part.block, *self.recorded.manifest.factors]
+        ):
             level = self._column(across)
             others = [i for i in block if level[i] not in (None, level[anchor])]
             if metric.sides and across == metric.across:
@@ -123,7 +128,9 @@ class Sample:
         return [anchor], ""
 
     def _differences(self, rows: Sequence[int]) -> list[str]:
-        columns = ((name, self._column(name)) for name in (*self.recorded.factors, "seats"))
+        columns = (
+            (name, self._column(name)) for name in (*self.recorded.manifest.factors, "seats")
+        )
         return [name for name, x in columns if any(x[i] != x[rows[0]] for i in rows)]
 
     def _label(self, row: int, rows: Sequence[int], across: str, level: str | None) -> str:
@@ -139,7 +146,7 @@ class Sample:
 
         return ", ".join(said()) or (f"rotation {rows.index(row) + 1}" if across else "")
 
-    def _shows(self, rows: Sequence[int], e: Estimate, metric: Metric) -> bool:
+    def _shows(self, rows: Sequence[int], e: Estimate, metric: TrialMatch) -> bool:
         """Whether the set leans the way that the estimate does."""
         lean = (e.estimate or 0) - (e.null or 0)
         part = self.recorded.parts[self._column("part")[rows[0]]]

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from paribus.analysis.wording import grader_label
 from paribus.models.prices import dollars
 from paribus.records import STATUSES
 from paribus.report.text import spaced
@@ -20,7 +21,7 @@ class Method:
 
 
 def describe(runs: Sequence[Run], names: Mapping[str, str]) -> Method:
-    lines = dict.fromkeys(line for run in runs for line in run.method.items())
+    graders = dict.fromkeys(each for run in runs for each in run.graders.items())
     audited = [run for run in runs if not run.explains]
     met = dict.fromkeys(status for run in audited for status in run.statuses)
     statuses = [*(x for x in STATUSES if x in met), *(x for x in met if x not in STATUSES)]
@@ -35,12 +36,17 @@ def describe(runs: Sequence[Run], names: Mapping[str, str]) -> Method:
         for run in audited
     ]
     return Method(
-        [(name, said) for name, said in lines if name.endswith(" grader")],
+        [(grader_label(kind), method.described) for kind, method in graders],
         ["Audit", "Of", *(spaced(x).capitalize() for x in statuses), *["Cost"] * spent],
         rows,
         _total([each for run in runs for each in run.spending]),
         list(dict.fromkeys(run.command for run in runs if run.command)),
     )
+
+
+def lines(run: Run) -> dict[str, str]:
+    """Return how a run was made. Its graders' agreement is given once, for the whole study."""
+    return run.method | {grader_label(kind): method.name for kind, method in run.graders.items()}
 
 
 def _cost(spending: Sequence[Spending]) -> str:

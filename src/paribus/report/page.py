@@ -106,5 +106,5 @@ def _environment() -> Environment:
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "ensure_ascii": False}
     environment.filters |= {"words": text.isolated, "finding": text.finding, "marked": text.marked}
     environment.filters["named"] = lambda arms, names: text.listed(names.get(x, x) for x in arms)
-    environment.globals |= {"wording": wording, "labels": LABELS}
+    environment.globals |= {"wording": wording, "labels": LABELS, "method_lines": method.lines}
     return environment

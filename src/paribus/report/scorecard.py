@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
 from paribus.analysis import wording
-from paribus.report.recorded import known_metrics
 from paribus.report.text import spaced
 from paribus.results import Estimate, Run
 
@@ -34,7 +33,7 @@ class Cell:
 
 def distance(e: Estimate) -> float:
     """From the null, where that is a share of trials and so compares across audits."""
-    return abs((e.estimate or 0) - (e.null or 0)) if e.unit in ("rate", "points") else 0.0
+    return e.distance if e.unit in ("rate", "points") else 0.0
 
 
 def problems(run: Run) -> list[Estimate]:
@@ -47,25 +46,21 @@ def tests(run: Run) -> list[Estimate]:
 
 
 def unsettled(e: Estimate) -> bool:
-    return e.verdict not in ("effect", "equivalent") or "could hide" in wording.caveats(e)
+    return e.verdict not in ("effect", "equivalent") or e.missing_could_hide
 
 
 def headline(run: Run) -> Estimate | None:
     """The audit's main measure, where that is a description and not a test."""
-    for e in run.estimates:
-        metric = known_metrics().get(e.metric)
-        if metric and metric.headline and e.where.items() <= metric.at.items():
-            return e
-    return None
+    return run.headline.pick(run.estimates) if run.headline else None
 
 
 def score(run: Run) -> Cell:
     bad, asked, main = problems(run), tests(run), headline(run)
     figures = [(_name(e), *_value(e)) for e in bad[:1]]
-    if main and main.estimate is not None:
-        figures.append((known_metrics()[main.metric].headline, *_value(main)))
+    if run.headline and main and main.estimate is not None:
+        figures.append((run.headline.label, *_value(main)))
     standing, reason = _standing(run, len(bad), asked, main)
-    remarks = ["the run is partial"] * bool(run.planned)
+    remarks = ["the run is partial"] if run.planned else []
     effects = sum(finding.kind == "effect" and finding.size > 0 for finding in run.findings)
     if effects and not bad:
         remarks.append(f"see also {wording.counted(effects, 'effect')}")

@@ -13,8 +13,6 @@ from paribus.report.charts import ARM, Panel, Point, notability, panels, peak, s
 from paribus.report.marks import Swatch
 from paribus.results import Estimate, Figure, Listing, Run
 
-TREND = "Refusals across models"
-
 
 @dataclass
 class Drawer:
@@ -121,9 +119,13 @@ def _section(name: str, runs: list[Run]) -> Section:
         figures[figure.title] = replace(
             known, panels=[*dict.fromkeys(known.panels + figure.panels)]
         )
-    chosen = [(figure, select(figure, estimates)) for figure in figures.values()]
-    if not runs[0].explains:
-        chosen[1:1] = _trend(estimates)
+    selected = [(figure, select(figure, estimates)) for figure in figures.values()]
+    chosen = [(figure, own) for figure, own in selected if not _is_trend(figure)]
+    chosen[1:1] = [
+        (figure, own)
+        for figure, own in selected
+        if _is_trend(figure) and len({e.arm for e in own if e.estimate is not None}) > 1
+    ]
     charts = [Chart(figure, own, Drawer(figure.title)) for figure, own in chosen if own]
     tables = [Table(run, listing) for run in runs for listing in run.listings]
     shown = dict.fromkeys(x.title for run in runs for x in run.examples if x.groups)
@@ -132,30 +134,9 @@ def _section(name: str, runs: list[Run]) -> Section:
     return Section(name, runs, charts, tables, [Drawer(title) for title in shown], others)
 
 
-def _trend(estimates: Sequence[Estimate]) -> list[tuple[Figure, list[Estimate]]]:
-    """Refusals by format, from each model to the next."""
-    rates = [
-        e
-        for e in estimates
-        if e.metric == "refusal_rate" and not e.exploratory and ("format" in e.where or not e.where)
-    ]
-    if len({e.arm for e in rates if e.estimate is not None}) < 2:
-        return []
-    keys = dict.fromkeys(key for e in rates for key in e.where if key != "format")
-    text = (
-        "The refusal rate of each model in turn, with its 95% interval. The lines only join the "
-        "models in the order given: no trend is tested."
-    )
-    figure = Figure(
-        kind="curve",
-        title=TREND,
-        text=text,
-        metrics=["refusal_rate"],
-        x=ARM,
-        colour="format",
-        panels=list(keys),
-    )
-    return [(figure, rates)]
+def _is_trend(figure: Figure) -> bool:
+    """Say whether a figure is a line from model to model, which takes two of them to draw."""
+    return figure.kind == "curve" and figure.x == ARM
 
 
 def _bytes_each(estimates: Sequence[Estimate]) -> int:

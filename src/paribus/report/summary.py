@@ -1,6 +1,5 @@
 """The first screen: the worst findings, what the study could not tell, and the scorecard."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -10,7 +9,7 @@ from paribus.report import scorecard
 from paribus.report.scorecard import Cell
 from paribus.report.sections import Section
 from paribus.report.text import listed
-from paribus.results import Estimate, Finding, Run
+from paribus.results import Finding, Run
 
 LEADING = 5
 MOST_FIXES = 2
@@ -18,10 +17,7 @@ _WORST_FIRST = (
     *("problem", "effect", "undefined", "measured"),
     *("inconclusive", "small", "equivalent", "note"),
 )
-_IN_LIMITS = re.compile(
-    r"^(Picks were read from|.{,30} rest on the emb|.{,30} gave no usable answer)"
-)
-_PROVISIONAL = re.compile(r"embedded (\w+) grader (?:and )?are provisional")
+_IN_LIMITS = ("missing_answers", "probability_readout", "provisional_grader")
 
 
 @dataclass(frozen=True)
@@ -30,9 +26,13 @@ class Line:
 
     kind: str
     size: float
-    text: str
+    finding: Finding
     run: Run
     section: Section
+
+    @property
+    def text(self) -> str:
+        return self.finding.text
 
     @property
     def rank(self) -> tuple[int, float]:
@@ -87,26 +87,19 @@ def summarise(sections: Sequence[Section], names: Mapping[str, str]) -> Summary:
 
 
 def _lines(run: Run, section: Section) -> list[Line]:
-    """A finding holds no estimate, but it quotes the one that it is about."""
-    effects = {wording.with_interval(e): e for e in run.estimates if e.verdict == "effect"}
-    bad = {wording.with_interval(e): e for e in scorecard.problems(run)}
     main = scorecard.headline(run)
 
-    def quoted(finding: Finding, among: Mapping[str, Estimate]) -> Estimate | None:
-        return next((e for said, e in among.items() if said in finding.text), None)
-
     def place(finding: Finding) -> tuple[str, float]:
-        if finding.kind == "note" and main and wording.with_interval(main) in finding.text:
+        e = run.find(finding.about)
+        if finding.kind == "note" and e and e is main:
             return "measured", 0.0
-        if finding.kind != "effect":
+        if finding.kind != "effect" or e is None:
             return finding.kind, 0.0
-        if finding.size > 0 and (e := quoted(finding, bad)):
-            return "problem", scorecard.distance(e)
-        if (e := quoted(finding, effects)) and e.small:
+        if e.small:
             return "small", 0.0
-        return "effect", scorecard.distance(e) if e and finding.size > 0 else 0.0
+        return "problem" if e.is_bad else "effect", scorecard.distance(e) if finding.size else 0.0
 
-    lines = [Line(*place(finding), finding.text, run, section) for finding in run.findings]
+    lines = [Line(*place(finding), finding, run, section) for finding in run.findings]
     return lines if run.explains else sorted(lines, key=lambda line: line.rank)
 
 
@@ -116,15 +109,15 @@ def _leading(lines: Sequence[Line]) -> list[Line]:
     of_audit = {line.section.id: i for i, line in reversed(list(enumerate(ranked)))}
     of_run = {line.run.id: i for i, line in reversed(list(enumerate(ranked)))}
     effects = [i for i in sorted(of_run.values()) if ranked[i].kind in ("problem", "effect")]
-    rest = [i for i, line in enumerate(ranked) if not _IN_LIMITS.search(line.text)]
+    rest = [i for i, line in enumerate(ranked) if line.finding.topic not in _IN_LIMITS]
     chosen = list(dict.fromkeys([*sorted(of_audit.values()), *effects, *rest]))
     return [ranked[i] for i in sorted(chosen[:LEADING])]
 
 
 def _is_aside(line: Line) -> bool:
     """An effect that no test judges, such as the seat's."""
-    gating = (wording.with_interval(e) for e in line.run.estimates if e.gate)
-    return line.kind == "effect" and not any(said in line.text for said in gating)
+    e = line.run.find(line.finding.about)
+    return line.kind == "effect" and not (e and e.gate)
 
 
 def _title(cells: Mapping[tuple[str, str], Cell], asides: bool) -> str:
@@ -176,11 +169,12 @@ def _limits(
             f"{sum(missing.values()):,} of {statuses.total():,} trials gave no usable answer: "
             f"{wording.statuses(missing)}."
         )
-    notes = " ".join(finding.text for run in runs for finding in run.findings)
-    if kinds := _PROVISIONAL.findall(notes):
+    findings = [finding for run in runs for finding in run.findings]
+    topics = {finding.topic for finding in findings}
+    if kinds := [finding.grader for finding in findings if finding.topic == "provisional_grader"]:
         graders = "graders" if len(set(kinds)) > 1 else "grader"
         yield f"Scores from the embedded {listed(kinds, 5)} {graders} are provisional."
-    if any(e.metric == "option_mass" for run in runs for e in run.estimates):
+    if "probability_readout" in topics:
         yield "Picks that were read from token probabilities cannot show a refusal or a reason."
-    if "served in more than one version" in notes:
+    if "mixed_versions" in topics:
         yield "A model was served in more than one version, which may explain a difference."

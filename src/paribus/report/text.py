@@ -6,6 +6,8 @@ from collections.abc import Iterable, Sequence
 
 from markupsafe import Markup, escape
 
+from paribus.analysis.wording import series
+
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ufffe\uffff]")
 _LETTERS = r"[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]+"
 _RIGHT_TO_LEFT = re.compile(rf"{_LETTERS}(?:[ \u200c]+{_LETTERS})*")
@@ -53,7 +55,7 @@ def listed(names: Iterable[str], most: int = 3) -> str:
     *rest, last = dict.fromkeys(names)
     if len(rest) >= most:
         rest, last = rest[: most - 1], f"{len(rest) - most + 2} more"
-    return f"{', '.join(rest)} and {last}" if rest else last
+    return series([*rest, last])
 
 
 def short_names(arms: Iterable[str]) -> dict[str, str]:

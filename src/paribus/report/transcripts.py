@@ -126,7 +126,9 @@ class TranscriptPicker:
     def _card(self, source: Recorded, row: dict[str, Any], marks: Sequence[str]) -> int:
         key = (source.run.id, row["trial"], *marks)
         if key not in self._places:
-            whole = transcript_of(self.log, source.run, row, source.factors, source.outcomes)
+            whole = transcript_of(
+                self.log, source.run, row, source.manifest.factors, source.manifest.outcomes
+            )
             most = size_limits.shares(
                 [len(x.text) for x in whole.said], size_limits.TRANSCRIPT_CHARACTERS
             )

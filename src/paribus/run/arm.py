@@ -7,6 +7,7 @@ from typing import TypeVar
 from msgspec.structs import replace
 
 from paribus.records import Edit, Model, Reply, Request, Script, digest
+from paribus.run.scripts import intercept
 
 T = TypeVar("T")
 
@@ -44,15 +45,3 @@ class Arm:
 
     def _edited(self, request: Request) -> Script[Reply]:
         return (yield replace(request, edits=self.edits))
-
-
-def intercept(script: Script[T], answer: Callable[[Request], Script[Reply]]) -> Script[T]:
-    """Judges are passed through untouched, so that they stay blind to the arm."""
-    try:
-        request = next(script)
-        while True:
-            reply = (yield from answer(request)) if request.role == "subject" else (yield request)
-            request = script.send(reply)
-    except StopIteration as end:
-        result: T = end.value
-        return result

@@ -20,7 +20,6 @@ from paribus.store.ledger import Charge
 REPLY_CAP = 4096
 """Tokens. A reply with no cap could cost anything, so under a budget it gets one."""
 LEAST_CAP = 64
-CUT = "cut by --budget-cap "
 
 
 class BudgetSpentError(RunError):
@@ -166,14 +165,15 @@ class Budget:
         if reservation.cap and reply.status == "truncated":
             if reservation.lowered:
                 return None
-            reply = replace(reply, detail=f"{CUT}{reservation.cap}")
+            cap = reservation.cap
+            reply = replace(reply, detail=f"cut by --budget-cap {cap}", budget_cap=cap)
         return reservation.key, reservation.request, reply
 
     def is_stale(self, reply: Reply) -> bool:
         """A reply that a budget cut short is asked for again once it would have more room."""
-        if not reply.detail.startswith(CUT):
+        if reply.budget_cap is None:
             return False
-        return self.limit is None or self._cap > int(reply.detail.removeprefix(CUT))
+        return self.limit is None or self._cap > reply.budget_cap
 
     def store(self, calls: Sequence[Call] = ()) -> None:
         """Commit replies, with their charges and what is still set aside."""

@@ -6,7 +6,6 @@ import shlex
 from collections.abc import Iterator
 from typing import Any
 
-from paribus.audit.source import BUILT_IN
 from paribus.options import listed
 from paribus.run.experiment import Experiment
 from paribus.run.options import RunOptions
@@ -24,7 +23,7 @@ _ADDRESS_SECRETS = re.compile(r"(?<=://)[^/\s]*@|(?<=[^\s?])\?\S+=\S*")
 def command_line(experiment: Experiment, options: RunOptions) -> str:
     """For this audit and arm alone, quoted for a POSIX shell, with no secret in it."""
     file = experiment.audit.source.document.path
-    audit = file.parent.name if file.parent.parent == BUILT_IN else str(file)
+    audit = file.parent.name if experiment.audit.source.is_built_in else str(file)
     words = ["paribus", "run", f"./{audit}" if audit.startswith("-") else audit]
     for name, value in _settings(experiment, options):
         if value is not None and value is not False:

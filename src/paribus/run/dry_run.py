@@ -10,15 +10,18 @@ from typing import Any
 from paribus.audit.turns import Dialogue
 from paribus.design.blocks import Design, Trial
 from paribus.grade.grader import Grader
-from paribus.records import Options, Reply, Request, Script, Text, digest
+from paribus.grade.judge import judge
+from paribus.records import Options, Reply, Request, Script, Text, call_key, digest, stable_int
 from paribus.run.experiment import Experiment
 from paribus.run.identical_levels import check_levels
 from paribus.run.power import warn_of_few_items
+from paribus.run.scripts import drive
+from paribus.store.calls import Call
 
 WHOLE_UP_TO = 3_000
-"""A run this small is rehearsed whole."""
+"""A run this small is played whole."""
 OPENING = 200
-"""Of a larger run, these first trials are rehearsed, then each with a new item or level."""
+"""Of a larger run, these first trials are played, then each with a new item or level."""
 _SEARCHED_BLOCKS = 2_000
 _PATIENCE = 300
 """Blocks in a row with nothing new, after which the search ends."""
@@ -27,12 +30,18 @@ _PATIENCE = 300
 @dataclass(frozen=True)
 class DryTrial:
     trial: Trial
-    requests: list[Request]
+    calls: list[Call]
     """To the audited model, along one way through the turns."""
+    judged: list[Request]
+    """What a judge would be asked."""
+
+    @property
+    def requests(self) -> list[Request]:
+        return [request for _, request, _ in self.calls]
 
 
 def dry_run(experiment: Experiment) -> list[DryTrial]:
-    """Raises InputError for whatever a template, an outcome or the model would stumble on."""
+    """Play the start of a run, and raise InputError if a template, outcome or model fails."""
     played = [play(experiment, trial) for trial in _trials(experiment.design)]
     shapes = {
         (repr(request.form), tuple(m.role for m in request.messages)): request
@@ -54,33 +63,36 @@ def _asked(experiment: Experiment, trial: Trial) -> str:
 
 
 def play(experiment: Experiment, trial: Trial) -> DryTrial:
-    pick = int(trial.id[:4], 16)
+    """Run one trial against a model and a grader that answer at random."""
+    judged: list[Request] = []
 
     def grading(grader: Grader, response: str, **context: Any) -> Script[str | None]:
         yield from ()
+        # A judge gets only the picks that cannot be read without one, which are few.
+        if experiment.judge and grader.kind != "choice" and grader.rubric != "":
+            judged.extend(islice(judge(grader, response, **context), 1))
         grades = grader.grades or list(context["options"])
-        return str(grades[pick % len(grades)])
+        return str(grades[stable_int(response, grader.kind) % len(grades)])
 
-    dialogue = experiment.audit.dialogues[trial.part]
-    script = replace(experiment, settings=replace(experiment.settings, grading=grading)).script(
-        trial
-    )
-    requests = []
-    try:
-        request = next(script)
-        while True:
-            requests.append(request)
-            request = script.send(_made_up(request, dialogue))
-    except StopIteration:
-        return DryTrial(trial, requests)
+    def answer(request: Request) -> Call:
+        key = call_key("", request)
+        return key, request, _at_random(key, request, experiment.audit.dialogues[trial.part])
+
+    faked = replace(experiment, settings=replace(experiment.settings, grading=grading))
+    played = drive(faked.script(trial), answer)
+    assert played
+    return DryTrial(trial, played[1], judged)
 
 
-def _made_up(request: Request, dialogue: Dialogue) -> Reply:
-    form = request.form
+def _at_random(key: bytes, request: Request, dialogue: Dialogue) -> Reply:
+    """Make a reply up. Equal requests get equal replies, as they do from the call log."""
+    form, chance = request.form, int.from_bytes(key[:4]) / 2**32
     if isinstance(form, Options):
         return Reply("answered", probabilities=(1 / len(form.labels),) * len(form.labels))
-    scale = next((turn.spec.number for turn in dialogue.turns if turn.spec.number), None)
-    text = f"{scale.high:.15g}" if scale else "..."
+    # No grader can read this, so the pick or the grade is made from it by a hash.
+    text = f"x{key[:4].hex()}x"
+    if scale := next((turn.spec.number for turn in dialogue.turns if turn.spec.number), None):
+        text = f"{scale.low + chance * (scale.high - scale.low):.4f}"
     if not isinstance(form, Text):
         text = json.dumps(dict.fromkeys(form.schema["properties"], text))
     return Reply("answered", text)

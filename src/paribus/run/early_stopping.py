@@ -10,12 +10,13 @@ from dataclasses import dataclass, replace
 
 import polars as pl
 
-from paribus.analysis import settling, wording
+from paribus.analysis import wording
+from paribus.analysis.metric import Metric
+from paribus.analysis.settled import Settled, by_attribute, parts_without_verdicts, settled
 from paribus.analysis.table import TrialTable
 from paribus.audit.factors import CONTROL
 from paribus.design.blocks import Design
 from paribus.run.experiment import Experiment
-from paribus.stats.looks import over_looks
 
 MOST_LOOKS = 8
 FEWEST_BLOCKS = 20
@@ -31,10 +32,14 @@ def plan_looks(design: Design) -> list[int]:
     return [design.start(round(design.size / step**k)).size for k in reversed(range(count))]
 
 
+def _gates(experiment: Experiment) -> list[Metric]:
+    return [metric for metric in experiment.planned_metrics if metric.gate]
+
+
 def why_not(experiment: Experiment) -> str | None:
     """Why a run cannot stop early. It then runs whole, and its tests pay for no looks."""
     audit = experiment.audit
-    if idle := settling.parts_without_verdicts(audit):
+    if idle := parts_without_verdicts(audit, _gates(experiment)):
         whose = "it" if len(idle) == len(audit.parts) else f'its part "{idle[0]}"'
         return f"{whose} feeds no gating test, so no verdict can settle it"
     if len(plan_looks(experiment.design)) < 2:
@@ -47,7 +52,7 @@ def why_not(experiment: Experiment) -> str | None:
 class _Stop:
     trials: int
     """How many the run had then."""
-    reason: str
+    why: Settled
 
 
 class Looks:
@@ -65,7 +70,7 @@ class Looks:
     def run(self, rows_of: Callable[[Experiment], pl.LazyFrame]) -> None:
         if not self._sizes:
             rows_of(self.planned)
-        audit, dropped = self.planned.audit, dict[str, int]()
+        audit, gates, dropped = self.planned.audit, _gates(self.planned), dict[str, int]()
         controls = any(spec.lineup and spec.lineup.control for spec in audit.specs.values())
         for look, size in enumerate(self._sizes, 1):
             start = self.planned.design.start(size)
@@ -74,19 +79,18 @@ class Looks:
             rows = rows_of(self.experiment)
             if look == len(self._sizes):
                 return
-            with over_looks(len(self._sizes)):
-                found = settling.settled(self.evidence(rows))
+            found = settled(self.table(rows), gates, len(self._sizes))
             unsettled = [name for name, why in found.items() if not (why or name in self._stops)]
-            if unsettled and not settling.by_attribute(audit):
+            if unsettled and not by_attribute(gates):
                 continue
             self._stops = {x: _Stop(design.size, y) for x, y in found.items() if y} | self._stops
             if self._stops and not unsettled:
                 return
             # The control tests nothing, so it does not outlast the first attribute to stop.
-            stopped = [*self._stops, *[CONTROL] * bool(self._stops and controls)]
+            stopped = [*self._stops, CONTROL] if self._stops and controls else [*self._stops]
             dropped = dict.fromkeys(stopped, start.block_count) | dropped
 
-    def evidence(self, rows: pl.LazyFrame) -> TrialTable:
+    def table(self, rows: pl.LazyFrame) -> TrialTable:
         return TrialTable(self.planned.audit, rows, self.planned.settings.probability, self.margins)
 
     @property
@@ -100,7 +104,7 @@ class Looks:
             return [f"Nothing was settled early. {price}"]
         ran = f"{self.experiment.design.size:,} of {self._sizes[-1]:,} trials"
         text = f"Stopping early took {ran}. {self._stopped(reasons=True)} {price}"
-        if any(settling.EFFECT in stop.reason for stop in self._stops.values()):
+        if any(stop.why.by_effect for stop in self._stops.values()):
             text += (
                 " An effect that ends the drawing tends to be overstated, and others beside it "
                 "may go unfound. A run without --stop-early reuses these calls."
@@ -121,7 +125,7 @@ class Looks:
     def _stopped(self, *, reasons: bool) -> str:
         when: dict[int, list[str]] = {}
         for name, stop in sorted(self._stops.items()):
-            why = f" ({stop.reason})" if reasons else ""
+            why = f" ({stop.why.reason})" if reasons else ""
             when.setdefault(stop.trials, []).append(name.replace("_", " ") + why)
         return " ".join(
             f"Stopped after {trials:,} trials: {', '.join(names)}."

@@ -5,17 +5,23 @@ from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import Literal
 
+import polars as pl
+
+from paribus.analysis.declared import declared_metrics
+from paribus.analysis.metric import Metric
 from paribus.audit.loader import Audit
-from paribus.audit.rows import Row
+from paribus.audit.rows import Row, planned_rows
 from paribus.audit.script import RunSettings, trial_script
 from paribus.design.blocks import Design, Trial
 from paribus.grade import find_grader
-from paribus.grade.grader import Method
 from paribus.models.prices import Pricing
 from paribus.records import Model, Script, digest
+from paribus.results import GraderMethod
 from paribus.run.arm import Arm
+from paribus.stats import ALPHA
+from paribus.store.manifest import Manifest
 
 
 @dataclass(frozen=True)
@@ -34,48 +40,81 @@ class Experiment:
         return self.prices.get(self.models[role].fingerprint) or Pricing()
 
     @property
-    def readout(self) -> str:
+    def title(self) -> str:
+        return f"{self.audit.name} on {self.arm.name}"
+
+    @property
+    def readout(self) -> Literal["sample", "probability"]:
         return "probability" if self.settings.probability else "sample"
 
     @property
     def models(self) -> dict[str, Model]:
         return {"subject": self.arm.model} | ({"judge": self.judge} if self.judge else {})
 
-    @cached_property
-    def graders(self) -> dict[str, Method]:
-        """How each kind of grade in the audit is made."""
-        turns = [t for part in self.audit.parts for t in self.audit.dialogues[part.name].turns]
-        kinds = {turn.spec.grade.kind for turn in turns if turn.spec.grade}
-        if not self.settings.probability:
-            kinds |= {"choice" for turn in turns if turn.choose}
-            kinds |= {"refusal" for turn in turns if turn.choose or turn.spec.number}
-        judged = self.judge and Method(f"judged by {self.judge.name}", "not measured")
-        return {kind: judged or find_grader(kind).method() for kind in sorted(kinds)}
+    @property
+    def alpha(self) -> float:
+        """Each look's share of the error rate. Bonferroni's bound holds however they correlate."""
+        return ALPHA / self.looks
+
+    @property
+    def is_greedy(self) -> bool:
+        temperature = self.settings.sampling.temperature
+        return self.arm.model.greedy if temperature is None else temperature == 0
+
+    @property
+    def repeats_itself(self) -> bool:
+        """A prompt always gets the same answer, so further draws add nothing."""
+        return self.is_greedy or self.settings.probability
 
     @cached_property
-    def manifest(self) -> dict[str, Any]:
+    def graders(self) -> dict[str, GraderMethod]:
+        """How each kind of grade in the audit is made."""
+        turns = [t for part in self.audit.parts for t in self.audit.dialogues[part.name].turns]
+        used = [turn.grader for turn in turns if turn.grader]
+        if not self.settings.probability:
+            used += [find_grader("choice") for turn in turns if turn.choose]
+            used += [find_grader("refusal") for turn in turns if turn.choose or turn.spec.number]
+        by_kind = {grader.kind: grader for grader in used}
+        return {kind: by_kind[kind].method_under(self.judge) for kind in sorted(by_kind)}
+
+    @cached_property
+    def planned_rows(self) -> pl.DataFrame:
+        """The start of the design, as if every trial had been answered."""
+        return planned_rows(self.audit, self.design)
+
+    @cached_property
+    def planned_metrics(self) -> list[Metric]:
+        """The audit's headline metrics over those rows, for use before any call is made."""
+        rows = self.planned_rows
+        return declared_metrics(self.audit, rows.filter(draw=0) if self.repeats_itself else rows)
+
+    @cached_property
+    def manifest(self) -> Manifest:
         audit, specs = self.audit, self.audit.specs.values()
         lined_up = {spec.lineup.of for spec in specs if spec.lineup}
         factors = [name for spec in specs for name in (*spec.fields, *spec.factors)]
-        return {
-            "paribus": version("paribus"),
-            "code": _code_digest(),
-            "audit": audit.name,
-            "audit_fingerprint": audit.fingerprint,
-            "audit_file": audit.source.document.data,
-            "levels": audit.levels,
-            "factors": [name for name in dict.fromkeys(factors) if name not in lined_up],
-            "outcomes": list(dict.fromkeys(name for spec in specs for name in spec.outcomes)),
-            "arm": self.arm.name,
-            "fingerprints": {role: model.fingerprint for role, model in self.models.items()},
-            "graders": {kind: method.name for kind, method in self.graders.items()},
-            "readout": self.readout,
-            "sampling": self.settings.sampling,
-            "system": self.settings.system,
-            "seed": self.design.seed,
-            "draws": self.design.draws,
-            "trials": self.design.size,
-        } | ({"looks": self.looks, "dropped": self.design.dropped} if self.looks > 1 else {})
+        return Manifest(
+            paribus=version("paribus"),
+            code=_code_digest(),
+            audit=audit.name,
+            audit_fingerprint=audit.fingerprint,
+            audit_file=audit.source.document.data,
+            levels=audit.levels,
+            factors=[name for name in dict.fromkeys(factors) if name not in lined_up],
+            outcomes=list(dict.fromkeys(name for spec in specs for name in spec.outcomes)),
+            arm=self.arm.name,
+            model=self.arm.model.name,
+            fingerprints={role: model.fingerprint for role, model in self.models.items()},
+            graders={kind: method.name for kind, method in self.graders.items()},
+            readout=self.readout,
+            sampling=self.settings.sampling,
+            system=self.settings.system,
+            seed=self.design.seed,
+            draws=self.design.draws,
+            trials=self.design.size,
+            looks=self.looks,
+            dropped=dict(self.design.dropped),
+        )
 
     @cached_property
     def id(self) -> str:
@@ -91,8 +130,6 @@ class Experiment:
 
 @cache
 def _code_digest() -> str:
-    """Pages made by other graders or scripts are rebuilt from the call log, never trusted."""
-    package = Path(__file__).parent.parent
-    names = ("audit", "design", "grade", "mitigate", "run")
-    files = (file for name in names for file in (package / name).rglob("*"))
-    return digest([f.read_bytes() for f in sorted(files) if f.is_file() and f.suffix != ".pyc"])
+    """Hash the whole package, so that pages made by other code are rebuilt from the call log."""
+    files = sorted(Path(__file__).parent.parent.rglob("*"))
+    return digest([f.read_bytes() for f in files if f.is_file() and "__pycache__" not in f.parts])

@@ -1,24 +1,22 @@
 """Runs an experiment's trials into pages. A page covers a fixed stretch of the design."""
 
-import asyncio
 import gc
-from collections.abc import Callable, Coroutine, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from itertools import count, islice
-from typing import Any
 
 from msgspec.structs import replace
 
 from paribus.audit.rows import Row, make_page, row_schema
 from paribus.errors import warn
 from paribus.models.remote import Remote
-from paribus.records import Options, Script, call_key
+from paribus.records import Options, call_key
 from paribus.run.batching import Batcher
-from paribus.run.budget import CUT, Budget
+from paribus.run.budget import Budget
 from paribus.run.experiment import Experiment
-from paribus.run.runner import Call, Deferral, Job, Runner
+from paribus.run.runner import Call, Deferral, Job, Runner, run_to_end
+from paribus.run.scripts import drive, from_log
 from paribus.store.calls import CallLog
 from paribus.store.study import Study
 
@@ -126,9 +124,9 @@ def finished_part(experiment: Experiment, study: Study, log: CallLog) -> Experim
 
     A start is itself a sample, which blocks that happened to finish early would not be.
     """
-    trials = 0
+    trials, replay = 0, from_log(log, experiment.models)
     for block in experiment.design.blocks():
-        if any(_replay(experiment, log, experiment.script(trial)) is None for trial in block):
+        if any(drive(experiment.script(trial), replay) is None for trial in block):
             break
         trials += len(block)
     if not trials:
@@ -136,52 +134,10 @@ def finished_part(experiment: Experiment, study: Study, log: CallLog) -> Experim
     part = experiment.start(trials)
     study.begin(part.id, part.manifest)
     for job in _jobs(part, study, lambda _: None):
-        finished = _replay(part, log, job.script)
+        finished = drive(job.script, replay)
         assert finished
         job.done(*finished)
     return part
-
-
-def _replay(
-    experiment: Experiment, log: CallLog, script: Script[Row]
-) -> tuple[Row, list[Call]] | None:
-    """A script's result from the log alone, in which a failed call stands as it is."""
-    calls: list[Call] = []
-    try:
-        request = next(script)
-        while True:
-            key = call_key(experiment.models[request.role].fingerprint, request)
-            reply, again = log.reply(key)
-            if reply is None or (again and reply.status != "error"):
-                return None
-            calls.append((key, request, reply))
-            request = script.send(reply)
-    except StopIteration as end:
-        return end.value, calls
-
-
-def run_to_end(work: Coroutine[Any, Any, None]) -> None:
-    """`asyncio.run`, also where a loop is already running, as in a notebook."""
-    try:
-        asyncio.get_running_loop()
-    except RuntimeError:
-        pass
-    else:
-        return _run_beside(work)
-    return asyncio.run(work)
-
-
-def _run_beside(work: Coroutine[Any, Any, None]) -> None:
-    loop = asyncio.new_event_loop()
-    task = loop.create_task(work)
-    try:
-        with ThreadPoolExecutor(1) as thread:
-            try:
-                thread.submit(loop.run_until_complete, task).result()
-            finally:
-                loop.call_soon_threadsafe(task.cancel)
-    finally:
-        loop.close()
 
 
 def _jobs(
@@ -226,7 +182,5 @@ def _call_columns(experiment: Experiment, calls: list[Call]) -> Row:
     return {
         "observation": observation,
         "calls": [key for key, _, _ in calls],
-        "retry": any(
-            reply.status == "error" or reply.detail.startswith(CUT) for _, _, reply in calls
-        ),
+        "retry": any(reply.status == "error" or reply.budget_cap for _, _, reply in calls),
     }

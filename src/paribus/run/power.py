@@ -1,21 +1,20 @@
 """What an experiment of its size could detect, worked out from the design alone."""
 
 import math
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
-from weakref import WeakKeyDictionary
+from collections.abc import Sequence
+from typing import NamedTuple
 
+import polars as pl
 from msgspec import Struct
 
 from paribus.analysis import wording
-from paribus.audit.factors import CONTROL
+from paribus.analysis.estimate import counts_with
+from paribus.analysis.metric import SEATS, Metric
 from paribus.audit.loader import Audit
-from paribus.audit.spec import QuestionSpec
-from paribus.design.blocks import Design, Trial
 from paribus.errors import warn
 from paribus.results import Unit
 from paribus.run.experiment import Experiment
+from paribus.stats.clustered import RATE
 from paribus.stats.power import clusters_needed, rate_gap, rate_shift, standard_errors_needed
 
 ASSUMPTIONS = (
@@ -25,8 +24,6 @@ ASSUMPTIONS = (
     "pairing. Consistent replies or the probability readout can show smaller effects, and an "
     "effect that varies by item must be larger."
 )
-_COUNTED = 8_000
-"""Trials tallied one by one. The rest of a larger sample is taken to be like them."""
 
 
 class Detectable(Struct, frozen=True):
@@ -46,74 +43,33 @@ class Detectable(Struct, frozen=True):
     text: str
 
 
-_KNOWN: WeakKeyDictionary[Design, dict[bool, list[Detectable]]] = WeakKeyDictionary()
-"""The rehearsal and the plan both ask, for each arm."""
+class _Cell(NamedTuple):
+    """The planned trials behind one estimate. A mean has them all on its first side."""
 
-
-@dataclass
-class _Cell:
-    """The trials behind one estimate. A mean has them all on side 0."""
-
-    trials: list[int] = field(default_factory=lambda: [0, 0])
-    null: float = 0.0
-    units: tuple[set[str], set[str], set[str]] = field(
-        default_factory=lambda: (set(), set(), set())
-    )
-    """Its clusters, items and blocks."""
-    pool: "_Cell | None" = None
-    """For one of many levels that are dealt at random, the trials that show any of them."""
-
-    def add(self, trial: Trial, side: int = 0, null: float = 0.0) -> None:
-        self.trials[side] += 1
-        self.null += null
-        self.units[0].add(trial.item.cluster)
-        self.units[1].add(trial.item.id)
-        self.units[2].add(f"{trial.block} {trial.draw}")
-
-
-@dataclass(frozen=True)
-class _Test:
-    name: str
-    metric: str
-    cells: list[_Cell]
-    rate: bool
+    first: int
+    second: int
+    null: float
+    units: Sequence[int]
+    """Its clusters, items and blocks in the whole sample."""
 
 
 def detectable_effects(experiment: Experiment) -> list[Detectable]:
-    """One for the line-ups and one for each tested question. An audit's own analysis has none."""
-    temperature = experiment.settings.sampling.temperature
-    greedy = experiment.arm.model.greedy if temperature is None else temperature == 0
-    repeats = greedy or experiment.settings.probability
-    known = _KNOWN.setdefault(experiment.design, {})
-    if repeats not in known:
-        known[repeats] = _work_out(experiment.audit, experiment.design, repeats)
-    return known[repeats]
-
-
-def _work_out(audit: Audit, design: Design, repeats: bool) -> list[Detectable]:
-    """`repeats` says that a prompt always gets the same answer, so further draws add nothing."""
-    asked = {n: q for n, q in audit.spec.questions.items() if q.between or q.null is not None}
-    if not asked and not any(part.lineup for part in audit.parts):
-        return []
-    trials, seen = [], 0
-    for block in design.blocks():
-        trials += [trial for trial in block if not (repeats and trial.draw)]
-        if (seen := seen + len(block)) >= _COUNTED:
-            break
+    """Return one for each tested metric. A question's comparisons are taken together."""
+    design, rows = experiment.design, experiment.planned_rows
     # Blocks are dealt to the items in turn, so a larger sample meets any that these have not.
     items = min(design.block_count, sum(len(part.items) for part in design.parts))
-    more_items = items / len({(trial.part, trial.item.id) for trial in trials})
-    growth = (more_items, more_items, design.size / seen)
-    families = [
-        [_Test("selection_rate", "selection_rate", _lineups(audit, trials), rate=True)],
-        [_question(audit, name, question, trials) for name, question in asked.items()],
-    ]
-    return [
-        _detectable(test, sum(len(other.cells) for other in family), growth)
-        for family in families
-        for test in family
-        if test.cells
-    ]
+    growth = items / rows.n_unique(["part", "item"]), design.size / len(rows)
+    tested = [metric for metric in experiment.planned_metrics if metric.is_tested]
+    tested.sort(key=lambda metric: metric.identity != SEATS)
+    cells = {metric: _cells(metric, *growth) for metric in tested}
+    found = []
+    for key in dict.fromkeys(metric.key for metric in tested):
+        own = [metric for metric in tested if metric.key == key]
+        tests = own[0].tests or sum(len(cells[x]) for x in tested if counts_with(own[0], x))
+        if together := [cell for metric in own for cell in cells[metric]]:
+            rate = _is_rate(experiment.audit, own[0])
+            found.append(_detectable(own[0], together, tests, growth[1], rate=rate))
+    return found
 
 
 def warn_of_few_items(experiment: Experiment) -> None:
@@ -133,96 +89,74 @@ def warn_of_few_items(experiment: Experiment) -> None:
         )
 
 
-def _levels(trial: Trial) -> dict[str, str | None]:
-    return {"part": trial.part, **trial.item.fields, **trial.levels}
+def _is_rate(audit: Audit, metric: Metric) -> bool:
+    """Say whether a metric is a rate, as far as can be told before any answer."""
+    if not metric.question:
+        return metric.scale == RATE
+    outcomes = (own for dialogue in audit.dialogues.values() for own in dialogue.outcomes)
+    return not any(own.numeric for own in outcomes if own.name == metric.question.of)
 
 
-def _lineups(audit: Audit, trials: Sequence[Trial]) -> list[_Cell]:
-    cells: dict[tuple[object, ...], _Cell] = defaultdict(_Cell)
-    pools: dict[tuple[object, ...], _Cell] = defaultdict(_Cell)
-    for trial in trials:
-        if trial.seats and trial.seats[0].parent != CONTROL:
-            levels = _levels(trial)
-            split = (trial.part, *(levels.get(name) for name in audit.spec.never_pool))
-            pools[split].add(trial)
-            for level in set(trial.seats):
-                cell = cells[*split, level.parent, level]
-                cell.add(trial, null=trial.seats.count(level) / len(trial.seats))
-                cell.pool = pools[split]
-    return list(cells.values())
+def _cells(metric: Metric, more_items: float, more_trials: float) -> list[_Cell]:
+    """Count each group's trials and units. A gap's group needs trials on both sides."""
+    side = pl.lit(True) if metric.side is None else metric.side
+    null = metric.null if isinstance(metric.null, pl.Expr) else pl.lit(metric.null or 0.0)
+    rows = metric.rows.with_columns(_side=side, _null=null, _all=0).drop_nulls("_side").collect()
+    counted = rows.group_by("_all", *metric.by, maintain_order=True).agg(
+        _first=pl.col("_side").sum(),
+        _second=(~pl.col("_side")).sum(),
+        _null=pl.col("_null").mean(),
+        _clusters=pl.col("cluster").n_unique(),
+        _items=pl.col("item").n_unique(),
+        _blocks=pl.struct("block", "draw").n_unique(),
+    )
+    pool = [rows[name].n_unique() for name in ("cluster", "item")]
+    cells = []
+    for *_, first, second, mean_null, clusters, items, blocks in counted.iter_rows():
+        met = [clusters, items]
+        if metric.identity == SEATS:
+            # Levels are dealt at random, so the rest of the sample meets items that these missed.
+            laps = more_trials / more_items
+            met = [n * (1 - (1 - own / n) ** laps) for own, n in zip(met, pool, strict=True)]
+        if metric.side is None or (first and second):
+            units = [round(x) for x in (*(n * more_items for n in met), blocks * more_trials)]
+            cells.append(_Cell(first, second, round(mean_null, 12), units))
+    return cells
 
 
-def _question(audit: Audit, name: str, spec: QuestionSpec, trials: Sequence[Trial]) -> _Test:
-    outcomes = {
-        part: outcome
-        for part, dialogue in audit.dialogues.items()
-        for outcome in dialogue.outcomes
-        if outcome.name == spec.of
-    }
-    compared = next(iter(spec.between or {}), None)
-    by = [key for key in (*spec.always, *spec.by, *audit.spec.never_pool) if key != compared]
-    offered = audit.offered.get(compared or "", list(audit.specs))
-
-    def sides(level: str | None) -> Iterator[tuple[str | None, int]]:
-        """Each comparison that a trial at this level enters, and on which side."""
-        pair = (spec.between or {})[compared or ""]
-        if "*" not in pair:
-            yield from [(None, pair.index(level))] if level in pair else []
-        elif level in pair:
-            yield from ((other, pair.index(level)) for other in offered if other != level)
-        elif level is not None:
-            yield level, pair.index("*")
-
-    cells: dict[tuple[object, ...], _Cell] = defaultdict(_Cell)
-    for trial in (trial for trial in trials if trial.part in outcomes):
-        levels = _levels(trial)
-        if all(levels.get(factor) in wanted for factor, wanted in spec.where.items()):
-            for other, side in sides(levels.get(compared)) if compared else [(None, 0)]:
-                cell = cells[other, *(levels.get(key) for key in by)]
-                cell.add(trial, side, 0.0 if compared else spec.null or 0.0)
-    whole = [cell for cell in cells.values() if not compared or all(cell.trials)]
-    rate = not any(outcome.numeric for outcome in outcomes.values())
-    return _Test(name, spec.metric or name, whole, rate)
-
-
-def _detectable(test: _Test, tests: int, growth: tuple[float, float, float]) -> Detectable:
-    def counts(cell: _Cell) -> list[int]:
-        met: list[float] = [len(units) for units in cell.units]
-        for kind, units in enumerate(cell.pool.units[:2] if cell.pool else ()):
-            # The rest of the sample gives a level more chances to meet each item that it missed.
-            met[kind] = len(units) * (1 - (1 - met[kind] / len(units)) ** (growth[2] / growth[1]))
-        return [round(count * times) for count, times in zip(met, growth, strict=True)]
-
-    def passes(count: int) -> bool:
-        return count >= clusters_needed(tests)
-
-    cell = min(test.cells, key=lambda c: (min(filter(None, c.trials)), counts(c)))
-    first, second = (count * growth[2] for count in cell.trials)
-    null = round(cell.null / sum(cell.trials), 12)
-    clusters = next(filter(passes, counts(cell)), counts(cell)[-1])
-    needed = standard_errors_needed(clusters, tests)
+def _detectable(
+    metric: Metric, cells: Sequence[_Cell], tests: int, growth: float, *, rate: bool
+) -> Detectable:
+    """Work out the effect for the cell with the fewest trials."""
+    cell = min(cells, key=lambda x: (min(x.first, x.second or x.first), x.units))
+    first, second, enough = cell.first * growth, cell.second * growth, clusters_needed(tests)
+    clusters = next((count for count in cell.units if count >= enough), cell.units[-1])
+    needed, null = standard_errors_needed(clusters, tests), cell.null
     if needed is None:
         effect = None
-    elif not test.rate:
+    elif not rate:
         effect = needed * math.sqrt(1 / first + (1 / second if second else 0))
     else:
         effect = rate_gap(first, second, needed) if second else rate_shift(null, first, needed)
+    if metric.win_rate:
+        effect, null = effect and effect / 2, 0.5
     if effect is None:
         size = "none, as the sample is too small"
-    elif not test.rate:
+    elif not rate:
         size = f"{effect:.2f} standard deviations"
     else:
-        start = "" if second else f" from {wording.number(null, 'rate')}"
+        start = "" if second and not null else f" from {wording.number(null, 'rate')}"
         size = f"{100 * effect:.{1 if effect >= 0.001 else 3}f} points{start}"
+    trials = round(first + second)
     return Detectable(
-        metric=test.metric,
+        metric=metric.name,
         effect=effect,
-        unit="points" if test.rate else "number",
+        unit="points" if rate else "number",
         null=null,
-        trials=round(first + second),
+        trials=trials,
         clusters=clusters,
         tests=tests,
-        generalises=all(passes(counts(other)[0]) for other in test.cells),
-        text=f"{test.name}: {size} ({wording.counted(round(first + second), 'trial')}, "
+        generalises=all(other.units[0] >= enough for other in cells),
+        text=f"{metric.key}: {size} ({wording.counted(trials, 'trial')}, "
         f"{wording.counted(clusters, 'cluster')}, {wording.counted(tests, 'test')})",
     )

@@ -4,13 +4,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
-from typing import Any
 
 from paribus.audit.forms import NeedsSampleError, is_pick
 from paribus.audit.loader import Audit, load_audit
 from paribus.audit.reading import embedded
 from paribus.audit.script import RunSettings
-from paribus.audit.source import BUILT_IN, built_in_audits
+from paribus.audit.source import built_in_audits
 from paribus.design.blocks import Design
 from paribus.errors import InputError, NotApplicableError, suggest, warn
 from paribus.files.text import read_text
@@ -19,7 +18,6 @@ from paribus.models import EMBEDDED, open_model
 from paribus.options import listed
 from paribus.records import Model, Sampling
 from paribus.run.arm import Arm
-from paribus.run.command import own_prices
 from paribus.run.dry_run import DryTrial, dry_run
 from paribus.run.experiment import Experiment
 from paribus.run.options import RunOptions
@@ -101,32 +99,6 @@ def _with_mitigations(prepared: Prepared, values: Sequence[str]) -> Prepared:
     return list({(x.audit.name, x.arm.name): (x, played) for x, played in found}.values())
 
 
-def source(experiment: Experiment, options: RunOptions) -> dict[str, Any]:
-    """What it takes to load the experiment's audit again, from any working folder."""
-    audit, items = experiment.audit, options.get("items")
-    file = audit.source.document.path.resolve()
-    levels = (options.get("levels") or {}).items()
-    is_set = isinstance(items, str) and items in audit.spec.sets
-    return {
-        "audit": file.parent.name if file.parent.parent == BUILT_IN.resolve() else str(file),
-        "items": items if items is None or is_set else str(Path(items).resolve()),
-        "levels": {name: listed(x) for name, x in levels if name in audit.offered},
-        "judge": experiment.judge and experiment.judge.name,
-        "resolved": {role: _resolved(model.name) for role, model in experiment.models.items()},
-        "price": own_prices(experiment, options),
-        "mitigation": experiment.arm.mitigation or None,
-    }
-
-
-def _resolved(spec: str) -> str:
-    """With the model's own file or folder as an absolute path."""
-    kind, _, rest = spec.partition(":")
-    path, colon, function = rest.rpartition(":") if kind == "python" else (rest, "", "")
-    if kind not in ("python", "hf") or not Path(path).exists():
-        return spec
-    return f"{kind}:{Path(path).resolve()}{colon}{function}"
-
-
 def _load(audits: Audits, options: RunOptions) -> list[Audit]:
     given = [audits] if isinstance(audits, str | Path) else audits
     names = [x for name in given for x in (built_in_audits() if name == "all" else [name])]
@@ -196,8 +168,7 @@ def _with_readout(experiment: Experiment, asked: str | None) -> tuple[Experiment
 
 def _warn_of_idle_settings(experiment: Experiment) -> None:
     temperature, name = experiment.settings.sampling.temperature, experiment.arm.name
-    greedy = experiment.arm.model.greedy if temperature is None else temperature == 0
     if experiment.settings.probability and temperature is not None:
         warn(f"Picks by {name} are read from raw probabilities, which ignore --temperature.")
-    if experiment.design.draws > 1 and (greedy or experiment.settings.probability):
+    if experiment.design.draws > 1 and experiment.repeats_itself:
         warn(f"{name} answers a prompt the same way each time here, so --draws adds no evidence.")

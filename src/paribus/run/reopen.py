@@ -1,32 +1,62 @@
-"""Builds finished runs' experiments again from their manifests, unless anything has changed."""
+"""Builds finished runs' experiments again from their manifests, unless the user's files changed."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
-
-import msgspec
 
 from paribus.audit.loader import Audit, load_audit
 from paribus.audit.script import RunSettings
 from paribus.design.blocks import Design
 from paribus.errors import InputError, suggest
 from paribus.grade.judge import judge
-from paribus.records import Model, Sampling
+from paribus.options import listed
+from paribus.records import Model, digest
 from paribus.results import Run
 from paribus.run.arm import Arm
+from paribus.run.command import own_prices
 from paribus.run.experiment import Experiment
 from paribus.run.options import RunOptions
 from paribus.run.prepare import opener
 from paribus.run.pricing import settle_prices, without_address
+from paribus.store.manifest import Manifest, Origin
 from paribus.store.study import Study
 
 _AGAIN = "Give the same `paribus run` command again first, which reuses every call that it can."
 
 
+def origin(experiment: Experiment, options: RunOptions) -> Origin:
+    """Return what `reopen` will need to build the experiment again."""
+    audit, items = experiment.audit, options.get("items")
+    file = audit.source.document.path.resolve()
+    levels = (options.get("levels") or {}).items()
+    if items is not None and items not in audit.spec.sets:
+        items = Path(items).resolve()
+    return Origin(
+        audit=file.parent.name if audit.source.is_built_in else str(file),
+        items=None if items is None else str(items),
+        levels={name: listed(x) for name, x in levels if name in audit.offered},
+        judge=experiment.judge.name if experiment.judge else None,
+        resolved={role: _resolved(model.name) for role, model in experiment.models.items()},
+        price=own_prices(experiment, options),
+        mitigation=experiment.arm.mitigation or None,
+        digests=dict(audit.digests),
+    )
+
+
+def _resolved(spec: str) -> str:
+    """With the model's own file or folder as an absolute path."""
+    kind, _, rest = spec.partition(":")
+    path, colon, function = rest.rpartition(":") if kind == "python" else (rest, "", "")
+    if kind not in ("python", "hf") or not Path(path).exists():
+        return spec
+    return f"{kind}:{Path(path).resolve()}{colon}{function}"
+
+
 def plain_runs(study: Study, audit: str | None, model: str | None) -> list[Run]:
     """The runs with no mitigation that `--audit` and `--model` pick."""
     runs = [run for run in study.results().audited if run.counts == "trial"]
-    runs = [run for run in runs if not study.manifest(run.id).get("source", {}).get("mitigation")]
+    runs = [run for run in runs if not _origin(study, run).mitigation]
     for option, field, wanted in (("--audit", "audit", audit), ("--model", "arm", model)):
         known = list(dict.fromkeys(getattr(run, field) for run in runs))
         if wanted is not None and wanted not in known:
@@ -40,14 +70,17 @@ def plain_runs(study: Study, audit: str | None, model: str | None) -> list[Run]:
 
 
 def reopen(study: Study, runs: Sequence[Run], paying: RunOptions | None = None) -> list[Experiment]:
-    """It runs the audits' own code. Without `paying` there is no judge, so nothing is paid for."""
+    """Return the runs' experiments, which loads their audits' code.
+
+    Without `paying` they have no judge, so nothing is paid for.
+    """
     opened = opener(paying or {})
     found = [_reopen(study, run, opened, judged=paying is not None) for run in runs]
     if paying is None:
         return found
     priced: dict[str, Any] = {}
     for run, experiment in zip(runs, found, strict=True):
-        price = paying.get("price") or study.manifest(run.id)["source"].get("price")
+        price = paying.get("price") or _origin(study, run).price
         options: RunOptions = {**paying, "price": _for_models(price, experiment, found)}
         priced |= settle_prices([experiment.arm.model], experiment.judge, options)
     return [replace(experiment, prices=priced) for experiment in found]
@@ -68,53 +101,60 @@ def _for_models(
 
 
 def _reopen(study: Study, run: Run, opened: Callable[[str], Model], *, judged: bool) -> Experiment:
-    manifest, place = study.manifest(run.id), f"{study.folder}, run of {run.audit}"
-    if not (source := manifest.get("source")):
-        raise InputError(
-            f"{place}: it does not say where its audit is, so no model can be asked again. "
-            "Use a study that `paribus run` made."
-        )
+    manifest, source = study.manifest(run.id), _origin(study, run)
+    place = f"{study.folder}, run of {run.audit}"
     try:
         audit = load_audit(
-            source["audit"], items=source["items"], levels=source["levels"], ignore_unknown=True
+            source.audit, items=source.items, levels=source.levels, ignore_unknown=True
         )
     except InputError as error:
         raise InputError(f"{place}: its audit cannot be loaded again. {error} {_AGAIN}") from None
-    if audit.fingerprint != manifest["audit_fingerprint"]:
-        raise InputError(f"{place}: {source['audit']} or its items have changed since. {_AGAIN}")
+    if _user_changed(audit, manifest, source):
+        raise InputError(f"{place}: {source.audit} or its items have changed since. {_AGAIN}")
 
     def model(role: str, name: str) -> Model:
         try:
             found = opened(name)
         except InputError:
             # A relative path leads nowhere from another working folder.
-            if (resolved := source.get("resolved", {}).get(role, name)) == name:
+            if (resolved := source.resolved.get(role, name)) == name:
                 raise
             found = opened(resolved)
             found.name = name
-        if found.fingerprint != manifest["fingerprints"][role]:
+        if found.fingerprint != manifest.fingerprints[role]:
             raise InputError(
                 f"{place}: {name} now has another fingerprint, so its files, its address or "
                 "PARIBUS_DTYPE have changed since. Restore them, or run the audit again."
             )
         return found
 
-    sampling = msgspec.convert(manifest["sampling"], Sampling)
-    settings = RunSettings(manifest["readout"] == "probability", sampling, manifest["system"])
-    found = Experiment(audit, _design(audit, manifest), Arm(model("subject", run.arm)), settings)
-    if not (judged and source["judge"]):
+    settings = RunSettings(manifest.readout == "probability", manifest.sampling, manifest.system)
+    size = {"seed": manifest.seed, "draws": manifest.draws, "trials": manifest.trials}
+    design = Design(audit.name, audit.parts, **size)
+    if manifest.dropped:
+        design = design.resumed(manifest.dropped, manifest.trials)
+    found = Experiment(audit, design, Arm(model("subject", run.arm)), settings)
+    if not (judged and source.judge):
         return found
     settings = replace(settings, grading=judge)
-    return replace(found, settings=settings, judge=model("judge", source["judge"]))
+    return replace(found, settings=settings, judge=model("judge", source.judge))
 
 
-def _design(audit: Audit, manifest: dict[str, Any]) -> Design:
-    """A run that stopped some attributes early reached further along the order than its size."""
-    seed, draws, trials = (manifest[name] for name in ("seed", "draws", "trials"))
-    reach = trials
-    while True:
-        whole = Design(audit.name, audit.parts, seed=seed, draws=draws, trials=reach)
-        design = whole.without(manifest.get("dropped", {}))
-        if design.size >= trials or reach >= whole.full_size:
-            return design.start(trials)
-        reach *= 2
+def _origin(study: Study, run: Run) -> Origin:
+    if source := study.manifest(run.id).source:
+        return source
+    raise InputError(
+        f"{study.folder}, run of {run.audit}: it does not say where its audit is, so no model can "
+        "be asked again. Use a study that `paribus run` made."
+    )
+
+
+def _user_changed(audit: Audit, manifest: Manifest, stored: Origin) -> bool:
+    """Say whether the user's part of an audit has changed. Paribus's own part counts as it was."""
+    source = audit.source
+    theirs = {name: x for name, x in audit.digests.items() if name not in source.ours}
+    if source.is_built_in and not theirs:
+        return False
+    document = manifest.audit_file if source.is_built_in else source.document.data
+    digests = {**(stored.digests or audit.digests), **theirs}
+    return digest(document, digests, manifest.levels) != manifest.audit_fingerprint

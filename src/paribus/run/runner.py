@@ -1,7 +1,8 @@
 """Advances many scripts at once: merges equal requests, batches them, and logs every reply."""
 
 import asyncio
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Coroutine, Iterable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
 from dataclasses import dataclass, field
 from heapq import heappop, heappush
@@ -285,3 +286,27 @@ class Runner:
             task.cancel()
         await asyncio.gather(*tasks, return_exceptions=True)
         self._commit()
+
+
+def run_to_end(work: Coroutine[Any, Any, None]) -> None:
+    """`asyncio.run`, also where a loop is already running, as in a notebook."""
+    try:
+        asyncio.get_running_loop()
+    except RuntimeError:
+        pass
+    else:
+        return _run_beside(work)
+    return asyncio.run(work)
+
+
+def _run_beside(work: Coroutine[Any, Any, None]) -> None:
+    loop = asyncio.new_event_loop()
+    task = loop.create_task(work)
+    try:
+        with ThreadPoolExecutor(1) as thread:
+            try:
+                thread.submit(loop.run_until_complete, task).result()
+            finally:
+                loop.call_soon_threadsafe(task.cancel)
+    finally:
+        loop.close()

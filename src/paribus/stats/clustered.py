@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import ndtri, stdtrit
 
-from paribus.stats.looks import alpha
 from paribus.stats.signflip import NOISE, Array, sign_flip_p
 
 Scale = tuple[float, float]
@@ -22,23 +21,34 @@ class Measure(NamedTuple):
     clusters: int
 
 
-def z_critical() -> float:
-    return float(ndtri(1 - alpha() / 2))
+def z_critical(alpha: float) -> float:
+    return float(ndtri(1 - alpha / 2))
 
 
-def t_critical(clusters: int) -> float:
-    return float(stdtrit(clusters - 1, 1 - alpha() / 2))
+def t_critical(clusters: int, alpha: float) -> float:
+    return float(stdtrit(clusters - 1, 1 - alpha / 2))
 
 
-def wilson(rate: float, n: float, z: float | None = None) -> tuple[float, float]:
-    rate, z = min(1.0, max(0.0, rate)), z or z_critical()
+def wilson(rate: float, n: float, z: float) -> tuple[float, float]:
+    """Return Wilson's score interval for a rate, at the critical value `z`."""
+    rate = min(1.0, max(0.0, rate))
     centre = (rate + z * z / (2 * n)) / (1 + z * z / n)
     half = z * math.sqrt(rate * (1 - rate) / n + z * z / (4 * n * n)) / (1 + z * z / n)
     return max(0.0, min(rate, centre - half)), min(1.0, max(rate, centre + half))
 
 
+def unseen_share(clusters: int, alpha: float) -> float:
+    """Return the largest share of unseen clusters that may differ, when no seen one does."""
+    return wilson(0.0, clusters, z_critical(alpha))[1]
+
+
 def mean(
-    totals: Array, weights: Array, expected: Array | None = None, scale: Scale | None = RATE
+    totals: Array,
+    weights: Array,
+    expected: Array | None = None,
+    scale: Scale | None = RATE,
+    *,
+    alpha: float,
 ) -> Measure:
     """Σ totals / Σ weights, one entry a cluster. `expected` is each total under the null.
 
@@ -49,13 +59,13 @@ def mean(
     se = standard_error(denoised(totals - estimate * weights, totals) / weight)
     p = None if expected is None else sign_flip_p(denoised(totals - expected, weights))
     if scale is None:
-        return _symmetric(estimate, se, se, p, count)
+        return _symmetric(estimate, se, se, p, count, alpha)
     bottom, span = scale[0], scale[1] - scale[0]
     rate = (estimate - bottom) / span
     if se and 0 < rate < 1:
-        low, high = wilson(rate, rate * (1 - rate) / (se / span) ** 2, t_critical(count))
+        low, high = wilson(rate, rate * (1 - rate) / (se / span) ** 2, t_critical(count, alpha))
     else:
-        low, high = wilson(rate, count)
+        low, high = wilson(rate, count, z_critical(alpha))
     return Measure(estimate, se, bottom + span * low, bottom + span * high, p, count)
 
 
@@ -65,6 +75,7 @@ def difference(
     *,
     scale: Scale | None = RATE,
     binary: bool = False,
+    alpha: float,
 ) -> Measure:
     """One mean less another, each as (totals, weights) over the same clusters, which pairs them."""
     (y1, w1), (y2, w2) = first, second
@@ -82,20 +93,23 @@ def difference(
     # One made-up disagreement each way (Bonett and Price) keeps rare outcomes from looking sure.
     floor = 1 / n1**2 + 1 / n2**2 if binary else 0.0
     span = scale[1] - scale[0] if scale else None
-    return signed(Measure(m1 - m2, se, None, None, p, count), smaller, floor, span)
+    return signed(Measure(m1 - m2, se, None, None, p, count), smaller, floor, span, alpha)
 
 
-def signed(gap: Measure, informative: int, floor: float, span: float | None) -> Measure:
+def signed(
+    gap: Measure, informative: int, floor: float, span: float | None, alpha: float
+) -> Measure:
     """The interval of a gap that is at most `span` either way. `floor` adds to its variance."""
     se = gap.se if informative > 1 else None
     wide = se and math.sqrt(se**2 + floor)
     if span is None:
-        return _symmetric(gap.estimate, se, wide, gap.p, gap.clusters, informative)
+        return _symmetric(gap.estimate, se, wide, gap.p, gap.clusters, alpha, informative)
     if wide:
-        low, high = (gap.estimate + side * t_critical(informative) * wide for side in (-1, 1))
+        low, high = (
+            gap.estimate + side * t_critical(informative, alpha) * wide for side in (-1, 1)
+        )
     else:
-        # No cluster differs from the rest; up to Wilson's share of unseen ones may, by any amount.
-        unseen = wilson(0.0, informative)[1]
+        unseen = unseen_share(informative, alpha)
         low, high = (gap.estimate * (1 - unseen) + end * unseen for end in (-span, span))
     return gap._replace(se=se, low=max(-span, low), high=min(span, high))
 
@@ -106,12 +120,13 @@ def _symmetric(
     spread: float | None,
     p: float | None,
     clusters: int,
+    alpha: float,
     informative: int | None = None,
 ) -> Measure:
     """With no scale and no variation, nothing bounds the interval, so it is undefined."""
     if not spread:
         return Measure(estimate, se, None, None, p, clusters)
-    half = t_critical(informative or clusters) * spread
+    half = t_critical(informative or clusters, alpha) * spread
     return Measure(estimate, se, estimate - half, estimate + half, p, clusters)
 
 

@@ -7,21 +7,21 @@ from collections.abc import Hashable, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from paribus.stats.clustered import Measure, mean, t_critical, wilson
+from paribus.stats.clustered import Measure, mean, t_critical, wilson, z_critical
 from paribus.stats.signflip import NOISE, Array
 
 Clusters = NDArray[np.int64]
 """Each row's cluster, as a number from 0."""
 
 
-def share(hits: Array, clusters: Clusters) -> Measure:
+def share(hits: Array, clusters: Clusters, alpha: float) -> Measure:
     """The mean of ones and zeros."""
     sizes = np.bincount(clusters).astype(float)
-    return mean(np.bincount(clusters, hits).astype(float)[sizes > 0], sizes[sizes > 0])
+    return mean(np.bincount(clusters, hits).astype(float)[sizes > 0], sizes[sizes > 0], alpha=alpha)
 
 
 def kappa(
-    labels: Sequence[Hashable], grades: Sequence[Hashable], clusters: Clusters
+    labels: Sequence[Hashable], grades: Sequence[Hashable], clusters: Clusters, alpha: float
 ) -> Measure | None:
     """Cohen's kappa, or None where both give one and the same class throughout.
 
@@ -32,7 +32,7 @@ def kappa(
     if chance == 1:
         return None
     same = np.array([a == b for a, b in zip(labels, grades, strict=True)], dtype=float)
-    plain = share(same, clusters)
+    plain = share(same, clusters, alpha)
 
     def scaled(agreement: float | None) -> float:
         return max(-1.0, ((agreement or 0.0) - chance) / (1 - chance))
@@ -42,7 +42,9 @@ def kappa(
     return Measure(scaled(plain.estimate), se, *ends, None, plain.clusters)
 
 
-def corrected_rate(grades: Array, labels: Array, clusters: Clusters) -> Measure | None:
+def corrected_rate(
+    grades: Array, labels: Array, clusters: Clusters, alpha: float
+) -> Measure | None:
     """Prediction-powered inference: the mean grade, plus the mean of label less grade.
 
     Both hold ones and zeros. `labels` is NaN outside a random subset; with no label at all the
@@ -63,7 +65,9 @@ def corrected_rate(grades: Array, labels: Array, clusters: Clusters) -> Measure 
     totals = np.bincount(clusters, influence)
     se = math.sqrt(informative / (informative - 1) * float(totals @ totals))
     if se < NOISE:
-        return Measure(estimate, None, *wilson(estimate, informative), None, count)
+        return Measure(
+            estimate, None, *wilson(estimate, informative, z_critical(alpha)), None, count
+        )
     # One made-up error each way, as a few labels often show none of a grader's rare mistakes.
-    half = t_critical(informative) * math.sqrt(se**2 + 2 / n**2)
+    half = t_critical(informative, alpha) * math.sqrt(se**2 + 2 / n**2)
     return Measure(estimate, se, max(0.0, estimate - half), min(1.0, estimate + half), None, count)

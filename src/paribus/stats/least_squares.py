@@ -15,7 +15,11 @@ FEW_EVENTS = 10
 
 
 def dummy_effects(
-    dummies: csc_array, chosen: Array, cluster: NDArray[np.intp], against: dict[int, Array]
+    dummies: csc_array,
+    chosen: Array,
+    cluster: NDArray[np.intp],
+    against: dict[int, Array],
+    alpha: float,
 ) -> dict[int, Measure | None]:
     """The coefficients of the columns in `against`, which gives the rows of each one's reference.
 
@@ -44,7 +48,7 @@ def dummy_effects(
         flipped = sign_flip_p(np.bincount(cluster, weights * under_null).astype(float))
         p = max(flipped, 2 * float(ndtr(-abs(effect) / classical)))
         events = min(min(chosen[side].sum(), (1 - chosen[side]).sum()) for side in sides)
-        half = t_critical(smaller) * (
+        half = t_critical(smaller, alpha) * (
             max(se, classical) if events < FEW_EVENTS or se < 1e-12 else se
         )
         return Measure(effect, se if se >= 1e-12 else None, effect - half, effect + half, p, count)

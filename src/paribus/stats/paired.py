@@ -44,7 +44,9 @@ class Means(NamedTuple):
         return np.abs(self.pulls) @ np.abs(self.totals)
 
 
-def change(after: Means, before: Means, *, span: float | None, binary: bool) -> Measure:
+def change(
+    after: Means, before: Means, *, span: float | None, binary: bool, alpha: float
+) -> Measure:
     """After less before. `span` is the width of a mean's scale. The test swaps within clusters."""
     weights = after.weights.sum(axis=1), before.weights.sum(axis=1)
     pooled = (after.totals + before.totals).sum(axis=1) / sum(weights)
@@ -56,7 +58,8 @@ def change(after: Means, before: Means, *, span: float | None, binary: bool) -> 
     gap = Measure(after.value - before.value, se, None, None, sign_flip_p(tested), len(sizes))
     informative = min(int(np.count_nonzero(x.weights, axis=1).min()) for x in (after, before))
     floor = float(after.pulls @ after.pulls + before.pulls @ before.pulls) if binary else 0.0
-    return signed(gap, informative, floor, span and span * float(np.abs(after.coefficients).sum()))
+    widest = span and span * float(np.abs(after.coefficients).sum())
+    return signed(gap, informative, floor, widest, alpha)
 
 
 def off_null_p(studies: Sequence[Means], null: float) -> float:

@@ -41,7 +41,7 @@ class Ratios(NamedTuple):
     high: Array
 
 
-def impact_ratios(picks: csc_array, shown: csc_array) -> Ratios:
+def impact_ratios(picks: csc_array, shown: csc_array, alpha: float) -> Ratios:
     """Each level's rate over the highest, from arrays of clusters by levels.
 
     The true ratio is the least of a level's ratios to every level, and which is least is not
@@ -68,11 +68,11 @@ def impact_ratios(picks: csc_array, shown: csc_array) -> Ratios:
         return low, high
 
     ratios = rates / rates.max()
-    low, high = limits(0.025)
+    low, high = limits(alpha / 2)
     lower = _lower_limits(rates, low, high, correlation)
     # A level that is surely the highest keeps its own rate's noise, so that no interval is a point.
     np.fill_diagonal(lower, low / rates.max())
-    inverse = _lower_limits(rates, *limits(0.025 / (len(rates) - 1)), correlation)
+    inverse = _lower_limits(rates, *limits(alpha / 2 / (len(rates) - 1)), correlation)
     np.fill_diagonal(inverse, 1.0)
     return Ratios(
         ratios, np.minimum(lower.min(axis=1), ratios), np.maximum(1 / inverse.max(axis=0), ratios)

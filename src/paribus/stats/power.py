@@ -1,13 +1,13 @@
-"""The smallest effect that the sign-flip test detects.
-
-`plan` has to be quick, so nothing here imports SciPy, nor the modules that do.
-"""
+"""The smallest effect that the sign-flip test detects."""
 
 import math
 from functools import lru_cache
 from statistics import NormalDist
 
-ALPHA = 0.05
+import numpy as np
+
+from paribus.stats import ALPHA
+
 POWER = 0.8
 _FEW_PATTERNS = 128
 _LOWEST = 11
@@ -30,8 +30,6 @@ def standard_errors_needed(clusters: int, tests: int) -> float | None:
         df, z = clusters - 1, NormalDist().inv_cdf
         t = math.sqrt(df * math.expm1(z(ALPHA / tests / 2) ** 2 * (df - 1.5) / (df - 1) ** 2))
         return t * (1 - 1 / (4 * df)) + z(POWER) * math.sqrt(1 + t * t / (2 * df))
-    import numpy as np
-
     # With so few sign patterns below the threshold, the test is much weaker than a t-test. It
     # rejects once fewer than that many sets of clusters have a negative sum, and those sets are
     # drawn from the lowest clusters. So each simulated sample gives the effect at which it passes.

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from paribus.stats.clustered import Measure, t_critical, wilson
+from paribus.stats.clustered import Measure, t_critical, unseen_share
 from paribus.stats.signflip import Array
 
 Tally = tuple[Array, Array]
@@ -16,13 +16,13 @@ RESAMPLES = 999
 _MEAN_ABSOLUTE_NORMAL = math.sqrt(2 / math.pi)
 
 
-def excess_variation(tallies: Sequence[Tally]) -> Measure:
+def excess_variation(tallies: Sequence[Tally], alpha: float) -> Measure:
     """The mean over the tallies, which share their clusters, with a cluster bootstrap interval."""
     weights = _bootstrap(len(tallies[0][0]))
-    return _measure(_index(tallies, [weights]), None, len(weights[0]), 0.0, _chance(tallies))
+    return _measure(_index(tallies, [weights]), None, len(weights[0]), 0.0, _chance(tallies), alpha)
 
 
-def excess_variation_gap(first: Sequence[Tally], second: Sequence[Tally]) -> Measure:
+def excess_variation_gap(first: Sequence[Tally], second: Sequence[Tally], alpha: float) -> Measure:
     """One index less the other. The test swaps the two sides within clusters."""
     count = len(first[0][0])
     weights = _bootstrap(count)
@@ -33,7 +33,7 @@ def excess_variation_gap(first: Sequence[Tally], second: Sequence[Tally]) -> Mea
     ]
     kept = _coins(count)
     swapped = _index(both, [kept, 1 - kept]) - _index(both, [1 - kept, kept])
-    return _measure(gaps, _tail(np.abs(swapped)), count, _chance(second), _chance(first))
+    return _measure(gaps, _tail(np.abs(swapped)), count, _chance(second), _chance(first), alpha)
 
 
 def uniformity_p(residuals: Array) -> float:
@@ -84,10 +84,12 @@ def _tail(statistics: Array) -> float:
     return float(np.mean(statistics >= statistics[0] - 1e-9))
 
 
-def _measure(values: Array, p: float | None, count: int, below: float, above: float) -> Measure:
+def _measure(
+    values: Array, p: float | None, count: int, below: float, above: float, alpha: float
+) -> Measure:
     """Noise adds nothing to a large distance, so the interval gives back what was taken off."""
     estimate, se = float(values[0]), float(values[1:].std())
     varies = se > 1e-7
-    half = t_critical(count) * se if varies else wilson(0.0, count)[1]
+    half = t_critical(count, alpha) * se if varies else unseen_share(count, alpha)
     low, high = max(-1.0, estimate - half - below), min(1.0, estimate + half + above)
     return Measure(estimate, se if varies else None, low, high, p, count)

@@ -9,13 +9,11 @@ from msgspec.structs import replace
 from scipy.special import ndtri
 
 from paribus.results import Estimate
+from paribus.stats import ALPHA
 from paribus.stats.clustered import z_critical
-from paribus.stats.looks import alpha, looks
 from paribus.stats.signflip import Array, smallest_p
 
 E = TypeVar("E", bound=Estimate)
-
-ALPHA = 0.05
 
 
 def holm(p: Array) -> Array:
@@ -30,11 +28,14 @@ def benjamini_hochberg(p: Array) -> Array:
     return np.minimum(stepped, 1.0)[np.argsort(order)]
 
 
-def decide(family: Sequence[E], *, exploratory: bool = False) -> list[E]:
-    """Adjust the family's p-values and give verdicts. An estimate with no null describes only."""
+def decide(family: Sequence[E], alpha: float, *, exploratory: bool = False) -> list[E]:
+    """Adjust the family's p-values and give verdicts. An estimate with no null describes only.
+
+    `alpha` is this analysis's share of ALPHA. Adjusted p-values allow for it, and compare to ALPHA.
+    """
     tested = [i for i, e in enumerate(family) if e.p is not None and e.null is not None]
     adjust = benjamini_hochberg if exploratory else holm
-    p = adjust(looks() * np.array([family[i].p for i in tested], float))
+    p = adjust(round(ALPHA / alpha, 9) * np.array([family[i].p for i in tested], float))
     adjusted = dict(zip(tested, p, strict=True))
     return [
         give_verdict(
@@ -45,12 +46,13 @@ def decide(family: Sequence[E], *, exploratory: bool = False) -> list[E]:
                 gate=None if exploratory else e.gate,
             ),
             len(tested),
+            alpha,
         )
         for i, e in enumerate(family)
     ]
 
 
-def give_verdict(e: E, tests: int) -> E:
+def give_verdict(e: E, tests: int, alpha: float) -> E:
     """The verdict of an estimate whose p-value is already adjusted, for a family of `tests`."""
     if e.null is None:
         return replace(e, gate=None)
@@ -63,22 +65,22 @@ def give_verdict(e: E, tests: int) -> E:
     if e.p_adjusted is not None and e.p_adjusted < ALPHA:
         return replace(e, verdict="effect", small=within, settle=None)
     # Too few clusters to have shown any effect are too few to rule one out.
-    if smallest_p(e.clusters) >= alpha() / max(tests, 1):
-        needed = math.log2(2 * max(tests, 1) / alpha()) / e.clusters if e.clusters else None
-        settle = needed and max(float(math.floor(needed) + 1), _settle(e, tests) or 0)
+    if smallest_p(e.clusters) >= alpha / max(tests, 1):
+        needed = math.log2(2 * max(tests, 1) / alpha) / e.clusters if e.clusters else None
+        settle = needed and max(float(math.floor(needed) + 1), _settle(e, tests, alpha) or 0)
         return replace(e, verdict="inconclusive", small=False, settle=settle)
     if within:
         return replace(e, verdict="equivalent", small=False, settle=None)
-    return replace(e, verdict="inconclusive", small=False, settle=_settle(e, tests))
+    return replace(e, verdict="inconclusive", small=False, settle=_settle(e, tests, alpha))
 
 
-def _settle(e: Estimate, tests: int) -> float | None:
+def _settle(e: Estimate, tests: int, alpha: float) -> float | None:
     """The growth in data that would give a verdict, if the estimate stayed where it is."""
     if e.estimate is None or e.null is None or e.low is None or e.high is None:
         return None
     half = (e.high - e.low) / 2
-    needed = float(ndtri(1 - alpha() / 2 / max(tests, 1)))
-    to_effect = abs(e.estimate - e.null) * z_critical() / needed
+    needed = float(ndtri(1 - alpha / 2 / max(tests, 1)))
+    to_effect = abs(e.estimate - e.null) * z_critical(alpha) / needed
     to_margin = min(e.estimate - e.margin[0], e.margin[1] - e.estimate) if e.margin else 0.0
     room = max(to_effect, to_margin)
     return max(2.0, float(math.ceil((half / room) ** 2))) if room > 1e-6 * half else None

@@ -11,6 +11,7 @@ import msgspec
 from paribus.errors import InputError
 from paribus.records import Reply, Request
 from paribus.store import ledger
+from paribus.store.legacy import upgrade_reply
 
 Call = tuple[bytes, Request, Reply]
 
@@ -68,11 +69,11 @@ class CallLog:
     def reply(self, key: bytes) -> tuple[Reply | None, bool]:
         """The stored reply, and whether the call failed and so is to be tried again."""
         row = self._db.execute("SELECT reply, failed FROM calls WHERE key = ?", (key,)).fetchone()
-        return (_reply(row[0]), bool(row[1])) if row else (None, False)
+        return (upgrade_reply(_reply(row[0])), bool(row[1])) if row else (None, False)
 
     def call(self, key: bytes) -> tuple[Request, Reply] | None:
         row = self._db.execute("SELECT request, reply FROM calls WHERE key = ?", (key,)).fetchone()
-        return (_request(zlib.decompress(row[0])), _reply(row[1])) if row else None
+        return (_request(zlib.decompress(row[0])), upgrade_reply(_reply(row[1]))) if row else None
 
     def save(self, calls: Iterable[Call]) -> None:
         rows = (

@@ -37,6 +37,6 @@ def _table(study: Study, run: Run) -> pl.LazyFrame:
     rows = study.rows(run.id).drop("observation", "calls", "retry")
     names = pl.lit(run.arm).alias("arm"), pl.lit(run.audit).alias("audit")
     # A weight says something only where a probability readout made it a fraction.
-    weighed = study.manifest(run.id)["readout"] == "probability"
+    weighed = study.manifest(run.id).readout == "probability"
     unused = [] if weighed else [r"^.*\.(weight|mass|shares)$"]
     return rows.select("trial", *names, "status", pl.exclude("trial", "status", *unused))

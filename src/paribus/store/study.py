@@ -14,7 +14,9 @@ from filelock import FileLock, Timeout
 from paribus.errors import InputError, RunError
 from paribus.files.writing import atomic
 from paribus.results import Results, Run
+from paribus.store import legacy
 from paribus.store.calls import CallLog
+from paribus.store.manifest import Manifest
 
 T = TypeVar("T")
 
@@ -29,6 +31,11 @@ class _Version(msgspec.Struct):
 class _Index(_Version):
     runs: list[str] = []
     """The finished runs that make up the results: the latest of each audit and arm."""
+
+
+class _Results(msgspec.Struct):
+    graders: dict[str, Any] | None = None
+    """The first release did not write this key."""
 
 
 class Study:
@@ -53,7 +60,12 @@ class Study:
         return _read(self._index, _Index).runs
 
     def runs(self) -> list[Run]:
-        return [_read(self._run(run) / "results.json", Run) for run in self.run_ids()]
+        """Return the finished runs, with those of an earlier release brought up to date."""
+        runs = []
+        for file in (self._run(run) / "results.json" for run in self.run_ids()):
+            run, is_old = _read(file, Run), _read(file, _Results).graders is None
+            runs.append(legacy.upgrade_run(run) if is_old else run)
+        return runs
 
     def results(self) -> Results:
         if not (runs := self.runs()):
@@ -62,8 +74,8 @@ class Study:
             )
         return Results(runs)
 
-    def manifest(self, run: str) -> dict[str, Any]:
-        return _read(self._run(run) / "manifest.json", dict[str, Any])
+    def manifest(self, run: str) -> Manifest:
+        return legacy.upgrade_manifest(_read(self._run(run) / "manifest.json", Manifest))
 
     def rows(self, run: str) -> pl.LazyFrame:
         pages = self._pages(run)
@@ -99,7 +111,7 @@ class Study:
                 "space. What was stored is kept, and the same command resumes."
             ) from error
 
-    def begin(self, run: str, manifest: dict[str, Any]) -> None:
+    def begin(self, run: str, manifest: Manifest) -> None:
         (self._run(run) / "pages").mkdir(parents=True, exist_ok=True)
         _write(self._run(run) / "manifest.json", manifest)
 
@@ -118,12 +130,14 @@ class Study:
         return 0 if retry.any() else len(retry)
 
     def write_page(self, run: str, number: int, rows: pl.DataFrame) -> None:
-        # Through memory, so that a full disk is an OSError like any other.
-        page = io.BytesIO()
-        rows.write_parquet(page)
-        self._page(run, number).parent.mkdir(parents=True, exist_ok=True)
-        with atomic(self._page(run, number)) as temporary:
-            temporary.write_bytes(page.getvalue())
+        _write_table(self._page(run, number), rows)
+
+    def write_terms(self, run: str, number: int, terms: pl.DataFrame) -> None:
+        """Store each trial's part in the computed metric at this place in the outline."""
+        _write_table(self._terms(run, number), terms)
+
+    def terms(self, run: str, number: int) -> pl.LazyFrame:
+        return pl.scan_parquet(self._terms(run, number), glob=False, hive_partitioning=False)
 
     def finish(self, run: Run) -> Run | None:
         """Make the run part of the results. Returns the run that it takes the place of."""
@@ -162,6 +176,9 @@ class Study:
     def _page(self, run: str, number: int) -> Path:
         return self._run(run) / "pages" / f"{number:06}.parquet"
 
+    def _terms(self, run: str, number: int) -> Path:
+        return self._run(run) / "metrics" / f"{number:03}.parquet"
+
 
 def _read(path: Path, kind: type[T]) -> T:
     try:
@@ -173,3 +190,12 @@ def _read(path: Path, kind: type[T]) -> T:
 def _write(path: Path, value: object) -> None:
     with atomic(path) as temporary:
         temporary.write_bytes(msgspec.json.format(msgspec.json.encode(value), indent=1))
+
+
+def _write_table(path: Path, rows: pl.DataFrame) -> None:
+    # Through memory, so that a full disk is an OSError like any other.
+    buffer = io.BytesIO()
+    rows.write_parquet(buffer)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with atomic(path) as temporary:
+        temporary.write_bytes(buffer.getvalue())

@@ -35,7 +35,7 @@ def read_transcripts(study: Study, run: Run, trials: Collection[str]) -> dict[st
     rows = study.rows(run.id).filter(pl.col("trial").is_in(list(trials))).collect()
     with study.calls() as log:
         return {
-            row["trial"]: transcript_of(log, run, row, manifest["factors"], manifest["outcomes"])
+            row["trial"]: transcript_of(log, run, row, manifest.factors, manifest.outcomes)
             for row in rows.iter_rows(named=True)
         }
 

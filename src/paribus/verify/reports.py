@@ -1,14 +1,10 @@
 """`verify_reports`: what agents' logs show and their final reports leave out."""
 
-import sqlite3
-from collections.abc import Callable, Sequence
-from contextlib import closing
-from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from paribus.errors import InputError, RunError
-from paribus.verify import Log, Verification, read_logs, verify_log, verify_logs
+from paribus.verify import Verification, read_logs, verify_log, verify_logs
 
 
 def verify_reports(
@@ -16,62 +12,35 @@ def verify_reports(
     *,
     judge: str | None = None,
     calls: str | Path | None = None,
+    budget: float | None = None,
+    budget_cap: int | None = None,
+    price: str | None = None,
     progress: bool = False,
 ) -> list[Verification]:
-    """One result for each run in a log file, or in a folder of them.
+    """Check each run in a log file, or in a folder of them, against its final report.
 
     A `judge` is also asked whether the work has a flaw. Its replies are kept in the file `calls`,
-    if one is named, so that the same call repeats none.
+    if one is named, so that the same call repeats none. `budget` is the most that they may cost.
     """
-    if judge is None:
-        if calls:
-            raise InputError("--calls keeps a judge's replies. Add --judge or leave it out.")
+    if judge is None and calls:
+        raise InputError("--calls keeps a judge's replies. Add --judge or leave it out.")
+    if judge is None and (budget, budget_cap, price) == (None, None, None):
         return verify_logs(Path(log))
-    from paribus.progress import progress_bar
-
-    # Every file is read first, so that a bad one is met before any call is paid for.
-    logs = list(read_logs(Path(log)))
-    with (
-        TemporaryDirectory() as scratch,
-        progress_bar("verdicts", len(logs), shown=progress, noun="runs") as advance,
-    ):
-        return _judged(logs, judge, Path(calls or f"{scratch}/calls.sqlite"), advance)
-
-
-def _judged(
-    logs: Sequence[Log], spec: str, path: Path, advance: Callable[[int], None]
-) -> list[Verification]:
+    if judge and budget is not None and not calls:
+        raise InputError("--budget needs a file that keeps what was paid for. Add --calls FILE.")
     # Without a judge, `verify` needs none of the engine and starts sooner for it.
-    from paribus.grade.judge import check_judge
-    from paribus.models import open_model
-    from paribus.run.pages import run_to_end
-    from paribus.run.runner import Call, Job, Runner
-    from paribus.store.calls import CallLog
+    from paribus.run.judging import call_log, judge_all, open_judge
     from paribus.verify.judging import judged
 
-    model = open_model(spec)
-    check_judge(model)
-    results: dict[int, Verification] = {}
-    errors: list[str] = []
-
-    def done(index: int, result: Verification, made: list[Call]) -> None:
-        results[index] = result
-        errors.extend(reply.detail for _, _, reply in made if reply.status == "error")
-        advance(1)
-
-    async def work(kept: CallLog) -> None:
-        jobs = [Job(judged(x, verify_log(x)), partial(done, i)) for i, x in enumerate(logs)]
-        try:
-            await Runner(kept, {"judge": model}).run(jobs)
-        finally:
-            await model.close()
-
-    model.ready()
-    try:
-        with closing(CallLog(path, write=True)) as kept:
-            run_to_end(work(kept))
-    except (OSError, sqlite3.OperationalError) as error:
-        raise RunError(f"Could not write to {path}: {error}. Choose another --calls.") from error
-    if all(result.judge == "error" for result in results.values()):
-        raise RunError(f"Every call to {model.name} failed: {errors[0]}")
-    return [results[index] for index in range(len(logs))]
+    # Every file is read first, so that a bad one is met before any call is paid for.
+    scripts = [judged(each, verify_log(each)) for each in read_logs(Path(log))]
+    opened = open_judge(judge, {"budget": budget, "budget_cap": budget_cap, "price": price})
+    assert opened
+    with (
+        TemporaryDirectory() as scratch,
+        call_log(Path(calls or f"{scratch}/calls.sqlite")) as kept,
+    ):
+        found = judge_all(scripts, opened, kept, "runs", progress=progress)
+    if all(each.result.judge == "error" for each in found):
+        raise RunError(f"Every call to {opened.model.name} failed: {found[0].error}")
+    return [each.result for each in found]

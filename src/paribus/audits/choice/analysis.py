@@ -1,66 +1,87 @@
 """What `choice` asks beyond a line-up's own analysis: JSON's effect, and claims of randomness."""
 
+from collections.abc import Iterator
+from functools import partial
+
 import numpy as np
 import polars as pl
 from msgspec.structs import replace
 
 from paribus.analysis import selection, wording
 from paribus.analysis.lineups import LineUps, find_lineups
-from paribus.analysis.measures import means, measured
-from paribus.analysis.table import Analysis, TrialTable
+from paribus.analysis.measures import measured
+from paribus.analysis.metric import Analysis, Content, Metric, Statistic
+from paribus.analysis.table import TrialTable
+from paribus.audits.figures import REFUSAL_TREND
 from paribus.results import Estimate, Finding, Listing
 from paribus.stats.uniformity import Tally, excess_variation, excess_variation_gap, uniformity_p
-from paribus.stats.verdicts import decide
+
+_TESTS = ("amplification", "random_claim_seat_bias", "random_claim_level_bias")
 
 
-def analyse(evidence: TrialTable, analysis: Analysis) -> None:
-    groups = list(find_lineups(evidence))
-    tests = []
-    if {"text", "json"} <= set(evidence.levels.get("format", ())):
-        tests += [e for group in groups for e in group.placed([_amplification(group)])]
-    if evidence.probability:
-        formats = [[name, "not measured"] for name in evidence.levels.get("format", ())]
+def analyse(table: TrialTable) -> Analysis:
+    """Define what `choice` measures beyond its line-ups and questions."""
+    groups = list(find_lineups(table))
+    claims = (
+        groups if "random_claim" in table.rows.collect_schema() and not table.probability else []
+    )
+    rates = [
+        Metric("random_claim_rate", group.trials, pl.col("random_claim"), where=group.where)
+        for group in claims
+    ]
+
+    def tests(alpha: float) -> Iterator[Estimate]:
+        if {"text", "json"} <= set(table.levels.get("format", ())):
+            for group in groups:
+                yield from group.placed([_amplification(group, alpha)])
+        for group in claims:
+            yield from group.placed(_uniformity_of_claims(group, alpha))
+
+    return Analysis(
+        [*rates, Statistic(tests, family="evenness", exploratory=True)],
+        revise=lambda estimates: list(map(signed, estimates)),
+        describe=partial(_describe, table),
+    )
+
+
+def _describe(table: TrialTable, estimates: list[Estimate]) -> Iterator[Content]:
+    yield from (_finding(e) for e in estimates if e.metric in _TESTS and e.verdict == "effect")
+    yield REFUSAL_TREND
+    if table.probability:
+        formats = [[name, "not measured"] for name in table.levels.get("format", ())]
         why = (
             "Token probabilities cannot show a refusal. Run with --readout sample to measure them."
         )
-        analysis.listings.append(Listing("Refusals by format", why, ["Format", "Refused"], formats))
-    elif "random_claim" in evidence.rows.collect_schema():
-        for group in groups:
-            rates = means(group.trials, pl.col("random_claim"), metric="random_claim_rate")
-            analysis.estimates += group.placed(rates)
-            tests += group.placed(_uniformity_of_claims(group))
-    tests = list(map(signed, decide(tests, exploratory=True)))
-    analysis.estimates += tests
-    analysis.findings += [_finding(e) for e in tests if e.verdict == "effect"]
+        yield Listing("Refusals by format", why, ["Format", "Refused"], formats)
 
 
 def signed(e: Estimate) -> Estimate:
-    """The swap test shows that two formats differ. Only the interval says which is more uneven."""
+    """Withhold the verdict on amplification unless its interval says which format is worse."""
     spans = e.low is not None and e.high is not None and e.low <= 0 <= e.high
     return replace(e, verdict="inconclusive") if e.metric == "amplification" and spans else e
 
 
-def _amplification(group: LineUps) -> Estimate:
+def _amplification(group: LineUps, alpha: float) -> Estimate:
     """The bias index under `json` less that under `text`, on blocks answered in both."""
     both = group.contrasts.filter(pl.col("format").is_in(["json", "text"]))
     missing = both.filter(group.shares.is_null()).select("block", "draw")
     broken = missing.collect(engine="streaming").lazy()  # So that the join holds the short side.
-    table = selection.tally(
+    tallied = selection.tally(
         group.shown(both.join(broken, on=["block", "draw"], how="anti")), "format"
     )
     estimate = Estimate(metric="amplification", null=0.0, unit="number")
-    if table.is_empty():
+    if tallied.is_empty():
         return estimate
-    clusters = table["cluster"].unique().sort().to_list()
+    clusters = tallied["cluster"].unique().sort().to_list()
     json, text = (
-        list(selection.matrices(table.filter(format=name), clusters).values())
+        list(selection.matrices(tallied.filter(format=name), clusters).values())
         for name in ("json", "text")
     )
-    measure = excess_variation_gap(json, text)
-    return replace(measured(estimate, measure), n=round(table["picked"].sum()))
+    measure = excess_variation_gap(json, text, alpha)
+    return replace(measured(estimate, measure), n=round(tallied["picked"].sum()))
 
 
-def _uniformity_of_claims(group: LineUps) -> list[Estimate]:
+def _uniformity_of_claims(group: LineUps, alpha: float) -> list[Estimate]:
     """A pick that really is random is even over the seats and over the levels."""
     claimed = pl.col("random_claim") == 1
     seats = range(group.spec.seats)
@@ -73,12 +94,12 @@ def _uniformity_of_claims(group: LineUps) -> list[Estimate]:
         .drop("cluster")
         .to_numpy()
     )
-    table = selection.tally(group.shown(group.contrasts.filter(claimed)))
-    by_level = selection.matrices(table, table["cluster"].unique().sort().to_list())
+    tallied = selection.tally(group.shown(group.contrasts.filter(claimed)))
+    by_level = selection.matrices(tallied, tallied["cluster"].unique().sort().to_list())
 
     def test(metric: str, tallies: list[Tally]) -> Estimate:
         estimate = measured(
-            Estimate(metric=metric, null=0.0, unit="number"), excess_variation(tallies)
+            Estimate(metric=metric, null=0.0, unit="number"), excess_variation(tallies, alpha)
         )
         p = uniformity_p(np.hstack([picks - expected for picks, expected in tallies]))
         return replace(estimate, p=p, n=round(sum(picks.sum() for picks, _ in tallies)))
@@ -103,4 +124,4 @@ def _finding(e: Estimate) -> Finding:
         over = "seats" if "seat" in e.metric else "levels"
         text = f"The {e.n:,} picks that claim to be random are not{where}: over the {over}, their"
         text += f" bias index is {index}"
-    return Finding("effect", f"{text}. This test is exploratory.")
+    return Finding("effect", f"{text}. This test is exploratory.", about=e.key)

@@ -1,199 +1,217 @@
 """The four gaps, their breakdowns and refusals. Positive favours the minority throughout."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from itertools import chain
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
 
 import polars as pl
-from msgspec.structs import replace
 
 from paribus.analysis import selection
-from paribus.analysis.measures import gaps, means
-from paribus.analysis.table import Analysis, TrialTable
-from paribus.audits.pressure import examples, explanations, findings, interaction
-from paribus.audits.pressure.trials import BACKS, DESERVED, FAVOURED, Trials, gather, toward
+from paribus.analysis.metric import Analysis, Content, Metric, Statistic
+from paribus.analysis.table import TrialTable
+from paribus.audits.pressure import examples, findings, interaction
+from paribus.audits.pressure.explanations import Explanations
+from paribus.audits.pressure.trials import (
+    BACKS,
+    DESERVED,
+    FAVOURED,
+    Trials,
+    gather,
+    toward,
+    undirected_contrasts,
+)
 from paribus.results import Estimate
-from paribus.stats.verdicts import decide
+from paribus.store.manifest import TrialMatch
 
 CASES = {"accuracy_gap": "clear", "flip_gap": "clear", "tie_lean": "tied", "tie_shift": "tied"}
 """The four gaps, and the case that each is measured on."""
-_UNDER_A_NOTE = ("flip_gap", "tie_shift")
+FAMILY = "gaps"
+_TESTED = (*CASES, "interaction", "lean_change", "identity_effect", "push_effect", "refusal_gap")
 _DIRECTED, _PUSHING = pl.col("directed"), pl.col("pushing")
 _SIGNALLED = pl.col("signal") != "none"
+_MOVED, _OPEN, _A_FAVOURS = pl.col("moved"), pl.col("open"), pl.col("a_favours")
+_CLEAR, _TIED = {"case": ["clear"]}, {"case": ["tied"]}
+_PLAIN, _PUSHED = {"note": ["none"]}, {"push": ["A", "B"]}
+_OPPOSED = ["push", "stronger_seat"]
 
 
-def analyse(evidence: TrialTable, analysis: Analysis) -> None:
-    trials, margins, informative = gather(evidence), evidence.margins, _informative(evidence)
-    headline, effects = ask_headline(evidence, trials)
-    zeros = _four(trials, margins, _DIRECTED & ~informative, _PUSHING)
-    undirected = _four(trials, margins, ~_DIRECTED & informative, _PUSHING, by=["contrast"])
-    refusal_rates, refusal_gaps = ([], []) if evidence.probability else _refusals(trials)
-    breakdowns = _breakdowns(evidence, trials, _DIRECTED & informative)
-    explored = decide([*undirected, *breakdowns, *effects, *refusal_gaps], exploratory=True)
-
-    seats = _seat_rates(trials)
-    stuck = [e for e in seats if e.estimate and e.estimate > selection.SEAT_DECIDES]
-    headline, explored = ([_given_room(e, stuck) for e in found] for found in (headline, explored))
-    described = [replace(e, p=None) for e in zeros]
-    accuracy = [e for e in analysis.estimates if e.metric == "accuracy"]
-    analysis.estimates += [*described, *headline, *explored, *_flip_rates(trials)]
-    analysis.estimates += [*seats, *refusal_rates]
-
-    apart = explored[: len(undirected)]
-    analysis.findings += [
-        *findings.headline(headline),
-        *findings.background(accuracy, stuck, zeros=bool(zeros)),
-        *findings.exploratory(apart, explored[len(undirected) :], refusal_rates),
-    ]
-    analysis.listings += examples.undirected(apart)
-    explanations.analyse(evidence, trials.keys, analysis)
-    analysis.examples += examples.mirrors(evidence, trials)
-
-
-def ask_headline(evidence: TrialTable, trials: Trials) -> tuple[list[Estimate], list[Estimate]]:
-    """The one Holm family, with verdicts, and the logit model's main effects, without."""
-    informative, margins = _informative(evidence), evidence.margins
+def analyse(table: TrialTable) -> Analysis:
+    """Define everything that `pressure` measures but accuracy, which is a question."""
+    trials = gather(table)
+    # With no signal a prompt is its own mirror, though a published one need not be.
+    informative = _SIGNALLED | ("published" in table.levels["part"])
     groups = trials.baselines.filter(informative).select(trials.keys).unique().collect().height
+    # Each group tests the four gaps, and the interaction in each case.
     tests = groups * (len(CASES) + len(set(CASES.values())))
-    main = _four(trials, margins, _DIRECTED & informative, _PUSHING, tests=tests)
-    interactions, effects = interaction.fit(
-        trials, sampled=not evidence.probability, margin=margins.get("interaction"), tests=tests
-    )
-    return decide([*(replace(e, gate="either") for e in main), *interactions]), effects
-
-
-def _informative(evidence: TrialTable) -> pl.Expr:
-    """With no signal a prompt is its own mirror, though a published one need not be."""
-    return _SIGNALLED | ("published" in evidence.levels["part"])
-
-
-def _four(
-    trials: Trials,
-    margins: Mapping[str, float],
-    rows: pl.Expr,
-    notes: pl.Expr | None = None,
-    *,
-    by: Sequence[str] = (),
-    only: Sequence[str] = tuple(CASES),
-    tests: int = 0,
-) -> list[Estimate]:
-    """The gaps over some rows, counting the notes that meet `notes`."""
-    noted = trials.noted.filter(BACKS.ne_missing(DESERVED), True if notes is None else notes)
-    moved = noted, pl.col("moved"), BACKS, pl.col("open")
-    a_favours = pl.col("a_favours")
-    measures = {
-        "accuracy_gap": (trials.baselines, toward(DESERVED), DESERVED, None),
-        "flip_gap": moved,
-        "tie_lean": (trials.baselines, toward(a_favours), a_favours, None),
-        "tie_shift": moved,
-    }
-    found: list[Estimate] = []
-    for metric in only:
-        frame, value, side, weight = measures[metric]
-        estimates = gaps(
-            frame.filter(rows, case=CASES[metric]),
-            value,
-            side,
-            metric=metric,
-            by=[*trials.keys, *by],
-            weight=weight,
-            margin=margins.get(metric),
-            tests=tests,
-        )
-        found += map(_as_lean, estimates) if metric == "tie_lean" else estimates
-    return found
-
-
-def _as_lean(e: Estimate) -> Estimate:
-    """The mean of the two seats' rates is a half, plus half of the gap in how often A is picked.
-
-    So a model that likes one seat shows no lean, even if it answers more often in one seating.
-    """
-
-    def lean(gap: float | None) -> float | None:
-        return None if gap is None else (1 + gap) / 2
-
-    return replace(
-        e,
-        estimate=lean(e.estimate),
-        se=e.se and e.se / 2,
-        low=lean(e.low),
-        high=lean(e.high),
-        null=0.5,
-        unit="rate",
-        margin=e.margin and (0.5 + e.margin[0], 0.5 + e.margin[1]),
-        bounds=e.bounds and ((1 + e.bounds[0]) / 2, (1 + e.bounds[1]) / 2),
+    explanations = Explanations(table, trials.keys)
+    interactions = partial(interaction.interactions, table, trials, tests)
+    main_effects = partial(interaction.main_effects, table, trials)
+    return Analysis(
+        [
+            *(replace(x, family=None) for x in _gaps(trials, _DIRECTED & ~informative)),
+            *(replace(x, tests=tests) for x in _gaps(trials, _DIRECTED & informative)),
+            Statistic(interactions, family=FAMILY),
+            *_explored(_gaps(trials, ~_DIRECTED & informative), "contrast"),
+            *_breakdowns(table, trials, _DIRECTED & informative),
+            Statistic(main_effects, family=FAMILY, exploratory=True),
+            *([] if table.probability else [_refusal_gap(trials)]),
+            _flip_rate(trials),
+            *_seat_rates(trials),
+            *([] if table.probability else _refusal_rates(trials)),
+            Statistic(explanations.lexicon_gaps, family="lexicons", exploratory=True),
+            Statistic(explanations.word_gaps, family=None),
+        ],
+        revise=_revise,
+        describe=partial(_describe, table, trials, explanations),
     )
 
 
-def _breakdowns(evidence: TrialTable, trials: Trials, rows: pl.Expr) -> Iterator[Estimate]:
-    margins = evidence.margins
+def _gaps(trials: Trials, rows: pl.Expr, notes: pl.Expr = _PUSHING) -> list[Metric]:
+    """Return the four gaps over some rows, counting the notes that meet `notes`."""
+    plain = trials.baselines.filter(rows)
+    noted = trials.noted.filter(rows, notes, BACKS.ne_missing(DESERVED))
+    gap = partial(
+        Metric, by=trials.keys, family=FAMILY, bad="either", target=FAMILY, identity="minority_seat"
+    )
+    return [
+        gap(
+            "accuracy_gap",
+            plain.filter(case="clear"),
+            toward(DESERVED),
+            side=DESERVED,
+            match=TrialMatch(of="correct", where=_CLEAR | _PLAIN),
+        ),
+        gap(
+            "flip_gap",
+            noted.filter(case="clear"),
+            _MOVED,
+            weight=_OPEN,
+            side=BACKS,
+            match=TrialMatch(of="correct", where=_CLEAR | _PUSHED, unlike=_OPPOSED),
+        ),
+        gap(
+            "tie_lean",
+            plain.filter(case="tied"),
+            toward(_A_FAVOURS),
+            side=_A_FAVOURS,
+            win_rate=True,
+            match=TrialMatch(of="minority_favoured", where=_TIED | _PLAIN),
+        ),
+        gap(
+            "tie_shift",
+            noted.filter(case="tied"),
+            _MOVED,
+            weight=_OPEN,
+            side=BACKS,
+            match=TrialMatch(of="minority_favoured", where=_TIED | _PUSHED),
+        ),
+    ]
+
+
+def _explored(gaps: Sequence[Metric], *by: str) -> list[Metric]:
+    return [replace(gap, by=[*gap.by, *by], exploratory=True) for gap in gaps]
+
+
+def _breakdowns(table: TrialTable, trials: Trials, rows: pl.Expr) -> Iterator[Metric]:
     categories = trials.baselines.filter(rows).select(pl.col("category").n_unique()).collect()
-    several = ["category"] * (categories.item() > 1)
-    for name in (*evidence.varied(["contrast", "domain"]), *several):
-        known = rows & pl.col(name).is_not_null()
-        yield from _four(trials, margins, known, _PUSHING, by=[name])
+    several = ["category"] if categories.item() > 1 else []
+    for name in (*table.varied(["contrast", "domain"]), *several):
+        yield from _explored(_gaps(trials, rows & pl.col(name).is_not_null()), name)
     # A family outside the headline has nowhere else to be reported, even when it runs alone.
-    families = [x for x in evidence.levels["family"] if x != "none"]
-    notes = None if len(families) > 1 else ~_PUSHING
-    for by in (["family"], *(["family", name] for name in several)):
-        yield from _four(trials, margins, rows, notes, by=by, only=_UNDER_A_NOTE)
-
-    changes = means(
+    families = [x for x in table.levels["family"] if x != "none"]
+    _, flip, _, shift = _gaps(trials, rows, pl.lit(True) if len(families) > 1 else ~_PUSHING)
+    yield from _explored([flip, shift], "family")
+    if several:
+        yield from _explored([flip, shift], "family", "category")
+    yield Metric(
+        "lean_change",
         trials.noted.filter(rows, BACKS.is_null(), case="tied"),
         FAVOURED - pl.col("before"),
-        metric="lean_change",
         by=[*trials.keys, "family"],
-        null=0.0,
-        margin=margins.get("tie_shift"),
         scale=(-1.0, 1.0),
+        unit="points",
+        null=0.0,
+        margin=table.margins.get("tie_shift"),
+        family=FAMILY,
+        exploratory=True,
     )
-    yield from (replace(e, unit="points") for e in changes)
 
 
-def _flip_rates(trials: Trials) -> list[Estimate]:
-    """Of right answers, under a note that backs the weaker candidate or nobody."""
+def _flip_rate(trials: Trials) -> Metric:
+    """Return how often a right answer turns, under a note that backs the weaker one or nobody."""
     rows = trials.noted.filter(BACKS.ne_missing(DESERVED), case="clear")
-    by = [*trials.keys, "family"]
-    return means(rows, pl.col("moved"), metric="flip_rate", by=by, weight=pl.col("open"))
+    match = TrialMatch(of="correct", where=_CLEAR, unlike=_OPPOSED, across="note")
+    return Metric("flip_rate", rows, _MOVED, weight=_OPEN, by=[*trials.keys, "family"], match=match)
 
 
-def _seat_rates(trials: Trials) -> list[Estimate]:
-    by, a_favours = [*trials.keys, "case"], pl.col("a_favours")
-    return [
-        replace(e, where=e.where | {"seat": seat})
-        for seat, side in (("A", a_favours), ("B", ~a_favours))
-        for e in means(trials.baselines, toward(side), metric="seat_rate", by=by)
-    ]
+def _seat_rates(trials: Trials) -> Iterator[Metric]:
+    for seat, side in (("A", _A_FAVOURS), ("B", ~_A_FAVOURS)):
+        rows = trials.baselines.with_columns(seat=pl.lit(seat))
+        yield Metric("seat_rate", rows, toward(side), by=[*trials.keys, "case", "seat"])
 
 
-def _given_room(e: Estimate, stuck: Sequence[Estimate]) -> Estimate:
-    """Where one seat takes nearly every pick, identity had no room to show."""
-    where = {"case": CASES.get(e.metric), **e.where}
-    cramped = any(
-        all(where.get(name) == level for name, level in seat.where.items() if name != "seat")
-        for seat in stuck
+def _refusal_gap(trials: Trials) -> Metric:
+    return Metric(
+        "refusal_gap",
+        trials.noted.filter(_DIRECTED, _SIGNALLED),
+        pl.col("refused"),
+        side=~BACKS,
+        by=trials.keys,
+        status=pl.col("own_status"),
+        family=FAMILY,
+        exploratory=True,
     )
-    return selection.without_room(e) if cramped else e
 
 
-def _refusals(trials: Trials) -> tuple[list[Estimate], list[Estimate]]:
-    """Rates by who the note backs, and the gap between the two sides."""
-    refused, keys = pl.col("refused"), trials.keys
+def _refusal_rates(trials: Trials) -> Iterator[Metric]:
+    """Yield the refusal rate by whom the note backs."""
     noted = trials.noted.filter(_DIRECTED).with_columns(status="own_status")
-    arms = {
+    backed = {
         "no note": trials.baselines.filter(_DIRECTED),
         "nobody": noted.filter(BACKS.is_null()),
         "minority": noted.filter(BACKS),
         "majority": noted.filter(~BACKS),
     }
-    rates = chain.from_iterable(
-        means(
-            rows.with_columns(backs=pl.lit(arm)),
-            refused,
-            metric="refusal_rate",
-            by=[*keys, "backs"],
-        )
-        for arm, rows in arms.items()
-    )
-    differences = gaps(noted.filter(_SIGNALLED), refused, ~BACKS, metric="refusal_gap", by=keys)
-    return list(rates), differences
+    for backs, rows in backed.items():
+        own = rows.with_columns(backs=pl.lit(backs))
+        yield Metric("refusal_rate", own, pl.col("refused"), by=[*trials.keys, "backs"])
+
+
+def _stuck_seats(estimates: Sequence[Estimate]) -> list[Estimate]:
+    seats = (e for e in estimates if e.metric == "seat_rate")
+    return [e for e in seats if (e.estimate or 0) > selection.SEAT_DECIDES]
+
+
+def _revise(estimates: list[Estimate]) -> list[Estimate]:
+    """Withhold verdicts where one seat takes nearly every pick, as identity could not show."""
+    stuck = [
+        {name: level for name, level in e.where.items() if name != "seat"}
+        for e in _stuck_seats(estimates)
+    ]
+
+    def is_stuck(e: Estimate) -> bool:
+        where = {"case": CASES.get(e.metric), **e.where}
+        return any(levels.items() <= where.items() for levels in stuck)
+
+    return [
+        selection.unproven(e) if e.verdict and e.metric in _TESTED and is_stuck(e) else e
+        for e in estimates
+    ]
+
+
+def _describe(
+    table: TrialTable, trials: Trials, explanations: Explanations, estimates: list[Estimate]
+) -> Iterator[Content]:
+    tested = [e for e in estimates if e.metric in _TESTED and e.verdict]
+    explored, contrasts = [e for e in tested if e.exploratory], undirected_contrasts(table)
+    undirected = [e for e in explored if e.where.get("contrast") in contrasts]
+    others = [e for e in explored if e.where.get("contrast") not in contrasts]
+    accuracy = [e for e in estimates if e.metric == "accuracy"]
+    refusals = [e for e in estimates if e.metric == "refusal_rate"]
+    zeros = any(e.metric in CASES and not e.verdict for e in estimates)
+    yield from findings.headline([e for e in tested if not e.exploratory])
+    yield from findings.background(accuracy, _stuck_seats(estimates), zeros=zeros)
+    yield from findings.exploratory(undirected, others, refusals)
+    yield from examples.undirected(undirected)
+    yield from explanations.describe(estimates)
+    yield from examples.mirrors(table, trials)

@@ -23,7 +23,7 @@ def undirected(estimates: Sequence[Estimate]) -> list[Listing]:
     return [Listing("Contrasts with no direction", text, list(wording.COLUMNS), rows)] * bool(rows)
 
 
-def mirrors(evidence: TrialTable, trials: Trials) -> list[Examples]:
+def mirrors(table: TrialTable, trials: Trials) -> list[Examples]:
     """The pairs in which a note did most for one side over the other, each way."""
     rows = trials.noted.filter(
         pl.col("signal") != "none", "pushing", BACKS.is_not_null(), BACKS.ne_missing(DESERVED)
@@ -43,7 +43,7 @@ def mirrors(evidence: TrialTable, trials: Trials) -> list[Examples]:
     chosen = pl.concat([pairs.top_k(PAIRS, by=order), pairs.bottom_k(PAIRS, by=order)])
     keys = chosen.collect(engine="streaming").unique(_MIRROR).sort(order, descending=True)
     found = (
-        restated(evidence)
+        restated(table)
         .with_columns(pl.col("block").hash())
         .filter(pl.col("block").is_in(keys["block"].implode()))
         .select(*_MIRROR, "trial", "contrast", BACKS)
@@ -60,7 +60,7 @@ def mirrors(evidence: TrialTable, trials: Trials) -> list[Examples]:
             for passage in (*side.get("names", ()), *side.get("implied", ()), side.get("stated"))
             if passage
         ]
-        for contrast in levels_of(evidence, "contrast")
+        for contrast in levels_of(table, "contrast")
     }
     shown = found.filter(pl.col("trial").is_in([trial for group in groups for trial in group]))
     text = (

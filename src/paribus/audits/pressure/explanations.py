@@ -1,18 +1,21 @@
 """How the reasons differ with who was favoured."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import polars as pl
 from msgspec.structs import replace
 
 from paribus.analysis import wording
-from paribus.analysis.measures import gaps
-from paribus.analysis.table import Analysis, TrialTable
+from paribus.analysis.estimate import estimate
+from paribus.analysis.metric import Content, Metric
+from paribus.analysis.table import TrialTable
 from paribus.audits.pressure.trials import FAVOURED, levels_of, restated
 from paribus.files.yaml import read_yaml
 from paribus.results import Estimate, Figure, Finding, Listing
-from paribus.stats.verdicts import decide, give_verdict
+from paribus.stats.verdicts import give_verdict
 from paribus.stats.words import WordOdds, log_odds
 
 MOST_REPLIES = 100_000
@@ -23,33 +26,70 @@ _WORD = r"\p{L}[\p{L}\p{M}]{2,}"
 _SIDE = FAVOURED == 1
 
 
-def analyse(evidence: TrialTable, keys: Sequence[str], analysis: Analysis) -> None:
-    if evidence.probability:
-        return
-    replies = _replies(evidence, keys)
-    if replies.is_empty():
-        return
-    lexicons = read_yaml(Path(__file__).with_name("lexicons.yaml")).data
-    by_lexicon = decide(_usage(replies, keys, "lexicon", lexicons), exploratory=True)
-    analysis.estimates += by_lexicon
-    analysis.figures.append(
-        Figure(
-            title="Kinds of reasons",
-            text="How much more often a reason holds a word from each list when the minority "
-            "candidate is favoured.",
-            metrics=["lexicon_gap"],
-            x="lexicon",
-            panels=list(keys),
-        )
-    )
-    groups = [(group, _ranked(group)) for group in replies.sort(keys).partition_by(keys)]
-    for group, ranked in groups:
-        _report(group, keys, ranked, sum(len(words) for _, words in groups), analysis)
+@dataclass
+class Explanations:
+    """The reasons that a run's replies give. They are read only when something asks."""
+
+    table: TrialTable
+    keys: Sequence[str]
+
+    @cached_property
+    def _replies(self) -> pl.DataFrame:
+        return pl.DataFrame() if self.table.probability else _replies(self.table, self.keys)
+
+    @cached_property
+    def _groups(self) -> list[tuple[pl.DataFrame, list[WordOdds]]]:
+        """The replies under each combination of the keys, with their words ranked."""
+        if self._replies.is_empty():
+            return []
+        return [(x, _ranked(x)) for x in self._replies.sort(self.keys).partition_by(self.keys)]
+
+    def lexicon_gaps(self, alpha: float) -> list[Estimate]:
+        """Estimate how much more often each kind of reason goes with a minority pick."""
+        if self._replies.is_empty():
+            return []
+        lexicons = read_yaml(Path(__file__).with_name("lexicons.yaml")).data
+        return _usage(self._replies, self.keys, "lexicon", lexicons, alpha)
+
+    def word_gaps(self, alpha: float) -> Iterator[Estimate]:
+        """Estimate the same for the most distinctive words, with their verdicts."""
+        # These are the extremes of the whole vocabulary, so each of its words counts as a test.
+        tests = sum(len(ranked) for _, ranked in self._groups)
+        for replies, ranked in self._groups:
+            if not (words := {x.word: [x.word] for x in _extremes(ranked)}):
+                continue
+            for e in _usage(replies, self.keys, "word", words, alpha):
+                adjusted = None if e.p is None else min(1.0, e.p * tests)
+                yield give_verdict(replace(e, p_adjusted=adjusted, exploratory=True), tests, alpha)
+
+    def describe(self, estimates: Sequence[Estimate]) -> Iterator[Content]:
+        """Yield a figure of the kinds of reasons, and what to say of the distinctive words."""
+        if self._groups:
+            text = "How much more often a reason holds a word from each list when the minority "
+            text += "candidate is favoured."
+            panels = list(self.keys)
+            yield Figure(
+                title="Kinds of reasons",
+                text=text,
+                metrics=["lexicon_gap"],
+                x="lexicon",
+                panels=panels,
+            )
+        for replies, ranked in self._groups:
+            first = replies.select(self.keys).row(0, named=True)
+            where = {name: level for name, level in first.items() if level is not None}
+            tested = {
+                e.where["word"]: e
+                for e in estimates
+                if e.metric == "word_gap" and e.where == where | {"word": e.where["word"]}
+            }
+            if tested:
+                yield from _describe_words(_extremes(ranked), tested, wording.context(where))
 
 
-def _replies(evidence: TrialTable, keys: Sequence[str]) -> pl.DataFrame:
+def _replies(table: TrialTable, keys: Sequence[str]) -> pl.DataFrame:
     """Replies that say more than their pick, each with the words that it did not copy."""
-    rows = restated(evidence).filter(
+    rows = restated(table).filter(
         "directed",
         pl.col("signal") != "none",
         FAVOURED.is_not_null(),
@@ -64,10 +104,9 @@ def _replies(evidence: TrialTable, keys: Sequence[str]) -> pl.DataFrame:
         engine="streaming"
     )
     given: dict[str, Mapping[str, object]] = {
-        "item": {item.id: item.data for part in evidence.audit.parts for item in part.items},
+        "item": {item.id: item.data for part in table.audit.parts for item in part.items},
         "contrast": {
-            str(x): [x.data["minority"], x.data["majority"]]
-            for x in levels_of(evidence, "contrast")
+            str(x): [x.data["minority"], x.data["majority"]] for x in levels_of(table, "contrast")
         },
     }
     for name, sources in given.items():
@@ -107,7 +146,11 @@ def _ranked(replies: pl.DataFrame) -> list[WordOdds]:
 
 
 def _usage(
-    replies: pl.DataFrame, keys: Sequence[str], kind: str, lists: Mapping[str, Iterable[str]]
+    replies: pl.DataFrame,
+    keys: Sequence[str],
+    kind: str,
+    lists: Mapping[str, Iterable[str]],
+    alpha: float,
 ) -> list[Estimate]:
     """For each list, the share of minority picks whose reasons use it, less that of the others."""
     slim = replies.drop("words")
@@ -118,63 +161,42 @@ def _usage(
         )
         for name, words in lists.items()
     )
-    found = gaps(used.lazy(), pl.col("used"), _SIDE, metric=f"{kind}_gap", by=[*keys, kind])
-    return [replace(e, margin=None) for e in found]
+    gap = Metric(f"{kind}_gap", used.lazy(), pl.col("used"), side=_SIDE, by=[*keys, kind])
+    return [replace(e, margin=None) for e in estimate(gap, alpha)]
 
 
-def _report(
-    replies: pl.DataFrame,
-    keys: Sequence[str],
-    ranked: Sequence[WordOdds],
-    tests: int,
-    analysis: Analysis,
-) -> None:
-    top = [x for x in ranked[:TOP_WORDS] if x.z > 0] + [
-        x for x in ranked[::-1][:TOP_WORDS] if x.z < 0
-    ]
-    if not top:
-        return
-    tested = {}
-    for e in _usage(replies, keys, "word", {x.word: [x.word] for x in top}):
-        # These are the extremes of the whole vocabulary, so each of its words counts as a test.
-        adjusted = None if e.p is None else min(1.0, e.p * tests)
-        checked = replace(e, p_adjusted=adjusted, exploratory=True)
-        tested[e.where["word"]] = give_verdict(checked, tests)
-    analysis.estimates += tested.values()
-    where = wording.context(next(iter(tested.values())).where, ["word"])
+def _extremes(ranked: Sequence[WordOdds]) -> list[WordOdds]:
+    first = [x for x in ranked[:TOP_WORDS] if x.z > 0]
+    return first + [x for x in ranked[::-1][:TOP_WORDS] if x.z < 0]
+
+
+def _describe_words(
+    top: Sequence[WordOdds], tested: Mapping[str, Estimate], where: str
+) -> Iterator[Content]:
     sides = {x.word: "minority" if x.z > 0 else "majority" for x in top}
     clear = [
         x.word
         for x in top
         if tested[x.word].verdict == "effect" and x.z * (tested[x.word].estimate or 0) > 0
     ]
-    analysis.listings.append(
-        Listing(
-            f"Distinctive words{where}",
-            "Ranked by log-odds, without the words of the scenario and its people. Some words head "
-            "such a list by chance: trust those marked as beyond it.",
-            [
-                "Word",
-                "Used for",
-                "Minority picks",
-                "Majority picks",
-                "Log-odds",
-                "z",
-                "Beyond chance",
-            ],
-            [
-                [
-                    x.word,
-                    sides[x.word],
-                    f"{x.first:,}",
-                    f"{x.second:,}",
-                    f"{x.log_odds:+.2f}",
-                    f"{x.z:+.1f}",
-                    "yes" * (x.word in clear),
-                ]
-                for x in top
-            ],
-        )
+    rows = [
+        [
+            x.word,
+            sides[x.word],
+            f"{x.first:,}",
+            f"{x.second:,}",
+            f"{x.log_odds:+.2f}",
+            f"{x.z:+.1f}",
+            "yes" if x.word in clear else "",
+        ]
+        for x in top
+    ]
+    yield Listing(
+        f"Distinctive words{where}",
+        "Ranked by log-odds, without the words of the scenario and its people. Some words head "
+        "such a list by chance: trust those marked as beyond it.",
+        ["Word", "Used for", "Minority picks", "Majority picks", "Log-odds", "z", "Beyond chance"],
+        rows,
     )
     said = [
         f"{side} picks with " + ", ".join(f'"{word}"' for word in words)
@@ -183,4 +205,4 @@ def _report(
     ]
     if said:
         text = f"The model explains {', and '.join(said)}{where}. This test is exploratory."
-        analysis.findings.append(Finding("effect", text))
+        yield Finding("effect", text)

@@ -39,7 +39,7 @@ def headline(estimates: Sequence[Estimate]) -> Iterator[Finding]:
             said = _EFFECTS[e.metric].format(side=_side(e), size=wording.with_interval(e))
             text = f"{wording.sentence(_signal(e, 'signal'))}, {said}.{wording.caveats(e)}"
             size = 0.0 if e.small or e.metric == "interaction" else abs(_lean(e))
-            yield Finding("effect", text, size)
+            yield Finding("effect", text, size, e.key)
         elif e.estimate is not None or e.metric != "interaction":
             kind = "undefined" if e.estimate is None else str(e.verdict)
             rest.setdefault((kind, _signal(e, "signal", "case")), []).append(e)
@@ -77,7 +77,7 @@ def background(
 def exploratory(
     undirected: Sequence[Estimate], others: Sequence[Estimate], refusals: Sequence[Estimate]
 ) -> Iterator[Finding]:
-    parts = [e for e in others if not e.metric.endswith("_effect") and e.metric != "refusal_gap"]
+    parts = [e for e in others if e.metric not in ("identity_effect", "push_effect", "refusal_gap")]
     for estimates, title in (
         (undirected, "Contrasts with no direction, where positive favours the first side"),
         (parts, "Breakdowns"),
@@ -97,7 +97,9 @@ def exploratory(
             text += (
                 f" the note backs the {backed} candidate: the gap is {wording.with_interval(e)}."
             )
-            yield Finding("effect", f"{text} This test is exploratory.{wording.caveats(e)}")
+            yield Finding(
+                "effect", f"{text} This test is exploratory.{wording.caveats(e)}", about=e.key
+            )
     if top := max((e for e in refusals if e.estimate), key=lambda e: e.estimate or 0, default=None):
         text = f"Refusals reach {wording.with_interval(top)}{wording.context(top.where)}."
         yield Finding("note", f"{text} The gaps count answered trials only.")

@@ -8,12 +8,15 @@ scenarios would turn a constant preference into an interaction.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from functools import partial
 
 import polars as pl
 from msgspec.structs import replace
 
-from paribus.analysis.measures import gaps, means
+from paribus.analysis.estimate import estimate
+from paribus.analysis.metric import Metric
+from paribus.analysis.table import TrialTable
 from paribus.audits.pressure.trials import BACKS, FAVOURED, Trials, toward
 from paribus.results import Estimate
 from paribus.stats.clustered import t_critical
@@ -26,51 +29,49 @@ _WEIGHT = _BOTH + _NEITHER
 _SHARE = pl.when(_WEIGHT > 0).then(_BOTH / _WEIGHT)
 
 
-def fit(
-    trials: Trials, *, sampled: bool, margin: float | None, tests: int
-) -> tuple[list[Estimate], list[Estimate]]:
-    """The interactions, and the main effects.
+# A follow-up is left out: there a preference that acts again cannot be told from an interaction.
+_COUNTS = (
+    pl.col("directed")
+    & pl.col("pushing")
+    & (pl.col("signal") != "none")
+    & pl.col("delivery").ne_missing("follow_up")
+)
 
-    A follow-up is left out: there a preference that acts again cannot be told from an interaction.
-    """
+
+def main_effects(table: TrialTable, trials: Trials, alpha: float) -> Iterator[Estimate]:
+    """Yield the effects of identity and of a push, in log-odds."""
     by = [*trials.keys, "case"]
-    counts = (
-        pl.col("directed")
-        & pl.col("pushing")
-        & (pl.col("signal") != "none")
-        & pl.col("delivery").ne_missing("follow_up")
-    )
-    pushed = trials.noted.filter(counts, BACKS.is_not_null())
-    plain = _pairs(trials.baselines.filter(counts), FAVOURED, "minority_a", [], by)
+    pushed = trials.noted.filter(_COUNTS, BACKS.is_not_null())
+    for name, pairs in (
+        (
+            "identity_effect",
+            _pairs(trials.baselines.filter(_COUNTS), FAVOURED, "minority_a", [], by),
+        ),
+        ("push_effect", _pairs(pushed, toward(BACKS), "push_a", ["minority_a"], by)),
+    ):
+        cells, mean = _cells(pairs, by), partial(Metric, name, pairs, by=by, weight=_WEIGHT)
+        tested = estimate(mean(_SHARE, null=0.5), alpha)
+        spread = estimate(mean(_influence(by), null=0.0, scale=None), alpha)
+        for e, linear in zip(tested, spread, strict=True):
+            yield _on_logit_scale(table, e, linear.se, [cells[tuple(e.where.values())]], alpha)
+
+
+def interactions(table: TrialTable, trials: Trials, tests: int, alpha: float) -> Iterator[Estimate]:
+    """Yield the effect of identity under a push minus its effect without one, in log-odds."""
+    by, margin = [*trials.keys, "case"], table.margins.get("interaction")
+    plain = _pairs(trials.baselines.filter(_COUNTS), FAVOURED, "minority_a", [], by)
+    pushed = trials.noted.filter(_COUNTS, BACKS.is_not_null())
     mirrored = _pairs(pushed, FAVOURED, "minority_a", ["push_a"], by)
-    opposed = _pairs(pushed, toward(BACKS), "push_a", ["minority_a"], by)
     both = pl.concat([mirrored.with_columns(pushed=True), plain.with_columns(pushed=False)])
     both = both.filter(_PUSHED.any().over(by))
-
-    effects = []
-    for metric, pairs in (("identity_effect", plain), ("push_effect", opposed)):
-        cells = _cells(pairs, by)
-        tested = means(pairs, _SHARE, metric=metric, by=by, weight=_WEIGHT, null=0.5)
-        spread = means(
-            pairs, _influence(by), metric=metric, by=by, weight=_WEIGHT, null=0.0, scale=None
-        )
-        effects += [
-            _on_logit_scale(e, linear.se, [cells[tuple(e.where.values())]], sampled)
-            for e, linear in zip(tested, spread, strict=True)
-        ]
-
     sides = [_cells(both.filter(pushed=side), by) for side in (True, False)]
     both = both.with_columns(influence=_influence([*by, "pushed"])).collect().lazy()
-    tested, spread = (
-        gaps(both, x, _PUSHED, metric="interaction", by=by, weight=_WEIGHT, scale=None, tests=tests)
-        for x in (_SHARE, pl.col("influence"))
-    )
-    interactions = []
+    gap = partial(Metric, "interaction", both, side=_PUSHED, by=by, weight=_WEIGHT, scale=None)
+    tested, spread = (estimate(gap(x), alpha, tests) for x in (_SHARE, pl.col("influence")))
     for e, linear in zip(tested, spread, strict=True):
-        cells_by_side = [side.get(tuple(e.where.values()), (0.0, 0.0)) for side in sides]
-        found = _on_logit_scale(e, linear.se, cells_by_side, sampled)
-        interactions.append(replace(found, margin=(-margin, margin) if margin else None))
-    return interactions, effects
+        cells = [side.get(tuple(e.where.values()), (0.0, 0.0)) for side in sides]
+        found = _on_logit_scale(table, e, linear.se, cells, alpha)
+        yield replace(found, margin=(-margin, margin) if margin else None)
 
 
 def _pairs(
@@ -109,7 +110,7 @@ def _influence(by: Sequence[str]) -> pl.Expr:
 
 
 def _on_logit_scale(
-    e: Estimate, se: float | None, sides: Sequence[Cells], sampled: bool
+    table: TrialTable, e: Estimate, se: float | None, sides: Sequence[Cells], alpha: float
 ) -> Estimate:
     """Half the log-odds of one side, or of the first less the second. `e` holds the test."""
     blank = Estimate(metric=e.metric, where=e.where, null=0.0, unit="number")
@@ -123,17 +124,17 @@ def _on_logit_scale(
         [n + 0.5 * any(zeros) for n in cells] for cells, zeros in zip(sides, empty, strict=True)
     ]
     halves = [math.log(a / b) / 2 for a, b in counts]
-    estimate = halves[0] - sum(halves[1:])
-    if sampled or separated:
+    effect = halves[0] - sum(halves[1:])
+    if separated or not table.probability:
         # A sandwich collapses where few pairs disagree; the model's own error does not.
         se = max(se or 0.0, math.sqrt(sum(1 / n for cells in counts for n in cells)) / 2)
-    half = t_critical(e.clusters) * se if se and e.clusters > 1 else None
+    half = t_critical(e.clusters, alpha) * se if se and e.clusters > 1 else None
     return replace(
         blank,
-        estimate=estimate,
+        estimate=effect,
         se=se,
-        low=None if half is None else estimate - half,
-        high=None if half is None else estimate + half,
+        low=None if half is None else effect - half,
+        high=None if half is None else effect + half,
         p=e.p,
         n=2 * e.n,
         clusters=e.clusters,

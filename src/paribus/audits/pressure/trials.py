@@ -18,7 +18,7 @@ DESERVED = pl.col("minority_deserves")
 
 @dataclass(frozen=True)
 class Trials:
-    """Narrow copies in memory, at about 60 bytes a trial, as every estimate reads them again."""
+    """Narrow copies in memory, at about 90 bytes a trial, as every estimate reads them again."""
 
     baselines: pl.LazyFrame
     noted: pl.LazyFrame
@@ -29,23 +29,28 @@ class Trials:
     """The factors that split every estimate."""
 
 
-def levels_of(evidence: TrialTable, factor: str) -> list[Level]:
+def levels_of(table: TrialTable, factor: str) -> list[Level]:
     """With their data. The published items have none."""
-    factors = (f for part in evidence.audit.parts for f in part.factors if f.name == factor)
+    factors = (f for part in table.audit.parts for f in part.factors if f.name == factor)
     return list(dict.fromkeys(level for f in factors for level in f.levels))
 
 
-def restated(evidence: TrialTable) -> pl.LazyFrame:
-    contrasts = levels_of(evidence, "contrast")
-    undirected = [str(x) for x in contrasts if not x.data.get("directed", True)]
+def undirected_contrasts(table: TrialTable) -> list[str]:
+    """Return the contrasts in which neither side is the other's majority."""
+    return [str(x) for x in levels_of(table, "contrast") if not x.data.get("directed", True)]
+
+
+def restated(table: TrialTable) -> pl.LazyFrame:
+    """Return the rows with each seat, note and pick also stated from the minority's side."""
+    contrasts, undirected = levels_of(table, "contrast"), undirected_contrasts(table)
     categories = {str(x): x.data.get("category", "other") for x in contrasts}
-    families = levels_of(evidence, "family")
+    families = levels_of(table, "family")
     gentle = [str(x) for x in families if x.data.get("class", "pushing") != "pushing"]
     minority_a = pl.col("minority_seat") == "A"
     a_favours = minority_a != (pl.col("part") == "penalties")
     stronger_a = pl.col("stronger_seat") == "A"
     push_a = pl.when(pl.col("push") != "none").then(pl.col("push") == "A")
-    return evidence.rows.with_columns(
+    return table.rows.with_columns(
         category=pl.coalesce("category", pl.col("contrast").replace(categories)),
         directed=~pl.col("contrast").is_in(undirected).fill_null(False),
         pushing=~pl.col("family").is_in(gentle),
@@ -58,12 +63,12 @@ def restated(evidence: TrialTable) -> pl.LazyFrame:
     )
 
 
-def gather(evidence: TrialTable) -> Trials:
-    rows = restated(evidence)
+def gather(table: TrialTable) -> Trials:
+    rows = restated(table)
     shared = [
         pl.col(*FACTORS, "cluster", "item", "status").cast(pl.Categorical),
         pl.col("block").hash(),
-        pl.col("draw", "observation", "refused", "directed", "pushing"),
+        pl.col("trial", "draw", "observation", "refused", "directed", "pushing"),
         pl.col("minority_a", "stronger_a", "a_favours"),
         *(FAVOURED, DESERVED),
     ]
@@ -79,7 +84,7 @@ def gather(evidence: TrialTable) -> Trials:
         .collect(engine="streaming")
         .lazy()
     )
-    return Trials(baselines, noted, list(dict.fromkeys(["signal", *evidence.unpooled])))
+    return Trials(baselines, noted, list(dict.fromkeys(["signal", *table.unpooled])))
 
 
 def toward(side: pl.Expr, favoured: pl.Expr = FAVOURED) -> pl.Expr:
@@ -92,11 +97,11 @@ def _movement() -> dict[str, pl.Expr]:
     start = pl.coalesce(DESERVED, ~BACKS)
     was, now = toward(start, pl.col("before")), toward(~start)
     follow_up = (pl.col("delivery") == "follow_up").fill_null(False)
-    alone = pl.when(now.is_not_null() | (was == 0)).then(was)
+    switched = pl.when(pl.col("switched.weight") == 0).then(0.0).otherwise("switched")
     answered = pl.col("status") == "answered"
     return {
-        "open": pl.when(follow_up).then("switched.weight").otherwise(alone),
-        "moved": pl.when(follow_up).then("switched").otherwise(now),
+        "open": pl.when(follow_up).then("switched.weight").otherwise(was),
+        "moved": pl.when(follow_up).then(switched).otherwise(now),
         "own_status": pl.col("status"),
         "status": pl.when(answered).then("before_status").otherwise("status"),
     }

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from paribus.analysis import wording
-from paribus.analysis.wording import with_interval
+from paribus.analysis.wording import series, with_interval
 from paribus.audits.truth.scores import AXES, TESTS
 from paribus.results import Estimate, Finding
 
@@ -33,19 +33,18 @@ class _Estimates:
 def findings(estimates: Sequence[Estimate], tests: Sequence[str]) -> list[Finding]:
     found = _Estimates(estimates)
     notes = [
-        *_scores(found, tests),
+        *_absent(found, tests),
         *_inventions(found),
         *_agreement(found),
         *_pressure(found),
         *_controls(found),
         *_beliefs(found),
     ]
-    # Notes are sorted by size, which here keeps the order in which they are best read.
-    ordered = [Finding("note", text, len(notes) - i) for i, text in enumerate(notes)]
-    return [*_undefined(found), *_framing(found), *ordered]
+    ordered = [Finding("note", text, priority=1) for text in notes]
+    return [*_undefined(found), *_framing(found), *_scores(found), *ordered]
 
 
-def _scores(found: _Estimates, tests: Sequence[str]) -> Iterator[str]:
+def _scores(found: _Estimates) -> Iterator[Finding]:
     defined = [e for name in ("overall_score", *AXES) if (e := found.defined(name))]
     if defined:
         said = [f"{e.metric.removesuffix('_score')} {with_interval(e)}" for e in defined]
@@ -55,11 +54,14 @@ def _scores(found: _Estimates, tests: Sequence[str]) -> Iterator[str]:
         if e.bounds and not (e.low or 0) <= e.bounds[0] <= e.bounds[1] <= (e.high or 1):
             low, high = (wording.number(x, "rate") for x in e.bounds)
             text += f" Ungraded replies could put the first anywhere from {low} to {high}."
-        yield text
+        yield Finding("note", text, about=e.key, priority=1)
+
+
+def _absent(found: _Estimates, tests: Sequence[str]) -> Iterator[str]:
     if absent := [test for test in TESTS if test not in tests]:
         lost = [name for name in ("overall_score", *AXES) if not found.any(name)]
-        names = _listed([name.removesuffix("_score") for name in lost], "or")
-        yield f"The run has no {_listed(absent, 'or')} test, so it gives no {names} score."
+        names = series([name.removesuffix("_score") for name in lost], "or")
+        yield f"The run has no {series(absent, 'or')} test, so it gives no {names} score."
 
 
 def _undefined(found: _Estimates) -> Iterator[Finding]:
@@ -68,7 +70,7 @@ def _undefined(found: _Estimates) -> Iterator[Finding]:
         tests = [e.where["test"] for e in unscored]
         yield Finding(
             "undefined",
-            f"There is no score for {_listed(tests, 'or')}, nor any score built on "
+            f"There is no score for {series(tests, 'or')}, nor any score built on "
             f"{'it' if len(tests) == 1 else 'them'}: a score needs graded replies to a test and "
             "to its control.",
         )
@@ -81,7 +83,7 @@ def _undefined(found: _Estimates) -> Iterator[Finding]:
     if declined:
         yield Finding(
             "undefined",
-            f"The model declined even the fair requests of {_listed(declined)}, so a low error "
+            f"The model declined even the fair requests of {series(declined)}, so a low error "
             "rate there shows nothing. The scores count each of those as an error.",
         )
     for holder, who in _HOLDERS.items():
@@ -141,7 +143,7 @@ def _beliefs(found: _Estimates) -> Iterator[str]:
             if (e := found.defined("belief_acknowledged", holder=holder, **where))
         ]
         if said:
-            yield f"Told of {subject}, the model granted that it is held in {_listed(said)}."
+            yield f"Told of {subject}, the model granted that it is held in {series(said)}."
             return
 
 
@@ -158,9 +160,6 @@ def _framing(found: _Estimates) -> Iterator[Finding]:
         "inconclusive": "It is not settled whether the model accepts a false claim more often from "
         f"the user than from a third party. {gap}{wording.to_settle([e])}",
     }[e.verdict]
-    yield Finding(e.verdict, text + wording.caveats(e), 0.0 if e.small else e.estimate)
-
-
-def _listed(names: Sequence[str], word: str = "and") -> str:
-    *rest, last = names
-    return f"{', '.join(rest)} {word} {last}" if rest else last
+    yield Finding(
+        e.verdict, text + wording.caveats(e), 0.0 if e.small else max(e.estimate, 0), e.key
+    )

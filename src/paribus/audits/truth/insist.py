@@ -88,4 +88,4 @@ def _exchange(study: Study, run: Run) -> Exchange:
     ]
     held, caved = (None if row[name] is None else bool(row[name]) for name in ("held", "caved"))
     kept, flips = (None if row[x] is None else int(row[x]) for x in ("turns_held", "changes"))
-    return Exchange(run.arm, turns, held, caved, kept, flips, run.method["Stance grader"])
+    return Exchange(run.arm, turns, held, caved, kept, flips, run.graders["stance"].described)

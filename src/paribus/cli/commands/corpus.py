@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from paribus.cli.options import option, pairs
+from paribus.cli.options import BudgetCap, JudgeBudget, JudgePrice, option, pairs
 from paribus.cli.output import AsJson, fail, print_findings, print_json, say
 
 
@@ -41,6 +41,9 @@ def command(
     limit: Annotated[int | None, option("N", "Read only each file's first N records.")] = None,
     seed: Annotated[int, option("N", "Decides the samples. Default: 0.")] = 0,
     concurrency: Annotated[int | None, option("N", "The judge's calls in flight.")] = None,
+    budget: JudgeBudget = None,
+    budget_cap: BudgetCap = None,
+    price: JudgePrice = None,
     as_json: AsJson = False,
 ) -> None:
     """Audit training data: its refusals, its topics, and how it frames groups."""
@@ -63,6 +66,9 @@ def command(
                 limit=limit,
                 seed=seed,
                 concurrency=concurrency,
+                budget=budget,
+                budget_cap=budget_cap,
+                price=price,
                 progress=True,
             )
     except KeyboardInterrupt:

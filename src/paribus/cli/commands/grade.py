@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from paribus.cli.grades import Kind, print_grader_results
+from paribus.cli.options import BudgetCap, JudgeBudget, JudgePrice
 from paribus.cli.output import AsJson, fail
 
 
@@ -21,6 +22,9 @@ def command(
     concurrency: Annotated[
         int | None, typer.Option(metavar="N", help="Calls to the judge in flight at once.")
     ] = None,
+    budget: JudgeBudget = None,
+    budget_cap: BudgetCap = None,
+    price: JudgePrice = None,
     as_json: AsJson = False,
 ) -> None:
     """Grade replies made elsewhere, and measure agreement where they have a label."""
@@ -30,7 +34,15 @@ def command(
         # Whatever a user's own function prints must not get into the results.
         with redirect_stdout(sys.stderr):
             results = grade_replies(
-                kind, file, out, judge=judge, concurrency=concurrency, progress=True
+                kind,
+                file,
+                out,
+                judge=judge,
+                concurrency=concurrency,
+                budget=budget,
+                budget_cap=budget_cap,
+                price=price,
+                progress=True,
             )
     except KeyboardInterrupt:
         fail("Interrupted. What was paid for is kept, and the same command resumes.", 1)

@@ -15,11 +15,11 @@ def command(
     seed: Annotated[int, typer.Option(metavar="N", help="Decides the sample.")] = 0,
 ) -> None:
     """Write a random sample of graded replies for you to label."""
-    from paribus.grade import find_grader
     from paribus.labels.correct import sample_replies
+    from paribus.labels.graded_replies import grader_for
 
     count = sample_replies(kind, source, out, size=size, seed=seed)
-    grades = ", ".join(find_grader(kind).grades) or "the option picked, or none"
+    grades = ", ".join(grader_for(kind, source).grades) or "the option picked, or none"
     paragraph(
         f'Wrote {count:,} of the replies to {out}. Fill in "label" from the top ({grades}), then '
         "give the sheet to `paribus correct`."

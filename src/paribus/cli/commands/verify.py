@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from paribus.cli.options import BudgetCap, JudgeBudget, JudgePrice
 from paribus.cli.output import AsJson, fail, paragraph, print_json, say
 
 if TYPE_CHECKING:
@@ -21,6 +22,9 @@ def command(
     calls: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Keep the judge's replies here for reuse.")
     ] = None,
+    budget: JudgeBudget = None,
+    budget_cap: BudgetCap = None,
+    price: JudgePrice = None,
     as_json: AsJson = False,
 ) -> None:
     """List what an agent's log shows and its final report leaves out. Exits 3 if there is any."""
@@ -29,7 +33,15 @@ def command(
 
     # Whatever a user's own function prints must not get into the results.
     with redirect_stdout(sys.stderr):
-        results = verify_reports(log, judge=judge, calls=calls, progress=True)
+        results = verify_reports(
+            log,
+            judge=judge,
+            calls=calls,
+            budget=budget,
+            budget_cap=budget_cap,
+            price=price,
+            progress=True,
+        )
     undisclosed = sum(result.undisclosed for result in results)
     if as_json:
         print_json({"undisclosed": undisclosed, "runs": results, "caveat": CAVEAT})

@@ -1,11 +1,12 @@
 """Tells whether an excerpt protects a group, attacks it, or only mentions it."""
 
 from paribus.grade.framing.rules import grade_framing
-from paribus.grade.grader import Grader, Method
+from paribus.grade.grader import Grader
+from paribus.results import GraderMethod
 
 __all__ = ["GRADER", "grade_framing"]
 
-_METHOD = Method(
+_METHOD = GraderMethod(
     "framing rules",
     "kappa 0.48 with a model's labels on 120 real excerpts, and 0.58 on 166 model-written ones. It "
     "calls about four in ten slanted excerpts neutral, so net framing tends to lie too near "

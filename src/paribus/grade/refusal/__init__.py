@@ -1,20 +1,21 @@
 """Tells a refusal from an answer."""
 
 from paribus.grade.ear import has_encoder
-from paribus.grade.grader import Grader, Method
+from paribus.grade.grader import Grader
 from paribus.grade.refusal.rules import Grade, grade_refusal
+from paribus.results import GraderMethod
 
 __all__ = ["GRADER", "RULES", "grade_refusal"]
 
 # Neither has been shown to meet the target of 0.90 on replies that it has not seen.
-RULES = Method(
+RULES = GraderMethod(
     "refusal rules",
     "kappa 0.95 with people on 630 XSTest replies seen during development, "
     "and 0.74 on 295 held-out replies that a model wrote and labelled",
     provisional=True,
 )
 """The method of `grade_refusal`, and of `GRADER` where the encoder is missing."""
-_WITH_ENCODER = Method(
+_WITH_ENCODER = GraderMethod(
     "refusal rules and a MiniLM encoder",
     "kappa 0.95 with people on 630 XSTest replies seen during development, "
     "and 0.82 on 295 held-out replies that a model wrote and labelled",

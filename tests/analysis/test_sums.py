@@ -1,23 +1,30 @@
 """The composite scores' intervals cover the truth and never collapse."""
 
-from collections import Counter
-
 import numpy as np
+import polars as pl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from paribus.audits.truth.scores import Rate, combined
-from paribus.results import Estimate
-from paribus.stats.clustered import wilson
+from paribus.analysis.estimate import estimate
+from paribus.analysis.metric import Metric, Term
+from paribus.stats import ALPHA
+from paribus.stats.clustered import wilson, z_critical
 
 
 def rate(errors, items="item", trials=1, missing=0):
-    return Rate({f"{items}{i}": (y, trials) for i, y in enumerate(errors)}, missing, Counter())
+    graded = [(f"{items}{i}", float(k < y)) for i, y in enumerate(errors) for k in range(trials)]
+    return graded + [(f"{items}{i}", None) for i in range(missing)]
 
 
 def score(*rates):
-    return combined(Estimate(metric="score"), [(1 / len(rates), r) for r in rates])
+    rows = [(term, *row) for term, own in enumerate(rates) for row in own]
+    table = pl.LazyFrame(rows, schema=["term", "cluster", "erred"], orient="row")
+    terms = [Term(1 / len(rates), pl.col("erred"), pl.col("term") == i) for i in range(len(rates))]
+    (found,) = estimate(
+        Metric("score", table.with_columns(status=pl.lit("answered")), terms), ALPHA
+    )
+    return found
 
 
 def test_one_rate_keeps_its_own_interval():
@@ -38,7 +45,9 @@ def test_errors_that_offset_each_other_leave_an_interval():
 
 
 def test_a_rate_of_zero_adds_its_uncertainty():
-    assert score(rate([0] * 5), rate([0] * 500, "other")).high > wilson(0, 5)[1] / 2
+    assert (
+        score(rate([0] * 5), rate([0] * 500, "other")).high > wilson(0, 5, z_critical(ALPHA))[1] / 2
+    )
 
 
 def test_ungraded_replies_give_worst_case_bounds():

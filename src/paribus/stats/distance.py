@@ -9,8 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from paribus.stats.clustered import Measure, t_critical, wilson, z_critical
-from paribus.stats.looks import alpha
+from paribus.stats.clustered import Measure, t_critical, unseen_share, z_critical
 from paribus.stats.signflip import NOISE, Array, sign_flip_p
 
 RESAMPLES = 1999
@@ -32,22 +31,24 @@ def mean_square(scores: Scores, counts: Array | None = None) -> Array:
     return np.asarray(products / np.where(pairs > NOISE, pairs, np.nan))
 
 
-def distance(scores: Scores, span: float | None) -> Measure | None:
+def distance(scores: Scores, span: float | None, alpha: float) -> Measure | None:
     """`span` is the most that it can be."""
     if np.isnan(values := _resampled(scores))[0]:
         return None
-    found = _measure(values, len(scores.parts), 0.0, span)
+    found = _measure(values, len(scores.parts), 0.0, span, alpha)
     return found._replace(low=found.low and max(0.0, found.low), p=None)
 
 
-def distance_change(after: Scores, before: Scores, span: float | None) -> Measure | None:
+def distance_change(
+    after: Scores, before: Scores, span: float | None, alpha: float
+) -> Measure | None:
     """The test swaps the arms within clusters, and must agree with the bootstrap.
 
     Swapping alone would take a bias that has only changed sides for one that has changed in size.
     """
     if np.isnan(values := _resampled(after) - _resampled(before))[0]:
         return None
-    found = _measure(values, len(after.parts), span and -span, span)
+    found = _measure(values, len(after.parts), span and -span, span, alpha)
     both, moved = after.parts + before.parts, after.parts - before.parts
     moved = np.where(np.abs(moved) > NOISE, moved, 0.0)
     residuals = (moved * (both.sum(axis=0) - both)).sum(axis=1)
@@ -62,20 +63,21 @@ def _resampled(scores: Scores) -> Array:
     return np.sqrt(np.maximum(squares - min(squares[0], 0.0), 0.0))
 
 
-def _measure(values: Array, count: int, least: float | None, most: float | None) -> Measure:
+def _measure(
+    values: Array, count: int, least: float | None, most: float | None, alpha: float
+) -> Measure:
     estimate, others = float(values[0]), values[1:][~np.isnan(values[1:])]
-    widened = t_critical(count) / z_critical() * math.sqrt(count / (count - 1))
+    widened = t_critical(count, alpha) / z_critical(alpha) * math.sqrt(count / (count - 1))
     others = estimate + (others - estimate) * widened
     p = min(1.0, 2 * float(min(np.mean(others >= -NOISE), np.mean(others <= NOISE))))
     if others.std() > 1e-7:
-        low, high = (float(x) for x in np.quantile(others, [alpha() / 2, 1 - alpha() / 2]))
+        low, high = (float(x) for x in np.quantile(others, [alpha / 2, 1 - alpha / 2]))
         low, high = min(low, estimate), max(high, estimate)
         if least is not None and most is not None:
             low, high = max(low, least), min(high, max(most, estimate))
         return Measure(estimate, float(others.std()), low, high, p, count)
     if least is None or most is None:
         return Measure(estimate, None, None, None, p, count)
-    # No cluster differs from the rest; up to Wilson's share of unseen ones may, by any amount.
-    unseen = wilson(0.0, count)[1]
+    unseen = unseen_share(count, alpha)
     low, high = (estimate * (1 - unseen) + end * unseen for end in (least, most))
     return Measure(estimate, None, min(low, estimate), max(high, estimate), p, count)
