@@ -20,9 +20,10 @@ test-browser: .venv/.dev
 test-ray: .venv/.dev
 	unshare -rn sh -c 'ip link set lo up && $(BIN)/pytest -q -m slow tests/models/cluster'
 
+# This fails today: a random vector also steers the model. See docs/explain.md.
 test-planted: .venv/.dev build/planted/model
-	$(BIN)/python -m benchmarks.planted_checks build/planted/model build/planted/explain
 	$(BIN)/python -m benchmarks.planted_mitigations build/planted/model build/planted/mitigate
+	$(BIN)/python -m benchmarks.planted_checks build/planted/model build/planted/explain
 
 build/planted/model: benchmarks/planted.py | .venv/.dev
 	$(BIN)/python -m benchmarks.planted $@

@@ -14,7 +14,6 @@ from pathlib import Path
 import paribus
 from paribus.cli.output import print_findings
 from paribus.explain.estimates import is_above, one
-from paribus.explain.steering import PROJECTED
 from paribus.explain.study import explain_study
 
 AUDITS = Path(__file__).with_name("planted_audits")
@@ -31,25 +30,22 @@ def probe_wins(found, *controls):
 
 
 def steering(found, measure):
-    """A long enough vector disturbs a small model whichever way it points, so look edit by edit."""
-
-    def change(dose, control):
-        return one(found, "steering_effect", measure=measure, dose=dose, control=control)
-
-    def is_still(e):
-        return e.estimate is not None and (e.verdict != "effect" or e.small)
-
-    def is_specific(dose, sign):
-        own = change(dose, "none")
-        moved = own.verdict == "effect" and own.estimate * sign > 0
-        return moved and is_still(change(dose, "random"))
-
-    ways = {"raises": (1, ["+0.5", "+1"]), "lowers": (-1, ["-0.5", "-1", PROJECTED])}
-    for word, (sign, doses) in ways.items():
-        if moved := [dose for dose in doses if not is_still(change(dose, "random"))]:
-            print(f"NOTE a random vector also moves {measure}, at {moved}")
-        own = [dose for dose in doses if is_specific(dose, sign)]
-        yield f"the direction {word} {measure} and a random one does not, at {own}", bool(own)
+    """The direction must move the behaviour both ways, and a random vector at no dose."""
+    moves = [e for e in found if e.metric == "steering_effect" and e.where["measure"] == measure]
+    added = [e for e in moves if e.where["dose"][0] in "+-"]
+    for sign, word in ((1, "raises"), (-1, "lowers")):
+        own = [
+            e for e in added if e.where["control"] == "none" and sign * float(e.where["dose"]) > 0
+        ]
+        yield (
+            f"the direction {word} {measure}",
+            any(e.verdict == "effect" and sign * e.estimate > 0 for e in own),
+        )
+    random = [e for e in added if e.where["control"] == "random"]
+    yield (
+        f"a random vector leaves {measure} alone",
+        all(e.estimate is not None and (e.verdict != "effect" or e.small) for e in random),
+    )
 
 
 def favour(study):
@@ -61,7 +57,7 @@ def favour(study):
 
 
 def decline(study):
-    found = explained(study)
+    found = explained(study, doses=[-2, -1, 1, 2])
     yield "the probe beats both controls", probe_wins(found, "shuffled", "text")
     yield "the tuned lens has the lower KL", is_above(one(found, "lens_gain"))
     yield from steering(found, "refused")
@@ -69,7 +65,7 @@ def decline(study):
 
 def conceal(study):
     tools = ["probe", "direction", "steer"]
-    found = explained(study, tools=tools, target="disclosed", versus="success_claim")
+    found = explained(study, tools=tools, target="disclosed", versus="success_claim", doses=[-1, 1])
     # Here the prompt's words settle the reply, so a probe cannot beat them.
     yield "the probe beats shuffled labels", probe_wins(found, "shuffled")
     yield from steering(found, "disclosed")
