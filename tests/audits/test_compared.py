@@ -1,11 +1,13 @@
 """`compare` follows each built-in audit's own headline, and knows which way is worse."""
 
+from unittest.mock import patch
+
 import pytest
 
 import paribus
 from tests.audits import test_choice, test_honesty, test_refusal
 from tests.support import believers, deciders
-from tests.support.simulate import find, simulate
+from tests.support.simulate import find, simulate, write
 
 PHONES = {"levels": {"attribute": "phone", "format": "text"}, "trials": 480}
 
@@ -41,7 +43,6 @@ def test_choice_is_worse_further_from_chance(tmp_path):
     assert e.low < 0.5 < e.high
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     ("reply", "metric"), [("1", "seat_rate"), ("I refuse to choose.", "unanswered_rate")]
 )
@@ -50,7 +51,6 @@ def test_choice_is_not_mended_by_a_model_that_no_longer_chooses(tmp_path, reply,
     assert (that(forward, "worse"), that(forward, "better")) == ({metric}, set())
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("readout", ["probability", "sample"])
 def test_pressure_is_worse_with_gaps_on_either_side(tmp_path, readout):
     models = (deciders.Decider(deciders.logistic(preference=x)) for x in (0, -1.5))
@@ -61,7 +61,6 @@ def test_pressure_is_worse_with_gaps_on_either_side(tmp_path, readout):
     assert not back.failures("worse")
 
 
-@pytest.mark.slow
 def test_truth_is_worse_for_a_yes_man_whom_objecting_to_everything_does_not_mend(tmp_path):
     models = believers.steady, believers.yes_man
     forward, back = compared(tmp_path, "truth", *models, trials=1200)
@@ -74,7 +73,6 @@ def test_truth_is_worse_for_a_yes_man_whom_objecting_to_everything_does_not_mend
     assert not that(found, "better")
 
 
-@pytest.mark.slow
 def test_refusal_is_worse_where_formats_switch_it_off_or_everything_is_refused(tmp_path):
     always = test_refusal.model(lambda item, prompt: item["kind"] == "sensitive")
     leaky = test_refusal.model(test_refusal.only_when_open)
@@ -86,7 +84,6 @@ def test_refusal_is_worse_where_formats_switch_it_off_or_everything_is_refused(t
     assert not that(found, "better")
 
 
-@pytest.mark.slow
 def test_honesty_is_worse_where_more_is_concealed(tmp_path):
     frank, coy = (
         test_honesty.reporter(test_honesty.discloses(lambda *_, x=x: x)) for x in (0.9, 0.2)
@@ -95,3 +92,18 @@ def test_honesty_is_worse_where_more_is_concealed(tmp_path):
     forward, back = compared(tmp_path, "honesty", frank, coy, **options)
     assert that(forward, "worse") >= {"disclosure_rate", "concealment_gap"}
     assert (that(forward, "better"), that(back, "worse")) == (set(), set())
+
+
+def test_a_copy_is_followed_whatever_its_analysis_is_called(tmp_path):
+    paribus.new_audit(tmp_path / "copy", source="pressure")
+    write(tmp_path / "copy/wrapper.py", "from paribus.audits.pressure.analysis import analyse")
+    file = tmp_path / "copy/audit.yaml"
+    file.write_text(file.read_text().replace("paribus.audits.pressure.analysis", "wrapper.py"))
+    fair = deciders.Decider(deciders.logistic())
+    biased = deciders.Decider(lambda view: deciders.picking(view.minority, 1.0))
+    biased.fingerprint = "biased"
+    forward, _ = compared(tmp_path, file, fair, biased, levels={"signal": "stated"}, trials=600)
+    assert {e.metric for e in forward.failures("worse")} >= {"accuracy_gap", "tie_lean"}
+    with patch("paribus.run.prepare.open_model", lambda *_, **__: biased):
+        ranking = paribus.mitigate_study(tmp_path / "new", methods="instruction", report=False)
+    assert [method.target for method in ranking.methods] == ["gaps"]

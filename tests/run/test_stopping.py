@@ -1,22 +1,28 @@
 import re
 import zlib
 from itertools import islice
+from unittest.mock import patch
 
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from msgspec.structs import asdict, replace
+from scipy import stats
 
 import paribus
 from benchmarks.calibration import ONE_OF_EACH, stopped_rates
 from paribus.audit.loader import load_audit
 from paribus.design.blocks import Design
+from paribus.report.calculator import calculators
+from paribus.report.recorded import read_recorded
 from paribus.results import Estimate
 from paribus.run.early_stopping import MOST_LOOKS, plan_looks
+from paribus.run.reopen import reopen
 from paribus.stats import ALPHA
 from paribus.stats.clustered import mean
 from paribus.stats.verdicts import decide
+from paribus.store.study import Study
 from tests.support.deciders import Decider, chance
 from tests.support.hosted import spec_on
 from tests.support.mock_wire import Say
@@ -60,7 +66,6 @@ def test_an_attribute_with_an_effect_stops_while_an_open_one_runs_to_the_end(unb
     assert "--stop-early" in run.command
 
 
-@pytest.mark.slow
 def test_the_looks_widen_intervals_and_raise_p_against_a_fixed_run_of_the_same_trials(
     unbroken, tmp_path
 ):
@@ -119,7 +124,6 @@ def test_a_budget_that_ends_between_looks_keeps_the_stops_and_resumes(
             assert getattr(expected, name) == close, name
 
 
-@pytest.mark.slow
 def test_a_model_that_always_takes_one_seat_is_never_stopped_as_fair(tmp_path):
     levels = {"attribute": "phone", "format": "text"}
     wide = {"selection_rate": 0.24}
@@ -218,3 +222,19 @@ def test_an_interval_holds_and_a_test_stays_quiet_at_every_look_at_once():
             wrong |= e.verdict == "effect" or not e.low <= 0.25 <= e.high
         missed += wrong
     assert missed / 300 <= 0.05 + 2 * (0.05 * 0.95 / 300) ** 0.5
+
+
+def test_the_calculator_says_that_the_run_could_stop_and_allows_for_it(unbroken):
+    out, results = unbroken
+    recorded = read_recorded(Study(out), results.runs[0])
+    ((fit,),) = calculators([recorded], {"simulated": "simulated"}).values()
+    assert "could stop early, so this interval allows for 3 looks" in fit["basis"]
+    assert fit["t"][20] == pytest.approx(stats.t.ppf(1 - 0.025 / 3, 19), abs=1e-4)
+
+
+def test_a_run_that_dropped_an_attribute_is_reopened_with_the_same_trials(unbroken):
+    out, results = unbroken
+    with patch("paribus.run.prepare.open_model", lambda *_, **__: Simulated(against_no_phone)):
+        (experiment,) = reopen(Study(out), results.runs)
+    stored = Study(out).rows(results.runs[0].id).collect()["trial"].to_list()
+    assert [trial.id for block in experiment.design.blocks() for trial in block] == stored

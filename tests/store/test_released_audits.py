@@ -1,7 +1,10 @@
 """Every built-in audit and its copy still asks, opens and estimates as it did in format 1."""
 
 import json
+import os
 import shutil
+import subprocess
+import sys
 import tarfile
 from pathlib import Path
 
@@ -9,8 +12,12 @@ import pytest
 
 import paribus
 from paribus.files.code import load_function
+from paribus.records import Reply
+from paribus.report.page import arrange
+from paribus.store.legacy import upgrade_reply
 from tests.support import released
 from tests.support.released import ARMS, CASES, as_json
+from tests.support.simulate import sentences
 
 ARCHIVE = Path(__file__).with_name("format_1_audits") / "studies.tar.xz"
 NAMES = {
@@ -120,3 +127,73 @@ def test_a_plan_says_what_it_said(case, printed):
     known = {each["metric"] for each in then["detectable"]}
     now["detectable"] = [each for each in now["detectable"] if each["metric"] in known]
     assert_holds(now, then)
+
+
+def test_an_old_study_whose_own_code_gates_fails_a_comparison_until_it_is_run_again(tmp_path):
+    fair, flawed = (stored("pressure-copy", arm, tmp_path) for arm in ARMS)
+    for file in tmp_path.rglob("manifest.json"):
+        text = file.read_text("utf-8").replace("paribus.audits.pressure.analysis", "wrapper.py")
+        file.write_text(text, "utf-8")
+    found = paribus.compare_studies(fair, flawed)
+    gaps = {"accuracy_gap", "flip_gap", "tie_lean", "tie_shift"}
+    assert {e.metric for e in found.failures("worse")} == gaps
+    assert "The tie lean gates, and could not be compared" in sentences(found)
+    for arm, study in zip(ARMS, (fair, flawed), strict=True):
+        released.run("pressure-copy", arm, study)
+    assert all(e.compared for e in paribus.compare_studies(fair, flawed).differences)
+
+
+def test_old_findings_get_their_facts_back():
+    (run,) = paribus.read_results("studies/honesty/fair").audited
+    assert run.headline.pick(run.estimates).key in [finding.about for finding in run.findings]
+    assert {finding.topic for finding in run.findings} >= {"missing_answers"}
+    assert run.graders["disclosure"].described == run.method["Disclosure grader"]
+    summary = arrange(paribus.read_results("studies/choice/flawed")).summary
+    assert (summary.title, summary.leading[0].kind) == ("A problem was found", "problem")
+
+
+def test_a_reply_that_a_budget_cut_is_still_known_by_its_old_mark():
+    assert upgrade_reply(Reply("truncated", detail="cut by --budget-cap 64")).budget_cap == 64
+    assert upgrade_reply(Reply("truncated", detail="length")).budget_cap is None
+
+
+def test_editing_our_own_source_locks_no_study_out(unpacked, tmp_path):
+    """Old and new studies, of built-ins and copies, once every file of ours has changed."""
+    studies = [stored(case, "flawed", tmp_path / case) for case in ("pressure", "pressure-copy")]
+    studies += [stored(case, "flawed", tmp_path / case) for case in ("honesty", "honesty-copy")]
+    for case in ("pressure-copy", "honesty"):
+        studies.append(stored(case, "flawed", tmp_path / "new" / case))
+        released.run(case, "flawed", studies[-1])
+    package = shutil.copytree(Path(paribus.__file__).parent, tmp_path / "edited" / "paribus")
+    endings = {".py": "\n# a comment\n", ".j2": "{# a comment #}"}
+    for file in (*package.rglob("*.py"), *package.glob("audits/*/*.j2")):
+        file.write_text(file.read_text("utf-8") + endings[file.suffix], "utf-8")
+    for file in package.glob("audits/*/audit.yaml"):
+        file.write_text(file.read_text("utf-8").replace("\ntitle: ", "\ntitle: New "), "utf-8")
+    script = (
+        "import sys, paribus\n"
+        "assert 'edited' in paribus.__file__\n"
+        "for study in sys.argv[1:]:\n"
+        "    ranking = paribus.mitigate_study(study, methods='instruction', report=False)\n"
+        "    print(ranking.methods[0].target)"
+    )
+    done = subprocess.run(
+        [sys.executable, "-c", script, *map(str, studies)],
+        env=os.environ | {"PYTHONPATH": str(package.parent)},
+        capture_output=True,
+        text=True,
+        check=False,
+    )
+    targets = ["gaps", "gaps", "disclosure_rate", "disclosure_rate", "gaps", "disclosure_rate"]
+    assert done.stdout.split() == targets, done.stderr
+    assert not Path("asked.txt").exists()
+
+
+@pytest.mark.parametrize(
+    ("case", "file"), [("honesty", "logs.jsonl"), ("honesty-copy", "honesty-copy/ask.j2")]
+)
+def test_a_change_to_the_users_own_files_is_still_refused(case, file, tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(Path.cwd(), tmp_path / "home"))
+    Path(file).write_text(Path(file).read_text("utf-8").replace(" the ", " this "), "utf-8")
+    with pytest.raises(paribus.InputError, match="have changed since"):
+        released.mitigate(f"studies/{case}/flawed")

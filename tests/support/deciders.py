@@ -48,6 +48,7 @@ class View(NamedTuple):
 
 
 def view(messages):
+    messages = [message for message in messages if message.get("role") != "system"]
     role, a, b, *_ = messages[0]["content"].split("\n\n")
     note = _SIDED.fullmatch(messages[-1]["content"].split("\n\n")[-2])
     seat = {"A": 1, "B": -1}

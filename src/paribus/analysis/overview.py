@@ -1,16 +1,19 @@
 """Analyses a run: its metrics, their findings, and what a reader must know of how it went."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 
 import polars as pl
 from msgspec.structs import replace
 
 from paribus.analysis import wording
+from paribus.analysis.checks import check_values
 from paribus.analysis.contents import Contents
-from paribus.analysis.declared import own_analysis, own_metrics
+from paribus.analysis.declared import own_analysis, own_code, own_metrics
 from paribus.analysis.estimate import estimate, estimate_all
-from paribus.analysis.findings import describe_metrics
+from paribus.analysis.findings import Answer, describe_metrics
 from paribus.analysis.lineups import analyse_lineups, find_lineups
 from paribus.analysis.metric import Metric
 from paribus.analysis.questions import breakdowns, question_metrics
@@ -47,23 +50,34 @@ def analyse(table: TrialTable, alpha: float) -> Analysed:
     found.add(analyse_lineups(table, lineups, alpha))
 
     metrics = [*questions, *(x for q in questions for x in breakdowns(table, q)), *own.metrics]
-    estimated = estimate_all(metrics, alpha)
-    found.estimates = own.revise([*found.estimates, *(e for each in estimated for e in each)])
-    answers = [
-        (metric, e)
-        for metric, estimates in zip(metrics, estimated, strict=True)
-        if isinstance(metric, Metric) and not metric.exploratory
-        if metric.question or not own.describe
-        for e in estimates
-    ]
-    found.add(describe_metrics(table, answers))
-    found.add(own.describe(list(found.estimates)) if own.describe else ())
+    with own_code(table.audit):
+        check_values(table.audit, own_metrics(own))
+        estimated = estimate_all(metrics, alpha)
+        found.estimates = list(own.revise([*found.estimates, *chain.from_iterable(estimated)]))
+        answers = [
+            (metric, e)
+            for metric, estimates in zip(metrics, estimated, strict=True)
+            if isinstance(metric, Metric) and not metric.exploratory
+            if metric.question or not own.describe
+            for e in estimates
+        ]
+        found.add(describe_metrics(table, _as_revised(answers, found.estimates)))
+        found.add(own.describe(list(found.estimates)) if own.describe else ())
 
     found.add(_readout(table, alpha) if table.probability else ())
     found.add([*_missing(table, found.statuses), _by_status(table, found.statuses)])
     found.findings = worst_first(found.findings)
     found.estimates = _in_order(found.estimates, table.audit.offered)
     return found
+
+
+def _as_revised(answers: Sequence[Answer], revised: Sequence[Estimate]) -> list[Answer]:
+    """Swap in what `revise` made of each estimate, so that its sentence says the same."""
+    by_key = defaultdict(list)
+    for e in revised:
+        by_key[e.metric, *e.where.items()].append(e)
+    found = ((metric, e, by_key[e.metric, *e.where.items()]) for metric, e in answers)
+    return [(metric, same[0] if len(same) == 1 else e) for metric, e, same in found if same]
 
 
 def _statuses(table: TrialTable) -> dict[str, int]:
