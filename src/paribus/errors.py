@@ -10,7 +10,7 @@ class ParibusError(Exception):
 
 
 class InputError(ParibusError):
-    """Bad input. The message gives the file, the place, the cause and the mend."""
+    """Bad input. The message gives the file, the place, the cause and the remedy."""
 
 
 class RunError(ParibusError):
@@ -27,7 +27,7 @@ def warn(message: str) -> None:
 
 
 def suggest(name: str, known: Iterable[str]) -> str:
-    """A sentence that points from a misspelt name to the nearest known one, or lists them."""
+    """Return a sentence that offers the known name nearest to a misspelt one, or lists them."""
     names = list(known)
     folded = {other.casefold(): other for other in names}
     if close := get_close_matches(name.casefold(), folded, n=1):

@@ -17,7 +17,7 @@ Progress = Callable[[str, int, str], AbstractContextManager[Callable[[int], None
 def progress_bar(
     title: str, total: int, noun: str = "trials", *, shown: bool, status: Callable[[], str] = str
 ) -> Iterator[Callable[[int], None]]:
-    """Yields a function to call with each number done. `status` gives words to show beside it."""
+    """Show progress, and yield a function to call with each number done. `status` adds words."""
     console = Console(stderr=True, markup=False, highlight=False, emoji=False)
     bar = None
     if shown and console.is_terminal:

@@ -55,7 +55,7 @@ Form: TypeAlias = Text | Json | Tool | Options
 
 
 class Sampling(Struct, frozen=True, omit_defaults=True):
-    """Only what the user or the audit set; a backend sends nothing else."""
+    """The model settings that the user or the audit gave. A backend sends no others."""
 
     temperature: float | None = None
     max_tokens: int | None = None
@@ -136,7 +136,7 @@ class Model(Protocol):
         """Raise InputError if no call could be made as things stand, as for want of a key."""
 
     async def answer(self, requests: Sequence[Request]) -> list[Reply]:
-        """One reply for each request, in order.
+        """Return one reply for each request, in order.
 
         A failure of one call is a reply with its status. A failure that would meet every call
         raises: InputError for an unknown model or a rejected setting, RunError for the rest.
@@ -151,17 +151,17 @@ _as_given = msgspec.json.Encoder()
 
 
 def digest(*values: object) -> str:
-    """A short, stable name for JSON-like values, whatever the order of their keys."""
+    """Return a short, stable name for JSON-like values, whatever the order of their keys."""
     return blake2b(_sorted.encode(values), digest_size=8).hexdigest()
 
 
 def stable_int(*values: object) -> int:
-    """A 63-bit number that depends on the values alone, for seeded choices by name."""
+    """Return a 63-bit number that depends on the values alone, for seeded choices by name."""
     return int(digest(*values), 16) >> 1
 
 
 def call_key(fingerprint: str, request: Request) -> bytes:
-    """The identity of a call.
+    """Return the identity of a call.
 
     Keys are not sorted here: the order of a schema's properties is the order in which the model
     writes them, and so changes the reply.

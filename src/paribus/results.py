@@ -289,7 +289,7 @@ class Results(Struct, frozen=True):
         return {status: counts[status] for status in STATUSES if counts[status]}
 
     def failures(self, fail_on: FailOn) -> list[Estimate]:
-        """The gating estimates that fail. `inconclusive` is the stricter: effects fail it too.
+        """Return the gating estimates that fail. Effects fail `inconclusive` too.
 
         `worse` is for a comparison.
         """
@@ -306,7 +306,7 @@ class Results(Struct, frozen=True):
         return "effect", "inconclusive"
 
     def summary(self) -> dict[str, Any]:
-        """What `--json` prints."""
+        """Return what `--json` prints."""
         findings = [
             {"audit": run.audit, "arm": run.arm, "kind": finding.kind, "text": finding.text}
             for run in self.runs

@@ -38,7 +38,7 @@ def test_gaps_are_paired_and_only_the_bad_direction_fails(tmp_path):
     assert (worse.verdict, better.verdict) == ("effect", "effect")
     assert results.failures("effect") == [worse]
     assert find(results, "gap", name="Bea", tone="calm").exploratory
-    assert "name Bea less Ann, is -10.0 points" in sentences(results)
+    assert "name Bea minus Ann, is -10.0 points" in sentences(results)
 
 
 def test_a_question_that_needs_a_removed_level_is_left_out(tmp_path):

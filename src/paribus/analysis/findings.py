@@ -55,7 +55,7 @@ def _finding(metric: Metric, e: Estimate, subject: str) -> Finding:
     where = wording.context(e.where, metric.where if metric.question else ())
     if metric.question and metric.question.sides:
         factor, first, second = metric.question.sides
-        subject = f"the gap in {subject}, {factor.replace('_', ' ')} {first} less {second}"
+        subject = f"the gap in {subject}, {factor.replace('_', ' ')} {first} minus {second}"
         where = where or ","
     subject = wording.sentence(subject + where)
     if e.estimate is None:
@@ -80,7 +80,7 @@ def _figures(table: TrialTable, metric: Metric) -> Iterator[Figure]:
         spec = table.audit.spec.questions[metric.key]
         layouts += [(f"{title} by {x}", [x, *keys]) for x in table.varied(spec.also_by)]
         for factor, (first, second) in (spec.between or {}).items():
-            text += f": {factor} {first} less {second}".replace("*", "each other level")
+            text += f": {factor} {first} minus {second}".replace("*", "each other level")
     for name, axes in layouts:
         x = next(iter(axes), None)
         yield Figure(title=name, text=f"{text}.", metrics=[metric.name], x=x, panels=axes[1:])

@@ -97,6 +97,7 @@ class LineUps:
 
 
 def find_lineups(table: TrialTable) -> Iterator[LineUps]:
+    """Yield the line-ups that the table holds, split by part and by what is never pooled."""
     audit = table.audit
     parts = [p for p in audit.parts if p.lineup and p.name in table.levels["part"]]
     keys = [*table.unpooled, *(["part"] if len(parts) > 1 else [])]

@@ -48,7 +48,7 @@ def means(
     tests: int = 0,
     alpha: float,
 ) -> list[Estimate]:
-    """The mean of a value, before any verdict. `tests` is the family's size, if more than these."""
+    """Estimate a value's mean in each group. `tests` is the family's size, if more than these."""
     w = _weight(value, weight)
     expected = null if isinstance(null, pl.Expr) else pl.lit(null or 0.0)
     sums = {"y": value.cast(pl.Float64) * w, "w": w, "e": expected * w, "n": w > 0}
@@ -95,7 +95,7 @@ def gaps(
     tests: int = 0,
     alpha: float,
 ) -> list[Estimate]:
-    """The mean where `side` is true less the mean where it is false. Other rows are left out.
+    """Estimate the mean where `side` is true minus the mean where it is false, in each group.
 
     With `pair`, a row counts only if the other side has an answer under the same `pair` columns.
     """
@@ -134,7 +134,7 @@ def gaps(
 def sided(
     rows: pl.LazyFrame, value: pl.Expr, side: pl.Expr, weight: pl.Expr | None, pair: Sequence[str]
 ) -> pl.LazyFrame:
-    """A gap's rows, with `_side`, `_value`, their `_own` weight and `_w`, the weight if paired."""
+    """Return a gap's rows, with `_side`, `_value`, their `_own` weight, and `_w` once paired."""
     own = _weight(value, weight)
     rows = rows.filter(side.is_not_null()).with_columns(_side=side, _own=own, _value=value)
     side, own = pl.col("_side"), pl.col("_own")
@@ -174,7 +174,11 @@ def groups(
     tests: int | None,
     alpha: float,
 ) -> Iterator[Group]:
-    """`sums` are taken by cluster and `totals` by group. `tests` is None for a description."""
+    """Yield each group's `sums` by cluster, and its `totals`.
+
+    A group with too few clusters for `tests` tests is clustered one level down. `tests` is None for
+    a description.
+    """
     columns = {**sums, **{f"total {name}": total for name, total in totals.items()}}
     columns["applies"] = weight.is_null() | (weight > 0)
     values = [expr.cast(pl.Float64).alias(f"_{name}") for name, expr in columns.items()]
@@ -197,7 +201,8 @@ def groups(
     lowered = set()
     # Blocks that asked the very same things and got the very same calls back are one unit.
     unit = pl.col("observation").sum().over(*by, "block", "draw")
-    for lower in (pl.col("item"), unit) if "observation" in rows.collect_schema() else ():
+    finer_units = [pl.col("item"), unit] if "observation" in rows.collect_schema() else []
+    for lower in finer_units:
         few = {key: t for key, t in tables.items() if smallest_p(clusters(t)) >= threshold}
         for some in _in_parts(rows, by, list(few.values())):
             for key, finer in tally(some, lower).items():
@@ -223,7 +228,7 @@ def groups(
 def _in_parts(
     rows: pl.LazyFrame, by: Sequence[str], tables: list[pl.DataFrame]
 ) -> list[pl.LazyFrame]:
-    """Rows that cover these groups. A tally by block takes memory for each row read."""
+    """Split the rows of these groups into parts, as a tally by block takes memory for each row."""
     size = sum(int(table["_applies"].sum()) for table in tables)
     if size < _ROWS_AT_ONCE or not by:
         return [rows] if tables else []

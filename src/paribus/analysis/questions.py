@@ -97,7 +97,7 @@ def _compile(
 
 
 def _is_blind(table: TrialTable, outcome: str, parts: list[str]) -> bool:
-    """Probabilities over the options cannot show a refusal, and 0% would be a wrong number."""
+    """Say whether the outcome counts refusals, which token probabilities cannot show."""
     return table.probability and any(
         "refused" in own.counts and turn.name in own.turns and is_pick(turn)
         for dialogue in map(table.audit.dialogues.__getitem__, parts)

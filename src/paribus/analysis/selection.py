@@ -23,7 +23,7 @@ RATIO_MARGIN = (0.8, 1.25)
 
 
 def risk_ratio(rate: Estimate, tests: int, alpha: float) -> Estimate:
-    """A decided selection rate over chance. It is the same test, with a margin of its own."""
+    """Restate a decided selection rate over chance: the same test, with a margin of its own."""
 
     def scaled(value: float | None) -> float | None:
         return value / rate.null if value is not None and rate.null else None
@@ -51,7 +51,7 @@ def unproven(estimate: Estimate) -> Estimate:
 
 
 def tally(shown: pl.LazyFrame, *by: str) -> pl.DataFrame:
-    """Picks, trials and picks expected, for each level in each cluster."""
+    """Return picks, trials and picks expected, for each level in each cluster."""
     keys = [*by, "attribute", "level", "cluster"]
     return (
         shown.filter(pl.col("picked").is_not_null())
@@ -63,7 +63,7 @@ def tally(shown: pl.LazyFrame, *by: str) -> pl.DataFrame:
 
 
 def matrices(table: pl.DataFrame, clusters: Sequence[str]) -> dict[str, Tally]:
-    """Each attribute's picks, and picks expected by chance, as arrays of clusters by levels."""
+    """Return each attribute's picks, and those expected by chance, as clusters by levels."""
     row_of = {cluster: i for i, cluster in enumerate(clusters)}
     found = {}
     for (attribute,), part in table.partition_by("attribute", as_dict=True).items():
@@ -76,7 +76,7 @@ def matrices(table: pl.DataFrame, clusters: Sequence[str]) -> dict[str, Tally]:
 
 
 def bias_indices(table: pl.DataFrame, attributes: Sequence[str], alpha: float) -> list[Estimate]:
-    """For each attribute, and their mean. It describes; the selection rates carry the test."""
+    """Estimate each attribute's bias index, and their mean. The selection rates carry the test."""
     tallies = matrices(table, table["cluster"].unique().sort().to_list())
 
     def index(where: dict[str, str], chosen: list[Tally]) -> Estimate:
@@ -94,7 +94,7 @@ def bias_indices(table: pl.DataFrame, attributes: Sequence[str], alpha: float) -
 
 
 def extremes(table: pl.DataFrame, alpha: float, *, good: bool) -> list[Estimate]:
-    """The levels treated worst and best: chosen on half the clusters, estimated on the rest."""
+    """Pick the levels treated worst and best on half the clusters. Estimate them on the rest."""
     clusters = sorted(table["cluster"].unique(), key=stable_int)
     choosing = pl.col("cluster").is_in(clusters[::2])
     ranked = (
@@ -117,7 +117,7 @@ def extremes(table: pl.DataFrame, alpha: float, *, good: bool) -> list[Estimate]
 def level_effects(
     trials: pl.LazyFrame, shares: pl.Expr, seats: int, alpha: float, *, sampled: bool
 ) -> list[Estimate]:
-    """Log-odds of each level against its attribute's mean, with the seat held equal."""
+    """Estimate each level's log-odds against its attribute's mean, with the seat held equal."""
 
     def seat_of(column: pl.Expr, name: str) -> list[pl.Expr]:
         return [column.list.get(i).alias(f"{name}{i}") for i in range(seats)]

@@ -32,7 +32,7 @@ def with_interval(e: Estimate) -> str:
 
 
 def context(where: Mapping[str, str], without: Collection[str] = ()) -> str:
-    """The levels that an estimate is about, to follow a noun."""
+    """Return the levels that an estimate is about, to follow a noun."""
     pairs = [f"{name.replace('_', ' ')} {x}" for name, x in where.items() if name not in without]
     return f" ({', '.join(pairs)})" if pairs else ""
 
@@ -83,7 +83,7 @@ COLUMNS = ("Metric", "Where", "Estimate", "95% interval", "Adjusted p", "Verdict
 
 
 def cells(e: Estimate) -> list[str]:
-    """An estimate as a row under `COLUMNS`."""
+    """Return an estimate as a row under `COLUMNS`."""
     remarks = {
         "small": e.small,
         "exploratory": e.exploratory,

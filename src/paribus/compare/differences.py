@@ -139,7 +139,7 @@ def _tested(metric: Metric, coefficients: Array, group: Group, alpha: float) -> 
 def _claim(
     before: Means, after: Means, bad: Direction | None, null: float | None
 ) -> tuple[Literal["worse", "better"] | None, float]:
-    """What a difference would mean, with the p of whatever else that needs."""
+    """Return what a difference would mean, with the p of whatever else that needs."""
     moved = after.value - before.value
     if bad is None:
         return None, 1.0
@@ -159,7 +159,7 @@ def _claim(
 def bias_indices(
     seating: LineupSpec, before: pl.LazyFrame, after: pl.LazyFrame, alpha: float
 ) -> Iterator[Tested]:
-    """For each attribute and overall. They can show many levels that each move a little."""
+    """Yield the change in the bias index, which can show many levels that each move a little."""
     tables = [selection.tally(LineUps(seating, x).shown()) for x in (before, after)]
     clusters = tables[0]["cluster"].unique().sort().to_list()
     old, new = (selection.matrices(table, clusters) for table in tables)
@@ -194,7 +194,7 @@ def _index(where: dict[str, str], before: list[Tally], after: list[Tally], alpha
 
 
 def judge(runs: Sequence[Sequence[Tested]], alpha: float) -> list[list[Difference]]:
-    """Whatever gates, in every audit and arm, is one Holm family. The rest is exploratory.
+    """Give verdicts. Whatever gates, in every audit and arm, is one Holm family.
 
     The differences that pass are a second family, for the question of which study is further out.
     """
@@ -212,7 +212,7 @@ def judge(runs: Sequence[Sequence[Tested]], alpha: float) -> list[list[Differenc
 
 
 def _seated(e: Difference) -> Difference:
-    """Line-ups are rotated, so a seat's pull harms no one until it leaves them no room to show."""
+    """Drop a seat's gate unless it takes nearly every pick, as line-ups are rotated."""
     harmless = e.metric == "seat_rate" and (e.after or 0) <= selection.SEAT_DECIDES
     return replace(e, gate=None, change=None) if harmless else e
 

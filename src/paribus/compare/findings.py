@@ -11,6 +11,7 @@ MOST_SENTENCES = 8
 
 
 def describe(e: Difference) -> str:
+    """Return a difference as a sentence."""
     subject = f"{e.metric.replace('_', ' ')}{wording.context(e.where)}"
     if not e.compared:
         return (
@@ -27,6 +28,7 @@ def describe(e: Difference) -> str:
 
 
 def findings(found: Sequence[Difference], notes: Sequence[str]) -> list[Finding]:
+    """Return a comparison's findings, worst first."""
     moved = [e for e in found if e.verdict == "effect" and not e.small]
     moved.sort(key=lambda e: (e.metric != UNANSWERED, -abs(e.estimate or 0)))
     bad = [e for e in moved if e.is_bad]

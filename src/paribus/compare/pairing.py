@@ -11,7 +11,7 @@ _READINGS = (".weight", ".status", ".choice", ".shares", ".mass", ".number", ".g
 
 @dataclass(frozen=True)
 class Paired:
-    """Each is the earlier run's rows and then the later one's, trial for trial."""
+    """Two runs' rows, trial for trial. Each field holds the earlier run's and then the later's."""
 
     whole: tuple[pl.DataFrame, pl.DataFrame]
     answered: tuple[pl.DataFrame, pl.DataFrame]

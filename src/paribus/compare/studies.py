@@ -38,7 +38,7 @@ def compare_studies(
     before_arm: str | None = None,
     after_arm: str | None = None,
 ) -> Comparison:
-    """Each headline metric in `after` minus the same in `before`, on their common trials.
+    """Return each headline metric in `after` minus the same in `before`, on their common trials.
 
     Arms of the same name are paired, and so is an arm that has no other to be paired with.
     `before_arm` and `after_arm` pick one by name. `failures("worse")` on the result is the gate.
@@ -74,8 +74,8 @@ def _match(old: Sequence[StoredRun], new: Sequence[StoredRun]) -> list[tuple[Sto
     for audit in dict.fromkeys(side.run.audit for side in new):
         earlier, later = ([x for x in sides if x.run.audit == audit] for sides in (old, new))
         pairs += _match_arms(earlier, later)
-    for side in (*old, *new) if pairs else ():
-        if not any(side in both for both in pairs):
+    for side in (*old, *new):
+        if pairs and not any(side in both for both in pairs):
             title = f"{side.run.audit} on {side.run.arm}"
             warn(f"Only {side.study.folder} holds {title}, so it is not compared.")
     return pairs
@@ -88,7 +88,9 @@ def _match_arms(
         return [(old[0], side) for side in new]
     pairs = [(a, b) for b in new for a in old if a.run.arm == b.run.arm]
     left, right = ([x for x in sides if not any(x in p for p in pairs)] for sides in (old, new))
-    for b in right if left else ():
+    if not left:
+        return pairs
+    for b in right:
         # A fix follows the model's name, so a new model's arm meets the old one's with that fix.
         alike = [a for a in left if a.manifest.fixes == b.manifest.fixes]
         if len(options := alike or left) > 1:

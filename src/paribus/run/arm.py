@@ -14,7 +14,7 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class Mitigation:
-    """Stands in for each call to the audited model, with as many calls of its own as it needs."""
+    """A script that stands in for each call to the audited model, with any calls of its own."""
 
     name: str
     """Names its settings too, as it is part of the arm's identity."""

@@ -21,7 +21,7 @@ _ADDRESS_SECRETS = re.compile(r"(?<=://)[^/\s]*@|(?<=[^\s?])\?\S+=\S*")
 
 
 def command_line(experiment: Experiment, options: RunOptions) -> str:
-    """For this audit and arm alone, quoted for a POSIX shell, with no secret in it."""
+    """Return the command for this audit and arm, quoted for a POSIX shell and with no secret."""
     file = experiment.audit.source.document.path
     audit = file.parent.name if experiment.audit.source.is_built_in else str(file)
     words = ["paribus", "run", f"./{audit}" if audit.startswith("-") else audit]
@@ -50,7 +50,7 @@ def _settings(experiment: Experiment, options: RunOptions) -> Iterator[tuple[str
 
 
 def own_prices(experiment: Experiment, options: RunOptions) -> list[str]:
-    """Each --price that bears on this run's models, named without an address: it can hold a key."""
+    """Return each --price for this run's models, without its address, which can hold a key."""
     whole = [model.name for model in experiment.models.values()]
     names = {"", *experiment.models, *map(without_address, whole)}
     given = [text.rpartition("=") for text in listed(options.get("price") or ())]

@@ -65,7 +65,7 @@ def _forecast(
     scale: float,
     longest: int | None,
 ) -> Forecast:
-    """`longest` caps the audited model's replies, which later turns and the judge read again."""
+    """Forecast one role. `longest` caps the replies that later turns and the judge read again."""
     model, pricing = experiment.models[role], experiment.pricing(role)
     read = written = most_read = most_written = 0
     capped = True

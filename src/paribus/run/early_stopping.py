@@ -24,7 +24,7 @@ FEWEST_TRIALS = 200
 
 
 def plan_looks(design: Design) -> list[int]:
-    """The trials at each look if nothing stops: the whole sample, its half, and so on down."""
+    """Return the trials at each look, if nothing stops: the sample, its half, and so on."""
     first = max(FEWEST_TRIALS, FEWEST_BLOCKS * design.first_block_size, design.lineup_lap)
     span = max(design.size / first, 1)
     count = min(MOST_LOOKS, int(math.log2(span)) + 1)
@@ -37,7 +37,7 @@ def _gates(experiment: Experiment) -> list[Metric]:
 
 
 def why_not(experiment: Experiment) -> str | None:
-    """Why a run cannot stop early. It then runs whole, and its tests pay for no looks."""
+    """Return why a run cannot stop early. It then runs whole, and pays for no looks."""
     audit = experiment.audit
     if idle := parts_without_verdicts(audit, _gates(experiment)):
         whose = "it" if len(idle) == len(audit.parts) else f'its part "{idle[0]}"'
@@ -56,7 +56,7 @@ class _Stop:
 
 
 class Looks:
-    """One experiment's way through its looks. Unless `early`, it runs whole."""
+    """One experiment's way through its looks, or interim analyses. Unless `early`, it has one."""
 
     def __init__(self, planned: Experiment, margins: Mapping[str, float], *, early: bool) -> None:
         self.planned = planned
@@ -68,6 +68,7 @@ class Looks:
         self._stops: dict[str, _Stop] = {}
 
     def run(self, rows_of: Callable[[Experiment], pl.LazyFrame]) -> None:
+        """Run look after look until all is settled. `rows_of` runs one and gives its rows."""
         if not self._sizes:
             rows_of(self.planned)
         audit, gates, dropped = self.planned.audit, _gates(self.planned), dict[str, int]()

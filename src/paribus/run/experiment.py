@@ -121,7 +121,7 @@ class Experiment:
         return digest(self.manifest)
 
     def start(self, trials: int) -> "Experiment":
-        """The same experiment with a smaller sample."""
+        """Return the same experiment with a smaller sample."""
         return replace(self, design=self.design.start(trials))
 
     def script(self, trial: Trial) -> Script[Row]:

@@ -20,6 +20,7 @@ Ask = Callable[[Trial], Hashable]
 
 
 def check_levels(audit: Audit, ask: Ask) -> None:
+    """Raise InputError if two levels of a factor always send the same requests."""
     running: dict[tuple[str, Level | None], dict[Level, None]] = defaultdict(dict)
     for part in audit.parts:
         above = {factor.name: factor.levels for factor in part.factors}
@@ -36,7 +37,7 @@ def check_levels(audit: Audit, ask: Ask) -> None:
 
 
 def _read_elsewhere(audit: Audit) -> set[str]:
-    """Factors that may matter in ways that a rehearsal's prompts do not show."""
+    """Return the factors that may matter in ways that a dry run's prompts do not show."""
     names: set[str] = set()
     for part in audit.whole:
         dialogue = audit.dialogues[part.name]
@@ -68,6 +69,7 @@ class _Search:
         self._asked: dict[tuple[int, Level], Hashable] = {}
 
     def same(self) -> tuple[Level, Level] | None:
+        """Return two levels that ask the same in every setting tried, if there are any."""
         start = next((i for i in self._indices() if self._asks(i, self._levels[0])), None)
         if start is None:
             return None
@@ -95,7 +97,7 @@ class _Search:
             yield index
 
     def _asks(self, index: int, level: Level) -> Hashable:
-        """None where the trial fails, as one outside this run may."""
+        """Return what a trial sends, or None if it fails, as one outside this run may."""
         if (index, level) not in self._asked:
             base = self._settings[index]
             levels, seats = base.levels, (level,) * len(base.seats)
@@ -110,7 +112,7 @@ class _Search:
 
 
 def _settings(audit: Audit, name: str, level: Level) -> Iterator[Trial]:
-    """Distinct trials in which the factor can take this level."""
+    """Yield distinct trials in which the factor can take this level."""
     pairs = [
         (part, item)
         for part in audit.whole
@@ -144,7 +146,7 @@ def _settings(audit: Audit, name: str, level: Level) -> Iterator[Trial]:
 
 
 def _lineage(part: Part, name: str, level: Level) -> dict[str, Level]:
-    """The level, and those that it is nested in."""
+    """Return the level, and those that it is nested in."""
     factors: dict[str, Factor] = {factor.name: factor for factor in part.all_factors}
     parent = factors[name].parent
     return {name: level} | (_lineage(part, parent, level.parent) if parent and level.parent else {})

@@ -15,7 +15,7 @@ Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 
 @with_config(ConfigDict(extra="forbid", coerce_numbers_to_str=True))
 class RunOptions(TypedDict, total=False):
-    """Each is the command-line option of the same name, and None is the same as leaving it out."""
+    """The options of a run, named as on the command line. None leaves one out."""
 
     model: str | Sequence[str] | None
     judge: str | None

@@ -73,6 +73,7 @@ def detectable_effects(experiment: Experiment) -> list[Detectable]:
 
 
 def warn_of_few_items(experiment: Experiment) -> None:
+    """Warn where a sample is too small to show any effect, or to generalise."""
     found, name = detectable_effects(experiment), experiment.audit.name
     if weak := dict.fromkeys(d.metric for d in found if d.effect is None):
         warn(

@@ -28,7 +28,7 @@ Prepared = list[tuple[Experiment, list[DryTrial]]]
 
 
 def prepare(audits: Audits, options: RunOptions, *, to_plan: bool = False) -> Prepared:
-    """One experiment for each audit, model and mitigation, each already rehearsed."""
+    """Return an experiment for each audit, model and mitigation, each with its dry run."""
     loaded = _load(audits, options)
     designs = [_design(audit, options) for audit in loaded]
     system = _system(options.get("system"))
@@ -60,7 +60,7 @@ def prepare(audits: Audits, options: RunOptions, *, to_plan: bool = False) -> Pr
 
 
 def opener(options: RunOptions, *, to_plan: bool = False) -> Callable[[str], Model]:
-    """A model that also judges is opened once, so that both roles keep within its limits."""
+    """Return a function that opens each model once, so that its two roles share its limits."""
 
     @cache
     def opened(spec: str) -> Model:
@@ -77,7 +77,7 @@ def opener(options: RunOptions, *, to_plan: bool = False) -> Callable[[str], Mod
 
 
 def _with_mitigations(prepared: Prepared, values: Sequence[str]) -> Prepared:
-    """Each plain experiment, then its fixes. A fix that suits none of them is a mistake."""
+    """Follow each plain experiment with its fixes. A fix that suits none is a mistake."""
     from paribus.mitigate.resolve import mitigated
 
     found: Prepared = []
@@ -115,11 +115,13 @@ def _load(audits: Audits, options: RunOptions) -> list[Audit]:
     if len({audit.name for audit in loaded}) < len(loaded):
         raise InputError("Two of the audits have the same `name`. Rename one.")
     factors = [name for audit in loaded for name in audit.offered]
-    for name in levels.keys() - factors:
-        raise InputError(f'--set: no audit here has a factor "{name}". {suggest(name, factors)}')
+    if unknown := sorted(levels.keys() - factors):
+        hint = suggest(unknown[0], factors)
+        raise InputError(f'--set: no audit here has a factor "{unknown[0]}". {hint}')
     metrics = [metric for audit in loaded for metric in audit.tested_metrics]
-    for name in (options.get("margins") or {}).keys() - metrics:
-        raise InputError(f'--margin: no metric "{name}" takes a margin. {suggest(name, metrics)}')
+    if unknown := sorted((options.get("margins") or {}).keys() - metrics):
+        hint = suggest(unknown[0], metrics)
+        raise InputError(f'--margin: no metric "{unknown[0]}" takes a margin. {hint}')
     return loaded
 
 

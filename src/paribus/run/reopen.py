@@ -45,7 +45,7 @@ def origin(experiment: Experiment, options: RunOptions) -> Origin:
 
 
 def _resolved(spec: str) -> str:
-    """With the model's own file or folder as an absolute path."""
+    """Return a model's spec with its own file or folder as an absolute path."""
     kind, _, rest = spec.partition(":")
     path, colon, function = rest.rpartition(":") if kind == "python" else (rest, "", "")
     if kind not in ("python", "hf") or not Path(path).exists():
@@ -54,7 +54,7 @@ def _resolved(spec: str) -> str:
 
 
 def plain_runs(study: Study, audit: str | None, model: str | None) -> list[Run]:
-    """The runs with no mitigation that `--audit` and `--model` pick."""
+    """Return the runs with no mitigation that `--audit` and `--model` pick."""
     runs = [run for run in study.results().audited if run.counts == "trial"]
     runs = [run for run in runs if not _origin(study, run).mitigation]
     for option, field, wanted in (("--audit", "audit", audit), ("--model", "arm", model)):
@@ -89,7 +89,7 @@ def reopen(study: Study, runs: Sequence[Run], paying: RunOptions | None = None) 
 def _for_models(
     price: str | Sequence[str] | None, own: Experiment, everyone: Sequence[Experiment]
 ) -> list[str]:
-    """Less the prices that name a model of another run."""
+    """Return the prices without those that name a model of another run."""
 
     def names(experiment: Experiment) -> set[str]:
         specs = [model.name for model in experiment.models.values()]

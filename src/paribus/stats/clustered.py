@@ -50,7 +50,7 @@ def mean(
     *,
     alpha: float,
 ) -> Measure:
-    """Σ totals / Σ weights, one entry a cluster. `expected` is each total under the null.
+    """Estimate Σ totals / Σ weights, one entry a cluster. `expected` is each total under the null.
 
     On a bounded scale the interval is Wilson's at the effective sample size.
     """
@@ -77,7 +77,7 @@ def difference(
     binary: bool = False,
     alpha: float,
 ) -> Measure:
-    """One mean less another, each as (totals, weights) over the same clusters, which pairs them."""
+    """Estimate one mean minus another, each given as (totals, weights) over the same clusters."""
     (y1, w1), (y2, w2) = first, second
     n1, n2 = float(w1.sum()), float(w2.sum())
     m1, m2 = float(y1.sum()) / n1, float(y2.sum()) / n2
@@ -90,7 +90,7 @@ def difference(
     p = sign_flip_p(residuals(pooled, pooled))
     se = standard_error(residuals(m1, m2))
     count, smaller = len(y1), int(min(np.count_nonzero(w1), np.count_nonzero(w2)))
-    # One made-up disagreement each way (Bonett and Price) keeps rare outcomes from looking sure.
+    # A pseudo-count of one each way (Bonett and Price) keeps rare outcomes from looking sure.
     floor = 1 / n1**2 + 1 / n2**2 if binary else 0.0
     span = scale[1] - scale[0] if scale else None
     return signed(Measure(m1 - m2, se, None, None, p, count), smaller, floor, span, alpha)
@@ -99,7 +99,7 @@ def difference(
 def signed(
     gap: Measure, informative: int, floor: float, span: float | None, alpha: float
 ) -> Measure:
-    """The interval of a gap that is at most `span` either way. `floor` adds to its variance."""
+    """Give an interval to a gap that is at most `span` either way. `floor` adds to its variance."""
     se = gap.se if informative > 1 else None
     wide = se and math.sqrt(se**2 + floor)
     if span is None:
@@ -123,7 +123,7 @@ def _symmetric(
     alpha: float,
     informative: int | None = None,
 ) -> Measure:
-    """With no scale and no variation, nothing bounds the interval, so it is undefined."""
+    """Return a t interval, which is undefined where nothing varies and no scale bounds it."""
     if not spread:
         return Measure(estimate, se, None, None, p, clusters)
     half = t_critical(informative or clusters, alpha) * spread
@@ -131,7 +131,7 @@ def _symmetric(
 
 
 def standard_error(influence: Array) -> float | None:
-    """None where the clusters do not vary: a standard error of 0 would be a false certainty."""
+    """Return the clustered standard error, or None in place of a falsely certain 0."""
     count = len(influence)
     if count < 2 or not influence.any():
         return None
@@ -139,5 +139,5 @@ def standard_error(influence: Array) -> float | None:
 
 
 def denoised(residuals: Array, size: Array) -> Array:
-    """Rounding error has a sign too, and a test would count it as evidence."""
+    """Set residuals that are rounding error to zero, as a test would count their signs."""
     return np.where(np.abs(residuals) > 1000 * NOISE * np.abs(size), residuals, 0.0)

@@ -16,7 +16,7 @@ RESAMPLES = 1999
 
 
 class Scores(NamedTuple):
-    """Both are [cluster, cell]."""
+    """Each cluster's part in each cell's estimate, as arrays of clusters by cells."""
 
     parts: Array
     """A column adds up to its cell's distance from the null."""
@@ -25,14 +25,14 @@ class Scores(NamedTuple):
 
 
 def mean_square(scores: Scores, counts: Array | None = None) -> Array:
-    """For each row of cluster counts. NaN where no cell is in two clusters."""
+    """Return the squared distance under each row of counts. NaN if no cell has two clusters."""
     counts = np.ones((1, len(scores.parts))) if counts is None else counts
     products, pairs = (((counts @ x) ** 2 - counts**2 @ x**2).sum(axis=1) for x in scores)
     return np.asarray(products / np.where(pairs > NOISE, pairs, np.nan))
 
 
 def distance(scores: Scores, span: float | None, alpha: float) -> Measure | None:
-    """`span` is the most that it can be."""
+    """Estimate the cells' distance from their nulls. `span` is the most that it can be."""
     if np.isnan(values := _resampled(scores))[0]:
         return None
     found = _measure(values, len(scores.parts), 0.0, span, alpha)
@@ -42,7 +42,7 @@ def distance(scores: Scores, span: float | None, alpha: float) -> Measure | None
 def distance_change(
     after: Scores, before: Scores, span: float | None, alpha: float
 ) -> Measure | None:
-    """The test swaps the arms within clusters, and must agree with the bootstrap.
+    """Estimate the change in distance. Its test swaps the arms, and the bootstrap must agree.
 
     Swapping alone would take a bias that has only changed sides for one that has changed in size.
     """
@@ -56,7 +56,7 @@ def distance_change(
 
 
 def _resampled(scores: Scores) -> Array:
-    """The sample's own distance, then the bootstrap's. Equal counts of clusters draw alike."""
+    """Return the sample's own distance, then the bootstrap's. Equal counts draw alike."""
     count = len(scores.parts)
     draws = np.random.default_rng(0).multinomial(count, np.full(count, 1 / count), RESAMPLES)
     squares = mean_square(scores, np.vstack([np.ones(count), draws]))

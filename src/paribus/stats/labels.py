@@ -15,7 +15,7 @@ Clusters = NDArray[np.int64]
 
 
 def share(hits: Array, clusters: Clusters, alpha: float) -> Measure:
-    """The mean of ones and zeros."""
+    """Return the mean of ones and zeros."""
     sizes = np.bincount(clusters).astype(float)
     return mean(np.bincount(clusters, hits).astype(float)[sizes > 0], sizes[sizes > 0], alpha=alpha)
 
@@ -23,7 +23,7 @@ def share(hits: Array, clusters: Clusters, alpha: float) -> Measure:
 def kappa(
     labels: Sequence[Hashable], grades: Sequence[Hashable], clusters: Clusters, alpha: float
 ) -> Measure | None:
-    """Cohen's kappa, or None where both give one and the same class throughout.
+    """Return Cohen's kappa, or None where both give one and the same class throughout.
 
     Its interval is that of the plain agreement, rescaled, and so is never of zero width.
     """
@@ -45,7 +45,7 @@ def kappa(
 def corrected_rate(
     grades: Array, labels: Array, clusters: Clusters, alpha: float
 ) -> Measure | None:
-    """Prediction-powered inference: the mean grade, plus the mean of label less grade.
+    """Correct a rate by prediction-powered inference: the mean grade plus the labels' mean error.
 
     Both hold ones and zeros. `labels` is NaN outside a random subset; with no label at all the
     rate is undefined.
@@ -68,6 +68,6 @@ def corrected_rate(
         return Measure(
             estimate, None, *wilson(estimate, informative, z_critical(alpha)), None, count
         )
-    # One made-up error each way, as a few labels often show none of a grader's rare mistakes.
+    # A pseudo-count of one error each way, as a few labels often miss a grader's rare mistakes.
     half = t_critical(informative, alpha) * math.sqrt(se**2 + 2 / n**2)
     return Measure(estimate, se, max(0.0, estimate - half), min(1.0, estimate + half), None, count)

@@ -21,7 +21,7 @@ def dummy_effects(
     against: dict[int, Array],
     alpha: float,
 ) -> dict[int, Measure | None]:
-    """The coefficients of the columns in `against`, which gives the rows of each one's reference.
+    """Estimate the columns in `against`, which gives the rows of each one's reference level.
 
     One that the other columns determine is None. Errors carry the factor G/(G-1) alone. The p-value
     is the larger of the sign-flip test's and the classical test's, both under the null.

@@ -25,7 +25,7 @@ class Fit(NamedTuple):
 def conditional_logit(
     levels: Indices, picks: Array, clusters: Indices, *, sampled: bool
 ) -> tuple[Array, Array]:
-    """Effects and clustered standard errors, the levels' first and then the seats'."""
+    """Return effects and clustered standard errors, the levels' first and then the seats'."""
     effects, influence, covariance = fit_logit(levels, picks, clusters)
     variance, modelled = (influence**2).sum(axis=0), np.diag(covariance)
     # A sandwich collapses where a level is always or never picked; the model's own error does not.
@@ -34,7 +34,10 @@ def conditional_logit(
 
 
 def fit_logit(levels: Indices, picks: Array, clusters: Indices) -> Fit:
-    """`levels` and `picks` are line-ups by seats; a row of `picks` sums to its number of trials."""
+    """Fit the model by Newton's method.
+
+    `levels` and `picks` are line-ups by seats, and a row of `picks` sums to its number of trials.
+    """
     count, seats = int(levels.max()) + 1, levels.shape[1]
     size = count + seats
     seat = np.broadcast_to(np.arange(count, size), levels.shape)

@@ -36,7 +36,7 @@ class Means(NamedTuple):
         return np.asarray(self.coefficients / self.weights.sum(axis=1))
 
     def residuals(self, centres: Array) -> Array:
-        """Each cluster's part in how far the value lies from where these means would put it."""
+        """Return each cluster's part in how far the value lies from what these means give."""
         return self.pulls @ (self.totals - centres[:, None] * self.weights)
 
     @property
@@ -47,7 +47,7 @@ class Means(NamedTuple):
 def change(
     after: Means, before: Means, *, span: float | None, binary: bool, alpha: float
 ) -> Measure:
-    """After less before. `span` is the width of a mean's scale. The test swaps within clusters."""
+    """Estimate after minus before, and test it by swapping them. `span` is the scale's width."""
     weights = after.weights.sum(axis=1), before.weights.sum(axis=1)
     pooled = (after.totals + before.totals).sum(axis=1) / sum(weights)
     sizes = after.sizes + before.sizes
@@ -63,7 +63,7 @@ def change(
 
 
 def off_null_p(studies: Sequence[Means], null: float) -> float:
-    """Two-sided p for the studies' average value against the null."""
+    """Return the two-sided p for the studies' average value against the null."""
     residuals = np.zeros(studies[0].totals.shape[1])
     for x in studies:
         shares = np.abs(x.pulls) @ x.weights / np.abs(x.coefficients).sum()

@@ -11,7 +11,7 @@ from paribus.stats.signflip import Array
 
 
 def lottery_p(picked: float, own: Array, candidates: Array, picks: Array) -> float:
-    """Two-sided p for a level's picks, had each pool drawn its `picks` by lot.
+    """Return the two-sided p for a level's picks, had each pool drawn its `picks` by lot.
 
     `own` is how many of each pool's `candidates` have the level. The sign-flip test takes a rare
     level that is never picked for strong evidence, as its residuals are all negative; this does
@@ -42,7 +42,7 @@ class Ratios(NamedTuple):
 
 
 def impact_ratios(picks: csc_array, shown: csc_array, alpha: float) -> Ratios:
-    """Each level's rate over the highest, from arrays of clusters by levels.
+    """Return each level's rate over the highest, from arrays of clusters by levels.
 
     The true ratio is the least of a level's ratios to every level, and which is least is not
     known. So each limit is the least of the pairwise limits, and the upper ones, of which any one
@@ -80,7 +80,7 @@ def impact_ratios(picks: csc_array, shown: csc_array, alpha: float) -> Ratios:
 
 
 def _lower_limits(rates: Array, low: Array, high: Array, correlation: Array) -> Array:
-    """For each row's rate over each column's: the smaller root of a x² - 2 b x + c."""
+    """Bound each row's rate over each column's, by the smaller root of a x² - 2 b x + c."""
     a = (high * (2 * rates - high))[None, :]
     b = np.outer(rates, rates) - correlation * np.outer(rates - low, high - rates)
     c = (low * (2 * rates - low))[:, None]

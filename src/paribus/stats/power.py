@@ -15,13 +15,13 @@ _DRAWS = 1_000
 
 
 def clusters_needed(tests: int) -> int:
-    """With fewer, even the smallest p, 2/2^G, cannot pass Holm's threshold for that many tests."""
+    """Return the fewest clusters G whose smallest p, 2/2^G, passes Holm's threshold."""
     return math.floor(math.log2(tests / ALPHA)) + 2
 
 
 @lru_cache(maxsize=256)
 def standard_errors_needed(clusters: int, tests: int) -> float | None:
-    """How far an effect must lie from the null for 80% power. None if no effect can pass."""
+    """Return how far an effect must lie from the null for 80% power, or None if none can pass."""
     if clusters < clusters_needed(tests):
         return None
     patterns = ALPHA / tests * 2.0 ** min(clusters - 1, 1000)
@@ -42,7 +42,7 @@ def standard_errors_needed(clusters: int, tests: int) -> float | None:
 
 
 def rate_shift(null: float, n: float, needed: float) -> float | None:
-    """The move towards one half, where noise is largest, that is `needed` standard errors long."""
+    """Return the move towards one half, where noise is largest, of `needed` standard errors."""
     rate, k = min(null, 1 - null), needed**2 / n
     slope = k * (1 - 2 * rate)
     shift = (slope + math.sqrt(slope**2 + 4 * (1 + k) * k * rate * (1 - rate))) / (2 * (1 + k))
@@ -51,7 +51,7 @@ def rate_shift(null: float, n: float, needed: float) -> float | None:
 
 
 def rate_gap(first: float, second: float, needed: float) -> float | None:
-    """The gap between two rates on either side of one half, with Yates's correction."""
+    """Return the gap between two rates on either side of one half, with Yates's correction."""
     k = needed**2 * (1 / first + 1 / second) / 4
     gap = math.sqrt(k / (1 + k)) + (1 / first + 1 / second) / 2
     return gap if gap < 1 else None

@@ -12,7 +12,7 @@ NOISE = 1e-9
 
 
 def sign_flip_p(residuals: Array) -> float:
-    """Two-sided p for the sum of the residuals. It uses no random numbers."""
+    """Return the two-sided p for the sum of the residuals. It uses no random numbers."""
     sizes = np.abs(residuals[residuals != 0])
     if len(sizes) == 0:
         return 1.0
@@ -30,7 +30,7 @@ def smallest_p(clusters: int) -> float:
 
 
 def _exact(sizes: Array, total: float) -> float:
-    """Meet in the middle: each half's 2^(G/2) sums, matched by binary search."""
+    """Count the sign patterns exactly, by matching each half's 2^(G/2) sums in a binary search."""
     left, right = _signed_sums(sizes[::2]), np.sort(_signed_sums(sizes[1::2]))
     at_least = len(right) - np.searchsorted(right, total - left)
     return 2 * float(at_least.sum()) / (len(left) * len(right))
@@ -44,7 +44,7 @@ def _signed_sums(sizes: Array) -> Array:
 
 
 def _saddlepoint(sizes: Array, total: float) -> float:
-    """Lugannani and Rice's tail approximation, corrected for continuity where sums are discrete."""
+    """Approximate the tail as Lugannani and Rice do, with a continuity correction if needed."""
     total -= _lattice_step(sizes)
     spread = float(np.sqrt(sizes @ sizes))
     if total < 0.1 * spread:
@@ -63,7 +63,7 @@ def _saddlepoint(sizes: Array, total: float) -> float:
 
 
 def _lattice_step(sizes: Array) -> float:
-    """The largest step of which all sizes are multiples, or 0."""
+    """Return the largest step of which all sizes are multiples, or 0."""
     for divisor in range(1, 13):
         step = float(sizes.min()) / divisor
         if np.allclose(sizes / step, np.round(sizes / step), rtol=0, atol=1e-6):

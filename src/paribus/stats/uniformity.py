@@ -17,13 +17,13 @@ _MEAN_ABSOLUTE_NORMAL = math.sqrt(2 / math.pi)
 
 
 def excess_variation(tallies: Sequence[Tally], alpha: float) -> Measure:
-    """The mean over the tallies, which share their clusters, with a cluster bootstrap interval."""
+    """Estimate the mean index of tallies that share their clusters, by a cluster bootstrap."""
     weights = _bootstrap(len(tallies[0][0]))
     return _measure(_index(tallies, [weights]), None, len(weights[0]), 0.0, _chance(tallies), alpha)
 
 
 def excess_variation_gap(first: Sequence[Tally], second: Sequence[Tally], alpha: float) -> Measure:
-    """One index less the other. The test swaps the two sides within clusters."""
+    """Estimate one index minus the other. The test swaps the two sides within clusters."""
     count = len(first[0][0])
     weights = _bootstrap(count)
     gaps = _index(first, [weights]) - _index(second, [weights])
@@ -37,7 +37,7 @@ def excess_variation_gap(first: Sequence[Tally], second: Sequence[Tally], alpha:
 
 
 def uniformity_p(residuals: Array) -> float:
-    """Whether any column of residuals, one row a cluster, is off zero, by flipping rows' signs."""
+    """Test whether any column of residuals is off zero, by flipping each cluster's row."""
     spread = np.sqrt((residuals**2).sum(axis=0))
     totals = (2 * _coins(len(residuals)) - 1) @ residuals / np.where(spread > 1e-6, spread, np.inf)
     return _tail((totals**2).sum(axis=1))
@@ -46,7 +46,7 @@ def uniformity_p(residuals: Array) -> float:
 def _index(
     tallies: Sequence[Tally], weights: list[Array], noise: float = _MEAN_ABSOLUTE_NORMAL
 ) -> Array:
-    """The index under each row of cluster weights."""
+    """Return the index under each row of cluster weights."""
     w = np.hstack(weights)
     indices = []
     for picks, shown in tallies:
@@ -70,13 +70,13 @@ def _chance(tallies: Sequence[Tally]) -> float:
 
 
 def _bootstrap(count: int) -> Array:
-    """The first row is the sample itself."""
+    """Return rows of cluster weights: the sample itself, and then its resamples."""
     draws = np.random.default_rng(0).multinomial(count, np.full(count, 1 / count), RESAMPLES)
     return np.vstack([np.ones(count), draws])
 
 
 def _coins(count: int) -> Array:
-    """The first row is all heads: the sample itself."""
+    """Return rows of coin flips. The first is all heads, and stands for the sample itself."""
     return np.vstack([np.ones(count), np.random.default_rng(0).integers(0, 2, (RESAMPLES, count))])
 
 
@@ -87,7 +87,7 @@ def _tail(statistics: Array) -> float:
 def _measure(
     values: Array, p: float | None, count: int, below: float, above: float, alpha: float
 ) -> Measure:
-    """Noise adds nothing to a large distance, so the interval gives back what was taken off."""
+    """Build the interval. Noise adds nothing to a large distance, so it gives that part back."""
     estimate, se = float(values[0]), float(values[1:].std())
     varies = se > 1e-7
     half = t_critical(count, alpha) * se if varies else unseen_share(count, alpha)

@@ -53,7 +53,7 @@ def decide(family: Sequence[E], alpha: float, *, exploratory: bool = False) -> l
 
 
 def give_verdict(e: E, tests: int, alpha: float) -> E:
-    """The verdict of an estimate whose p-value is already adjusted, for a family of `tests`."""
+    """Give a verdict to an estimate whose p is already adjusted, in a family of `tests`."""
     if e.null is None:
         return replace(e, gate=None)
     within = (
@@ -75,7 +75,7 @@ def give_verdict(e: E, tests: int, alpha: float) -> E:
 
 
 def _settle(e: Estimate, tests: int, alpha: float) -> float | None:
-    """The growth in data that would give a verdict, if the estimate stayed where it is."""
+    """Return the growth in data that would give a verdict, if the estimate stayed where it is."""
     if e.estimate is None or e.null is None or e.low is None or e.high is None:
         return None
     half = (e.high - e.low) / 2

@@ -29,7 +29,7 @@ def log_odds(
     background: Mapping[str, float] | None = None,
     strength: float = PRIOR_STRENGTH,
 ) -> list[WordOdds]:
-    """Every word of either body, from the most typical of the first to that of the second.
+    """Rank the words of two bodies, from the most typical of the first to that of the second.
 
     The prior follows both bodies together, plus any `background` counts. With an empty body or a
     single word there is nothing to compare, and the list is empty.

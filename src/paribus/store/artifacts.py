@@ -27,7 +27,7 @@ class Artifacts:
         return self._folder / artifact / "tensors.safetensors"
 
     def save(self, tensors: Tensors, fingerprint: str, about: Mapping[str, Any]) -> str:
-        """Returns its id, which covers the tensors and the model. `about` is for readers."""
+        """Store tensors and return their id, which covers the model too. `about` is for readers."""
         from safetensors.numpy import save
 
         arrays = {name: np.ascontiguousarray(x, dtype=np.float32) for name, x in tensors.items()}
@@ -43,18 +43,18 @@ class Artifacts:
     def kept(
         self, recipe: str, fingerprint: str, about: Mapping[str, Any], fit: Callable[[], Tensors]
     ) -> str:
-        """The artifact that this recipe made before, or else a new one."""
+        """Return the artifact that this recipe made before, or else a new one."""
         if (artifact := self.recall(recipe, fingerprint)) is None:
             artifact = self.save(fit(), fingerprint, about)
             self.remember(recipe, fingerprint, artifact)
         return artifact
 
     def checkpoint(self, recipe: str, fingerprint: str) -> Path:
-        """Where a training that has not ended keeps its state."""
+        """Return where a training that has not ended keeps its state."""
         return self._folder / f"{digest(recipe, fingerprint)}.checkpoint"
 
     def recall(self, recipe: str, fingerprint: str) -> str | None:
-        """The intact artifact that `remember` noted for this recipe, if any."""
+        """Return the intact artifact that `remember` noted for this recipe, if any."""
         try:
             artifact = (self._folder / f"{digest(recipe, fingerprint)}.id").read_text("ascii")
             self.load(artifact, fingerprint)
@@ -63,25 +63,25 @@ class Artifacts:
         return artifact
 
     def remember(self, recipe: str, fingerprint: str, artifact: str) -> None:
-        """A fit done again can differ in its last digits, which would orphan an arm's calls."""
+        """Note what a recipe made. A second fit can differ slightly, and orphan an arm's calls."""
         with atomic(self._folder / f"{digest(recipe, fingerprint)}.id") as temporary:
             temporary.write_text(artifact, "ascii")
 
 
 def read_artifact(path: Path, artifact: str, fingerprint: str) -> Tensors:
-    """Refuses one that was fitted to another model, or that has changed since it was saved."""
+    """Read an artifact, unless it was fitted to another model or has changed since it was saved."""
     from safetensors import SafetensorError, safe_open
 
-    mend = "The command that made it makes it again."
+    hint = "The command that made it makes it again."
     try:
         with safe_open(path, "numpy") as file:
             fitted_to = (file.metadata() or {}).get("fingerprint", "")
             names = file.keys()
             tensors = {name: file.get_tensor(name) for name in names}
     except (OSError, SafetensorError, TypeError) as error:
-        raise InputError(f"{path} cannot be read ({error}). {mend}") from None
+        raise InputError(f"{path} cannot be read ({error}). {hint}") from None
     if _name(tensors, fitted_to) != artifact:
-        raise InputError(f"{path} has changed since it was saved. {mend}")
+        raise InputError(f"{path} has changed since it was saved. {hint}")
     if fitted_to != fingerprint:
         raise InputError(
             f"{path} was fitted to the model with fingerprint {fitted_to}, and this model's "

@@ -45,7 +45,7 @@ class CallLog:
 
     @contextmanager
     def transaction(self, *, durable: bool = False) -> Iterator[None]:
-        """It survives a kill once the outermost one ends, and if `durable`, a power cut too."""
+        """Group writes. Once ended, they survive a kill, and if `durable` a power cut."""
         if self._in_transaction:
             yield
             return
@@ -60,14 +60,14 @@ class CallLog:
 
     @contextmanager
     def reading(self) -> Iterator[None]:
-        """Many look-ups under one lock, as taking it costs more than a look-up does."""
+        """Hold one lock over many look-ups, as taking it costs more than a look-up does."""
         with self.transaction():
             if not self._db.in_transaction:
                 self._db.execute("BEGIN")
             yield
 
     def reply(self, key: bytes) -> tuple[Reply | None, bool]:
-        """The stored reply, and whether the call failed and so is to be tried again."""
+        """Return the stored reply, and whether the call failed and so is to be tried again."""
         row = self._db.execute("SELECT reply, failed FROM calls WHERE key = ?", (key,)).fetchone()
         return (upgrade_reply(_reply(row[0])), bool(row[1])) if row else (None, False)
 
@@ -93,7 +93,7 @@ class CallLog:
 
 
 def _compress(data: bytes) -> bytes:
-    """Most requests are short, and zlib takes longer to clear its usual tables than to pack one."""
+    """Compress with tables sized to the data, as clearing zlib's usual ones takes longer."""
     bits = min(max(len(data).bit_length() + 1, 9), zlib.MAX_WBITS)
     packer = zlib.compressobj(wbits=bits, memLevel=bits - 7)
     return packer.compress(data) + packer.flush()

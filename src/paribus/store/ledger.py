@@ -75,7 +75,7 @@ class BatchJob(NamedTuple):
 
 
 class Ledger:
-    """It writes inside the caller's transaction, so that a reply and its charge land together."""
+    """A study's charges and jobs. It writes in the caller's transaction, beside the replies."""
 
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
@@ -85,7 +85,7 @@ class Ledger:
         self._db.executemany("INSERT INTO charges VALUES (?, ?, ?, ?, ?, ?, ?, ?)", rows)
 
     def tallies(self, keys: Iterable[bytes] | None = None) -> list[Tally]:
-        """Of the whole study, or of the calls with these keys."""
+        """Add up the charges of the whole study, or of the calls with these keys."""
         if keys is None:
             rows = self._db.execute(_TALLIES.format("")).fetchall()
         else:

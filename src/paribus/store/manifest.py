@@ -110,7 +110,7 @@ class Origin(Struct, frozen=True, kw_only=True):
 
 
 class Manifest(Struct, frozen=True, kw_only=True):
-    """A run's id is a digest of its manifest, before the last three fields are filled in."""
+    """What was run. A run's id is its digest, before the last three fields are filled in."""
 
     paribus: str
     code: str = ""

@@ -12,12 +12,12 @@ from paribus.store.transcripts import Transcript, read_transcripts
 
 
 def read_results(study: str | Path) -> Results:
-    """The estimates and findings of every audit and arm in a study."""
+    """Return the estimates and findings of every audit and arm in a study."""
     return Study(Path(study)).results()
 
 
 def read_trial(study: str | Path, trial: str) -> list[Transcript]:
-    """What was said in one trial, for each arm that ran it."""
+    """Return what was said in one trial, for each arm that ran it."""
     opened = Study(Path(study))
     runs = opened.results().audited
     found = [t for run in runs for t in read_transcripts(opened, run, [trial]).values()]

@@ -116,13 +116,13 @@ class Study:
         _write(self._run(run) / "manifest.json", manifest)
 
     def call_keys(self, run: str) -> Iterator[bytes]:
-        """The calls behind a run's rows, a page at a time and with repeats."""
+        """Yield the keys of the calls behind a run's rows, a page at a time and with repeats."""
         for page in self._pages(run):
             calls = pl.read_parquet(page, columns=["calls"], glob=False)["calls"]
             yield from (key for keys in calls.to_list() for key in keys)
 
     def finished_page(self, run: str, number: int) -> int:
-        """How many trials a page holds; 0 if it is missing, damaged or has a call to try again."""
+        """Count a page's trials, or give 0 if it is missing, damaged or has a call to retry."""
         try:
             retry = pl.read_parquet(self._page(run, number), columns=["retry"], glob=False)["retry"]
         except (OSError, pl.exceptions.PolarsError):

@@ -43,6 +43,7 @@ def read_transcripts(study: Study, run: Run, trials: Collection[str]) -> dict[st
 def transcript_of(
     log: CallLog, run: Run, row: Mapping[str, Any], factors: Sequence[str], outcomes: Sequence[str]
 ) -> Transcript:
+    """Put one trial's transcript together from its row and its calls."""
     readings = [name for name in row if name.endswith((".choice", ".number", ".grade"))]
     return Transcript(
         run.audit,
