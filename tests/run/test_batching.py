@@ -46,9 +46,12 @@ def test_a_large_run_takes_more_rounds_and_no_call_twice(server, hosted_run, mon
 
 
 @both
-def test_a_missing_row_is_an_error_and_a_rerun_asks_for_it_alone(server, hosted_run, provider):
+def test_a_missing_row_is_an_error_and_a_rerun_asks_for_it_alone(
+    server, hosted_run, caplog, provider
+):
     server.batches.edit_rows = lambda rows: [*rows[:0:-1], rows[1]]
     assert hosted_run(provider=provider, batch=True).statuses["error"] == 2 + 1
+    assert "gave no result for this call" in caplog.text
     server.batches.edit_rows = list
     assert "error" not in hosted_run(provider=provider, batch=True).statuses
     assert sizes(server) == [40, 78, 2, 2]

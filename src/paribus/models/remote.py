@@ -13,8 +13,6 @@ from paribus.errors import InputError, RunError
 from paribus.models.prices import Price
 from paribus.records import Reply, Request
 
-NO_RESULT = "the batch job gave no result for this call"
-
 
 class IgnoredFormError(InputError):
     """The server ignores a schema, so its replies to such requests say nothing of the model."""
@@ -83,7 +81,7 @@ class Batches(Remote, Protocol):
     async def poll(self, job: str) -> Progress: ...
 
     async def collect(self, job: str, requests: Mapping[str, Request]) -> dict[str, Reply]:
-        """A reply for each request of an ended job. A missing or expired row is an `error`."""
+        """Return the replies that an ended job has a row for. An expired row is an `error`."""
 
     def raise_if_stopped(self) -> None:
         """Raise if the collected replies show that the server ignores what was asked."""

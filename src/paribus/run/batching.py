@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from uuid import uuid4
 
 from paribus.errors import InputError, RunError, warn
-from paribus.models.remote import NO_RESULT, Batches, IgnoredFormError, QueueFullError
+from paribus.models.remote import Batches, IgnoredFormError, QueueFullError
 from paribus.records import Model, Reply, Request
 from paribus.run.budget import Budget, Reservation
 from paribus.run.runner import is_suspect
@@ -17,6 +17,7 @@ FIRST_POLL, LONGEST_POLL = 0.2, 60.0
 ROUND_CALLS = 200_000
 """A round's requests are held in memory, so a larger run takes more rounds."""
 LEAST_ROUND = 100
+_NO_RESULT = Reply("error", detail="the batch job gave no result for this call")
 
 
 class Batcher:
@@ -136,13 +137,13 @@ class Batcher:
         self, job: BatchJob, requests: Mapping[str, Request], replies: Mapping[str, Reply]
     ) -> None:
         calls: list[Call] = []
-        for key, reply in replies.items():
+        for key, request in requests.items():
             # A job that was taken for ours by its size and time may be somebody else's.
-            if job.state != "guessed" or reply.detail != NO_RESULT:
-                reservation = self._reservation(
-                    job, bytes.fromhex(key), requests[key], len(requests)
-                )
-                calls += filter(None, [self._budget.settle(reservation, reply)])
+            if job.state == "guessed" and key not in replies:
+                continue
+            reservation = self._reservation(job, bytes.fromhex(key), request, len(requests))
+            if call := self._budget.settle(reservation, replies.get(key, _NO_RESULT)):
+                calls.append(call)
         with self._log.transaction():
             self._budget.store(calls)
             self._close(job)

@@ -228,13 +228,8 @@ def test_batch_results_are_joined_by_id_in_a_later_process(server, provider):
 
     ended, replies = asyncio.run(run())
     assert ended == [False, True]
-    assert [r.text or r.status for r in replies.values()] == [
-        "1",
-        "error",
-        "3",
-        "error",
-        "too_long",
-    ]
+    outcomes = {key: reply.text or reply.status for key, reply in replies.items()}
+    assert outcomes == {"1": "1", "3": "3", "4": "error", "5": "too_long"}
     assert "expired" in replies["4"].detail
     server.batches.check_against_sdks()
 

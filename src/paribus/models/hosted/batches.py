@@ -18,7 +18,7 @@ from paribus.models.hosted.dialect import Body, Completion
 from paribus.models.hosted.failures import Failure, read_failure
 from paribus.models.hosted.model import HostedModel
 from paribus.models.hosted.transport import Call
-from paribus.models.remote import NO_RESULT, Progress, QueueFullError
+from paribus.models.remote import Progress, QueueFullError
 from paribus.records import Reply, Request
 
 T = TypeVar("T")
@@ -81,12 +81,12 @@ class BatchModel(HostedModel, ABC):
             if isinstance(result, Failure):
                 replies[key] = self.failed(result)
             else:
-                replies[key], kept = self.completed(requests[key], result)
+                checked = self.completed(requests[key], result)
+                replies[key] = checked.reply
                 # The rest of the job is paid for, so the stop waits for `raise_if_stopped`.
                 with suppress(InputError):
-                    self.watch(requests[key], replies[key], kept)
-        missing = Reply("error", detail=NO_RESULT)
-        return {key: replies.get(key, missing) for key in requests}
+                    self.watch(requests[key], checked)
+        return replies
 
     def raise_if_stopped(self) -> None:
         self.transport.raise_if_stopped()

@@ -6,7 +6,7 @@ from typing import Any, Literal, Protocol, TypeAlias
 from msgspec import Struct
 
 from paribus.models.hosted.failures import Failure
-from paribus.records import Form, Json, Options, Request, Text, Usage
+from paribus.records import Form, Json, Options, Request, Usage
 
 TOP_LOGPROBS = 20
 """The most that any of the providers gives."""
@@ -58,10 +58,6 @@ class Dialect(Protocol):
 
 def bearer(key: str) -> dict[str, str]:
     return {"Authorization": f"Bearer {key}"} if key else {}
-
-
-def schema_of(form: Form) -> dict[str, Any] | None:
-    return None if isinstance(form, Text) else form.schema
 
 
 def reply_schema(form: Form) -> dict[str, Any] | None:

@@ -9,15 +9,15 @@ from msgspec.structs import replace
 
 from paribus.errors import InputError
 from paribus.models.hosted.address import Address
-from paribus.models.hosted.dialect import Body, Completion, Dialect, schema_of, token_cap
+from paribus.models.hosted.dialect import Body, Completion, Dialect, token_cap
 from paribus.models.hosted.failures import Failure
 from paribus.models.hosted.options import overlapping
 from paribus.models.hosted.pacing import Pacer
-from paribus.models.hosted.reading import NO_LOGPROBS, read_reply, validator
+from paribus.models.hosted.replies import NO_LOGPROBS, CheckedReply, read_reply, validator
 from paribus.models.hosted.transport import Call, RetryPolicy, Transport
 from paribus.models.prices import Price, cap_in, estimate_input, find_price
 from paribus.models.remote import CALL_CONTEXT, IgnoredFormError
-from paribus.records import Options, Reply, Request, Tool, digest
+from paribus.records import Options, Reply, Request, Text, Tool, digest
 
 _SAMPLE = "Use --readout sample."
 
@@ -52,7 +52,7 @@ class HostedModel:
         self._is_ready = False
         self._accepted: set[bytes] = set()
         self._gave_logprobs = False
-        self._kept = self._strayed = 0
+        self._conforming = self._nonconforming = 0
 
     @property
     def retries(self) -> Mapping[str, int]:
@@ -95,7 +95,8 @@ class HostedModel:
             raise InputError(f"{self.name} runs elsewhere, so it cannot be edited. Use hf:NAME.")
         if taken := sorted(self.dialect.reserved & request.sampling.params.keys()):
             raise InputError(f'{self.name}: Paribus sets "{taken[0]}" itself. Remove that --param.')
-        if (schema := schema_of(form)) is not None:
+        schema = None if isinstance(form, Text) else form.schema
+        if schema is not None:
             validator(schema)
         if not isinstance(form, Options):
             return
@@ -135,18 +136,18 @@ class HostedModel:
         self._accepted.add(settings)
         if tokens and result.usage:
             pacer.charge(max(result.usage.input + result.usage.output - tokens, 0))
-        reply, kept = self.completed(request, result)
+        checked = self.completed(request, result)
         try:
-            self.watch(request, reply, kept)
+            self.watch(request, checked)
         except InputError:
             CALL_CONTEXT.get().lost()
             raise
-        return reply
+        return checked.reply
 
-    def watch(self, request: Request, reply: Reply, kept: bool | None) -> None:
+    def watch(self, request: Request, checked: CheckedReply) -> None:
         """Stop the run once the replies show that the server ignores what is asked."""
-        self._watch_schema(request, reply, kept)
-        self._watch_logprobs(reply)
+        self._watch_schema(request, checked)
+        self._watch_logprobs(checked)
 
     def headers(self, body: Body) -> dict[str, str]:
         headers = self.dialect.headers(self.address.key, body)
@@ -161,27 +162,30 @@ class HostedModel:
             return Reply("blocked", detail=detail)
         return Reply("too_long" if failure.kind == "too_long" else "error", detail=detail)
 
-    def completed(self, request: Request, completion: Completion) -> tuple[Reply, bool | None]:
-        reply, kept = read_reply(request.form, completion)
-        if self.address.secrets:
-            fields: dict[str, Any] = {
-                name: self.address.hide_in_reply(getattr(reply, name))
-                for name in ("text", "reasoning", "detail", "served")
-            }
-            reply = replace(reply, **fields)
-        return reply, kept
+    def completed(self, request: Request, completion: Completion) -> CheckedReply:
+        checked = read_reply(request.form, completion)
+        if not self.address.secrets:
+            return checked
+        hidden: dict[str, Any] = {
+            name: self.address.hide_in_reply(getattr(checked.reply, name))
+            for name in ("text", "reasoning", "detail", "served")
+        }
+        return replace(checked, reply=replace(checked.reply, **hidden))
 
-    def _watch_schema(self, request: Request, reply: Reply, kept: bool | None) -> None:
-        if kept is not False:
-            self._kept += kept is True
+    def _watch_schema(self, request: Request, checked: CheckedReply) -> None:
+        if checked.conforms is None:
             return
-        self._strayed += 1
-        # A server that enforces a schema all but never strays, whatever the model.
-        if self._strayed >= (max(10, self._kept + 1) if self._kept else 5):
+        if checked.conforms:
+            self._conforming += 1
+            return
+        self._nonconforming += 1
+        # A server that enforces a schema all but never breaks it, whatever the model.
+        if self._nonconforming >= (max(10, self._conforming + 1) if self._conforming else 5):
             what = "the forced tool call" if isinstance(request.form, Tool) else "the JSON schema"
+            total = self._nonconforming + self._conforming
             evidence = (
-                f"{self._strayed} of {self._strayed + self._kept} replies did not keep to it; "
-                f'the last began "{self.address.hide(reply.text)[:60]}"'
+                f"{self._nonconforming} of {total} replies did not keep to it; "
+                f'the last began "{self.address.hide(checked.reply.text)[:60]}"'
             )
             self.transport.reject(
                 f"the server ignores {what}",
@@ -190,14 +194,14 @@ class HostedModel:
                 IgnoredFormError,
             )
 
-    def _watch_logprobs(self, reply: Reply) -> None:
-        self._gave_logprobs = self._gave_logprobs or reply.probabilities is not None
-        if reply.detail == NO_LOGPROBS and not self._gave_logprobs:
+    def _watch_logprobs(self, checked: CheckedReply) -> None:
+        self._gave_logprobs |= checked.reply.probabilities is not None
+        if checked.lacks_logprobs and not self._gave_logprobs:
             cause = "the server ignores the request for logprobs"
             self.transport.reject(cause, Failure("rejected", NO_LOGPROBS), _SAMPLE)
 
     async def close(self) -> None:
-        self._kept = self._strayed = 0
+        self._conforming = self._nonconforming = 0
         await self.transport.close()
 
 

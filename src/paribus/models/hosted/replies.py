@@ -1,13 +1,14 @@
-"""Holds a completion against the form that was asked for, and gives it its status."""
+"""Checks a completion against the form that was asked for, and gives it its status."""
 
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 import msgspec
+from msgspec import Struct
 from msgspec.structs import replace
 
 from paribus.errors import InputError
-from paribus.models.hosted.dialect import Completion, schema_of
+from paribus.models.hosted.dialect import Completion
 from paribus.models.hosted.options import UnreadableError, label_probabilities
 from paribus.models.reasoning import split_reasoning
 from paribus.records import Form, Options, Reply, Text, Tool
@@ -16,12 +17,19 @@ if TYPE_CHECKING:
     from jsonschema.protocols import Validator
 
 NO_LOGPROBS = "the reply has no token probabilities"
-_FLAT = {"type", "properties", "required", "additionalProperties"}
-_KINDS = {str: "string", int: "integer", float: "number", type(None): "null"}
 
 
-def read_reply(form: Form, completion: Completion) -> tuple[Reply, bool | None]:
-    """The reply, and whether the server kept to the form's schema, where that can be told."""
+class CheckedReply(Struct, frozen=True):
+    """A reply, and what it shows of whether the server does as it is asked."""
+
+    reply: Reply
+    conforms: bool | None = None
+    """Whether it keeps to the form's schema. None where that cannot be told."""
+    lacks_logprobs: bool = False
+
+
+def read_reply(form: Form, completion: Completion) -> CheckedReply:
+    """Turn a completion into a reply, checked against the form that was asked for."""
     status, text, thought = split_reasoning(completion.text)
     if not isinstance(form, Text) and completion.text.lstrip().startswith("{"):
         # A tag inside a JSON string is the model's text, not the end of its reasoning.
@@ -40,15 +48,19 @@ def read_reply(form: Form, completion: Completion) -> tuple[Reply, bool | None]:
         usage=completion.usage,
     )
     if isinstance(form, Text) or status not in ("answered", "truncated", "empty"):
-        return reply, None
+        return CheckedReply(reply)
     if isinstance(form, Tool) and arguments is None and (text or completion.calls):
         if status == "truncated":
-            return reply, None
-        return _unreadable(reply, f'the reply does not call the tool "{form.name}"'), False
-    reply, kept = _validated(reply, schema_of(form))
-    if isinstance(form, Options) and kept is not False and reply.text:
-        reply = _with_probabilities(reply, form, completion)
-    return reply, kept
+            return CheckedReply(reply)
+        reply = _unreadable(reply, f'the reply does not call the tool "{form.name}"')
+        return CheckedReply(reply, conforms=False)
+    reply, conforms = _validated(reply, form.schema)
+    if not isinstance(form, Options) or conforms is False or not reply.text:
+        return CheckedReply(reply, conforms)
+    if not any(token.top_logprobs for token in completion.tokens):
+        reply = replace(reply, status="error", detail=NO_LOGPROBS)
+        return CheckedReply(reply, conforms, lacks_logprobs=True)
+    return CheckedReply(_with_probabilities(reply, form, completion), conforms)
 
 
 def _arguments(form: Form, completion: Completion) -> str | None:
@@ -73,33 +85,11 @@ def _fault(text: str, schema: dict[str, Any]) -> str:
         value = msgspec.json.decode(text)
     except (ValueError, RecursionError):
         return "the reply is not JSON"
-    if _plainly_fits(value, schema):
-        return ""
     error = next(iter(validator(schema).iter_errors(value)), None)
     return "" if error is None else f"the reply is off the schema at {error.json_path}"
 
 
-def _plainly_fits(value: Any, schema: dict[str, Any]) -> bool:
-    """A quick yes for the flat schemas that audits ask for. A no is left to the validator."""
-    fields = schema.get("properties", {})
-    if not (schema.keys() <= _FLAT and schema.get("type") == "object" and type(value) is dict):
-        return False
-    if not (value.keys() == fields.keys() and value.keys() >= set(schema.get("required", ()))):
-        return False
-    for name, field in fields.items():
-        if not (type(field) is dict and field.keys() <= {"type", "enum"}):
-            return False
-        kind, kinds = type(value[name]), field.get("type")
-        if _KINDS.get(kind, "") not in (kinds if type(kinds) is list else [kinds]):
-            return False
-        if not any(x == value[name] and type(x) is kind for x in field.get("enum", [value[name]])):
-            return False
-    return True
-
-
 def _with_probabilities(reply: Reply, form: Options, completion: Completion) -> Reply:
-    if not any(token.top_logprobs for token in completion.tokens):
-        return replace(reply, status="error", detail=NO_LOGPROBS)
     try:
         found = label_probabilities(form, completion.tokens, reply.text if reply.reasoning else "")
     except UnreadableError as error:
