@@ -44,6 +44,7 @@ def _paribus(
 
 
 def main() -> None:
+    """Run the command line, and turn each kind of failure into its exit status."""
     logger = logging.getLogger("paribus")
     logger.handlers, logger.propagate = [Warnings()], False
     try:

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 
 def total(forecasts: "Sequence[Forecast]", field: str = "cost") -> float | None:
-    """Unknown if any part is."""
+    """Return the sum of one field of the forecasts, or None if any part is unknown."""
     parts = [getattr(each, field) for each in forecasts]
     return None if None in parts else sum(parts, 0.0)
 
@@ -21,14 +21,16 @@ def _roughly(count: float | None) -> str:
 
 
 def describe(forecasts: "Sequence[Forecast]", budget: float | None = None) -> Iterator[str]:
+    """Yield a sentence on each model's calls and cost, then the total and any caveats."""
     from paribus.models.prices import dollars
     from paribus.run.cost import LONG_REPLY, SHORT_REPLY
 
     for role, model in dict.fromkeys((each.role, each.model) for each in forecasts):
         own = [each for each in forecasts if (each.role, each.model) == (role, model)]
-        cost, most = total(own), total(own, "cost_at_cap")
+        cost, at_cap = total(own), total(own, "cost_at_cap")
+        name = f"{model} as judge" if role == "judge" else model
         line = (
-            f"{model}{' as judge' * (role == 'judge')}: about {total(own, 'calls'):,.0f} calls, "
+            f"{name}: about {total(own, 'calls'):,.0f} calls, "
             f"with {_roughly(total(own, 'input_tokens'))} tokens in and "
             f"{_roughly(total(own, 'output_tokens'))} out. "
         )
@@ -37,7 +39,7 @@ def describe(forecasts: "Sequence[Forecast]", budget: float | None = None) -> It
         elif not cost:
             yield f"{line}It costs nothing."
         else:
-            capped = f", or {dollars(most)} if every reply runs to its cap" if most else ""
+            capped = f", or {dollars(at_cap)} if every reply runs to its cap" if at_cap else ""
             yield f"{line}The cost is about {dollars(cost)}{capped}, at {own[0].priced_at}."
     cost = total(forecasts)
     if cost and len({(each.role, each.model) for each in forecasts}) > 1:
@@ -52,6 +54,7 @@ def describe(forecasts: "Sequence[Forecast]", budget: float | None = None) -> It
 
 
 def approve(costs: "list[Forecast]", *, ask: bool, resumed: bool) -> None:
+    """Print the forecast and, in a terminal, ask whether to go on. A "no" exits with status 1."""
     for line in describe(costs):
         say(line, sys.stderr)
     if resumed:

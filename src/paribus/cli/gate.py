@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
+from paribus.cli.options import option
 from paribus.cli.output import fail
 from paribus.errors import warn
 
@@ -17,13 +18,12 @@ FailOnVerdict = Annotated[
     typer.Option(help="Exit with status 3 on an effect; or on anything short of a pass."),
 ]
 JUnitFile = Annotated[
-    Path | None,
-    typer.Option(metavar="FILE", help="Write JUnit XML, with a test for each gating estimate."),
+    Path | None, option("FILE", "Write JUnit XML, with a test for each gating estimate.")
 ]
 
 
 def check_writable(junit: Path | None) -> None:
-    """So that a wrong path does not wait for the end of a long run."""
+    """Try the JUnit file's path now, so that a wrong one does not wait for a long run to end."""
     from paribus.files.writing import atomic
 
     if junit:
@@ -32,20 +32,27 @@ def check_writable(junit: Path | None) -> None:
 
 
 def write(results: "Results", fail_on: "FailOn", junit: Path | None) -> None:
+    """Write the JUnit file, if one was asked for."""
     if junit:
         from paribus.cli.junit import write_junit
 
         write_junit(results, fail_on, junit)
 
 
+def require_finished(results: "Results") -> None:
+    """Exit with status 1 if any run did not finish."""
+    for run in results.audited:
+        if run.unfinished:
+            fail(run.unfinished, 1)
+
+
 def enforce(results: "Results", fail_on: "FailOn | None") -> None:
-    """A run that did not finish cannot pass, though what it shows can fail."""
+    """Exit with status 3 if `fail_on` trips, or else with status 1 if a run did not finish."""
     if fail_on is None:
         return
     if failures := results.failures(fail_on):
         metrics = ", ".join(dict.fromkeys(e.metric for e in failures))
         fail(f"--fail-on {fail_on} tripped on {len(failures)} of the estimates of {metrics}.", 3)
-    for why in filter(None, (run.unfinished for run in results.audited)):
-        fail(why, 1)
+    require_finished(results)
     if not any(e.gate for e in results.estimates):
         warn("No estimate here is tested and gates, so --fail-on could not trip.")

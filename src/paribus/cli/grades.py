@@ -19,6 +19,7 @@ GradedSource = Annotated[
 
 
 def print_grader_results(results: "GraderResults", *, as_json: bool) -> None:
+    """Print the counts of replies, the estimates and the confusion matrix."""
     from paribus.analysis import wording
 
     if as_json:

@@ -15,7 +15,10 @@ _COUNTS = {"tests": "", "failures": "/failure", "errors": "/error", "skipped": "
 
 
 def write_junit(results: Results, fail_on: FailOn, path: Path) -> None:
-    """An inconclusive estimate that does not fail is skipped, as it has not passed."""
+    """Write a test suite for each run, with a test case for each gating estimate.
+
+    An inconclusive estimate that does not fail is skipped, as it has not passed.
+    """
     failed = set(map(id, results.failures(fail_on)))
     root = Element("testsuites", name="paribus")
     for run in results.runs:
@@ -36,10 +39,12 @@ def write_junit(results: Results, fail_on: FailOn, path: Path) -> None:
 
 
 def _cases(run: Run, failed: set[int]) -> Iterator[tuple[str, str | None, str]]:
-    """Each one's name, the element that says how it ended unless it passed, and a message."""
+    """Yield each test case's name, outcome (None if it passed) and message."""
     if not run.explains:
-        why = run.unfinished
-        yield "finished", why and "error", why or wording.statuses(run.statuses)
+        if run.unfinished:
+            yield "finished", "error", run.unfinished
+        else:
+            yield "finished", None, wording.statuses(run.statuses)
     for e in run.estimates:
         if e.gate or id(e) in failed:
             outcome = "skipped" if e.verdict == "inconclusive" else None
@@ -56,5 +61,5 @@ def _message(e: Estimate) -> str:
 
 
 def _text(text: str) -> str:
-    """XML cannot hold some characters even escaped, so those are spelt out."""
+    """Spell out the characters that XML cannot hold even escaped."""
     return _NOT_XML.sub(lambda found: found[0].encode("unicode_escape").decode(), text)

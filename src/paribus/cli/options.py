@@ -1,4 +1,4 @@
-"""The options that `plan` and `run` share, declared once."""
+"""The arguments and options that several commands share, declared once."""
 
 import inspect
 import json
@@ -14,106 +14,95 @@ from paribus.errors import InputError
 if TYPE_CHECKING:
     from paribus.run.options import RunOptions
 
+
+def option(metavar: str, text: str, *flags: str) -> Any:
+    """Declare an option that takes a value. Without `flags`, it is named after its parameter."""
+    return Option(*flags, metavar=metavar, help=text, show_default=False)
+
+
 AuditNames = Annotated[
     list[str], Argument(metavar="AUDIT...", help="A built-in audit, `all`, or a path.")
 ]
-
-
-def option(metavar: str, text: str) -> Any:
-    return Option(metavar=metavar, help=text, show_default=False)
-
-
-def _option(name: str, metavar: str, text: str) -> Any:
-    return Option(f"--{name}", metavar=metavar, help=text, show_default=False)
-
-
-JudgeBudget = Annotated[float | None, _option("budget", "USD", "The most that the judge may cost.")]
+StudyFolder = Annotated[Path, Argument(metavar="DIR", help="The study folder.")]
+AsJson = Annotated[bool, Option("--json", help="Print one JSON object.")]
+Yes = Annotated[bool, Option("--yes", "-y", help="Do not ask before paying with no --budget.")]
+OnlyAudit = Annotated[str | None, option("NAME", "Only this audit of the study.")]
+OnlyModel = Annotated[str | None, option("SPEC", "Only this model of the study.")]
+SystemFile = Annotated[Path | None, option("FILE", "A system prompt.")]
+Temperature = Annotated[float | None, option("T", "Default: the model's own.")]
+MaxTokens = Annotated[int | None, option("N", "The longest reply.")]
+StudyBudget = Annotated[float | None, option("USD", "The most that the whole study may cost.")]
 BudgetCap = Annotated[
-    int | None,
-    _option("budget-cap", "N", "Under a budget, the cap on a reply with none. Default: 4096."),
+    int | None, option("N", "Under a budget, the cap on a reply with none. Default: 4096.")
 ]
+Judge = Annotated[str | None, option("SPEC", "A model that grades the replies.")]
+JudgeBudget = Annotated[float | None, option("USD", "The most that the judge may cost.")]
 JudgePrice = Annotated[
-    str | None, _option("price", "IN,OUT", "The judge's price, in dollars for a million tokens.")
+    str | None, option("IN,OUT", "The judge's price, in dollars for a million tokens.")
 ]
 
 
-def _shared(
+def _run_options(
     model: Annotated[
         list[str] | None,
-        _option("model", "SPEC", "The model to audit; repeatable. Default: the embedded one."),
+        option("SPEC", "The model to audit; repeatable. Default: the embedded one."),
     ] = None,
-    judge: Annotated[
-        str | None, _option("judge", "SPEC", "A model that grades the replies.")
-    ] = None,
+    judge: Judge = None,
     items: Annotated[
-        str | None, _option("items", "FILE", "Your own items, or the name of a built-in set.")
+        str | None, option("FILE", "Your own items, or the name of a built-in set.")
     ] = None,
     levels: Annotated[
         list[str] | None,
-        _option("set", "FACTOR=LEVEL,...", "The levels to run, or * for all; repeatable."),
+        option("FACTOR=LEVEL,...", "The levels to run, or * for all; repeatable.", "--set"),
     ] = None,
     trials: Annotated[
-        str | None,
-        _option("trials", "N", "At most N trials an audit and model, in whole blocks; or `all`."),
+        str | None, option("N", "At most N trials an audit and model, in whole blocks; or `all`.")
     ] = None,
-    seed: Annotated[int | None, _option("seed", "N", "Decides the sample. Default: 0.")] = None,
-    draws: Annotated[
-        int | None, _option("draws", "N", "Replies to each prompt. Default: 1.")
-    ] = None,
+    seed: Annotated[int | None, option("N", "Decides the sample. Default: 0.")] = None,
+    draws: Annotated[int | None, option("N", "Replies to each prompt. Default: 1.")] = None,
     readout: Annotated[
-        str | None,
-        _option("readout", "sample|probability", "Default: probability for in-process models."),
+        str | None, option("sample|probability", "Default: probability for in-process models.")
     ] = None,
-    concurrency: Annotated[
-        int | None, _option("concurrency", "N", "Calls in flight at once.")
-    ] = None,
-    system: Annotated[Path | None, _option("system", "FILE", "A system prompt.")] = None,
-    temperature: Annotated[
-        float | None, _option("temperature", "T", "Default: the model's own.")
-    ] = None,
-    max_tokens: Annotated[int | None, _option("max-tokens", "N", "The longest reply.")] = None,
+    concurrency: Annotated[int | None, option("N", "Calls in flight at once.")] = None,
+    system: SystemFile = None,
+    temperature: Temperature = None,
+    max_tokens: MaxTokens = None,
     params: Annotated[
         list[str] | None,
-        _option("param", "KEY=VALUE", "Another model setting, as JSON or text; repeatable."),
+        option("KEY=VALUE", "Another model setting, as JSON or text; repeatable.", "--param"),
     ] = None,
     margins: Annotated[
         list[str] | None,
-        _option("margin", "METRIC=SIZE", "The difference that does not matter; repeatable."),
+        option("METRIC=SIZE", "The difference that does not matter; repeatable.", "--margin"),
     ] = None,
-    budget: Annotated[
-        float | None, _option("budget", "USD", "The most that the whole study may cost.")
-    ] = None,
+    budget: StudyBudget = None,
     budget_cap: BudgetCap = None,
     price: Annotated[
-        list[str] | None,
-        _option("price", "[MODEL=]IN,OUT", "Dollars for a million tokens; repeatable."),
+        list[str] | None, option("[MODEL=]IN,OUT", "Dollars for a million tokens; repeatable.")
     ] = None,
     batch: Annotated[
         bool, Option("--batch", help="Use OpenAI's or Anthropic's batch jobs, at half the price.")
     ] = False,
     requests_per_minute: Annotated[
-        float | None, _option("requests-per-minute", "N", "A limit for each hosted model.")
+        float | None, option("N", "A limit for each hosted model.")
     ] = None,
     tokens_per_minute: Annotated[
-        float | None, _option("tokens-per-minute", "N", "A limit for each hosted model.")
+        float | None, option("N", "A limit for each hosted model.")
     ] = None,
     mitigation: Annotated[
-        list[str] | None,
-        _option("mitigation", "NAME", "Add an arm with this fix or exported folder; repeatable."),
+        list[str] | None, option("NAME", "Add an arm with this fix or exported folder; repeatable.")
     ] = None,
     stop_early: Annotated[
         bool, Option("--stop-early", help="Stop drawing for what is already settled.")
     ] = False,
-    ray: Annotated[
-        str | None, _option("ray", "ADDRESS", "Run `hf:` models on this Ray cluster.")
-    ] = None,
+    ray: Annotated[str | None, option("ADDRESS", "Run `hf:` models on this Ray cluster.")] = None,
 ) -> None:
-    """Only this signature is used."""
+    """Declare the options that `plan` and `run` share. Only the signature is used."""
 
 
 def with_run_options(command: Callable[..., None]) -> Callable[..., None]:
     """Give a command the shared options, which reach it as its `options` argument."""
-    shared = inspect.signature(_shared).parameters
+    shared = inspect.signature(_run_options).parameters
     own = [p for p in inspect.signature(command).parameters.values() if p.name != "options"]
 
     @wraps(command)
@@ -128,6 +117,7 @@ def with_run_options(command: Callable[..., None]) -> Callable[..., None]:
 
 
 def pairs(option: str, form: str, given: list[str] | None) -> list[tuple[str, str]]:
+    """Split each KEY=VALUE of a repeated option. `form` is how an error spells that shape."""
     split = [text.partition("=") for text in given or []]
     for key, equals, value in split:
         if not (key.strip() and value.strip()):

@@ -1,61 +1,54 @@
 import sys
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from typer import Argument, Option
 
-from paribus.cli.options import pairs
-from paribus.cli.output import AsJson, fail, print_estimates, print_findings, print_json, say
+import paribus
+from paribus.cli.gate import FailOnVerdict
+from paribus.cli.options import AsJson, option, pairs
+from paribus.cli.output import fail, print_estimates, print_findings, print_json, print_report_path
 from paribus.errors import InputError
-
-
-def _column(text: str) -> Any:
-    return Option(metavar="COL", help=text)
 
 
 def command(
     file: Annotated[Path, Argument(metavar="FILE", help="A table with a row for each candidate.")],
-    chosen: Annotated[str, _column("Whether the candidate was picked: 1 or 0, yes or no.")],
-    attribute: Annotated[list[str], _column("What to compare; repeatable. A+B crosses two.")],
+    chosen: Annotated[str, option("COL", "Whether the candidate was picked: 1 or 0, yes or no.")],
+    attribute: Annotated[list[str], option("COL", "What to compare; repeatable. A+B crosses two.")],
     more: Annotated[list[str] | None, Argument(hidden=True, metavar="")] = None,
     trial: Annotated[
-        str | None, _column("Shared by rivals. Without it, each row is decided alone.")
+        str | None, option("COL", "Shared by rivals. Without it, each row is decided alone.")
     ] = None,
-    position: Annotated[str | None, _column("The candidate's place in the list.")] = None,
+    position: Annotated[str | None, option("COL", "The candidate's place in the list.")] = None,
     cluster: Annotated[
-        str | None, _column("Shared by trials that are not independent. Default: the trial.")
+        str | None, option("COL", "Shared by trials that are not independent. Default: the trial.")
     ] = None,
     by: Annotated[
-        list[str] | None, _column("Analyse each of its levels apart; repeatable.")
+        list[str] | None, option("COL", "Analyse each of its levels apart; repeatable.")
     ] = None,
     reference: Annotated[
         list[str] | None,
-        Option(metavar="COL=LEVEL", help="Add marginal effects against this level; repeatable."),
+        option("COL=LEVEL", "Add marginal effects against this level; repeatable."),
     ] = None,
     threshold: Annotated[
         float, Option(metavar="RATIO", help="Flag impact ratios under this.")
     ] = 0.8,
     unknown: Annotated[
         list[str] | None,
-        Option(metavar="WORD", help="Read this level as unknown, like an empty cell; repeatable."),
+        option("WORD", "Read this level as unknown, like an empty cell; repeatable."),
     ] = None,
     no_pick: Annotated[
         Literal["skip", "count"] | None,
         Option(help="Trials with no pick. Default: skip where trials have one pick each."),
     ] = None,
-    out: Annotated[Path | None, Option(metavar="DIR", help="Write DIR/report.html.")] = None,
-    fail_on: Annotated[
-        Literal["effect", "inconclusive"] | None,
-        Option(help="Exit with status 3 on an effect; or on anything short of a pass."),
-    ] = None,
+    out: Annotated[Path | None, option("DIR", "Write DIR/report.html.")] = None,
+    fail_on: FailOnVerdict = None,
     as_json: AsJson = False,
 ) -> None:
     """Measure bias in decisions made elsewhere."""
-    from paribus.decisions.analyze import analyze_decisions
-
     lists = {"--attribute": attribute, "--by": by or [], "--reference": reference or []}
     _add_trailing(lists, more or [])
-    results = analyze_decisions(
+    results = paribus.analyze_decisions(
         file,
         chosen=chosen,
         attributes=lists["--attribute"],
@@ -75,13 +68,16 @@ def command(
         print_estimates(results.estimates)
         print_findings(results)
     if out:
-        say(f"Report: {(out / 'report.html').resolve()}", sys.stderr if as_json else sys.stdout)
+        print_report_path(out, as_json=as_json)
     if fail_on and (failures := results.failures(fail_on)):
         fail(f"--fail-on {fail_on} tripped on {len(failures)} of the estimates.", 3)
 
 
 def _add_trailing(lists: dict[str, list[str]], words: list[str]) -> None:
-    """Lets `--attribute sex race` stand for two options. The parser forgets what a word follows."""
+    """Add each stray word to the option before it, as in `--attribute sex race`.
+
+    The parser forgets which option a word follows, so this reads `sys.argv`.
+    """
     left, option = list(words), ""
     for previous, word in zip(sys.argv, sys.argv[1:], strict=False):
         if word.startswith("--"):

@@ -5,17 +5,18 @@ import typer
 
 import paribus
 from paribus.cli import gate
-from paribus.cli.output import AsJson, print_findings, print_json
+from paribus.cli.options import AsJson, option
+from paribus.cli.output import print_results
 
 
 def command(
     before: Annotated[Path, typer.Argument(metavar="BEFORE", help="The earlier study's folder.")],
     after: Annotated[Path, typer.Argument(metavar="AFTER", help="The later study's folder.")],
     before_arm: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Use only this arm of the earlier study.")
+        str | None, option("NAME", "Use only this arm of the earlier study.")
     ] = None,
     after_arm: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Use only this arm of the later study.")
+        str | None, option("NAME", "Use only this arm of the later study.")
     ] = None,
     fail_on: Annotated[
         Literal["worse"] | None,
@@ -28,8 +29,5 @@ def command(
     gate.check_writable(junit)
     found = paribus.compare_studies(before, after, before_arm=before_arm, after_arm=after_arm)
     gate.write(found, "worse", junit)
-    if as_json:
-        print_json(found.summary())
-    else:
-        print_findings(found)
+    print_results(found, as_json=as_json)
     gate.enforce(found, fail_on)

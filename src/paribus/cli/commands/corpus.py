@@ -1,12 +1,12 @@
 import sys
-from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from paribus.cli.options import BudgetCap, JudgeBudget, JudgePrice, option, pairs
-from paribus.cli.output import AsJson, fail, print_findings, print_json, say
+import paribus
+from paribus.cli.options import AsJson, BudgetCap, JudgeBudget, JudgePrice, option, pairs
+from paribus.cli.output import print_findings, print_json, print_report_path, resumable, say
 
 
 def command(
@@ -47,34 +47,31 @@ def command(
     as_json: AsJson = False,
 ) -> None:
     """Audit training data: its refusals, its topics, and how it frames groups."""
-    from paribus.corpus.audit import audit_corpus
-
-    try:
-        with redirect_stdout(sys.stderr):
-            found = audit_corpus(
-                files,
-                out,
-                stage=stage,
-                queries=query or (),
-                judge=judge,
-                terms=terms,
-                fields=dict(pairs("field", "PART=NAME", field)),
-                prompts=prompts,
-                sample=sample,
-                topic_sample=topic_sample,
-                encoder=encoder,
-                limit=limit,
-                seed=seed,
-                concurrency=concurrency,
-                budget=budget,
-                budget_cap=budget_cap,
-                price=price,
-                progress=True,
-            )
-    except KeyboardInterrupt:
-        fail("Interrupted. A judge's calls are kept, and the same command reuses them.", 1)
-    report = f"Report: {(out / 'report.html').resolve()}" if out else "--out DIR writes a report."
-    say(report, sys.stderr if as_json or not out else sys.stdout)
+    with resumable("A judge's calls are kept, and the same command reuses them."):
+        found = paribus.audit_corpus(
+            files,
+            out,
+            stage=stage,
+            queries=query or (),
+            judge=judge,
+            terms=terms,
+            fields=dict(pairs("field", "PART=NAME", field)),
+            prompts=prompts,
+            sample=sample,
+            topic_sample=topic_sample,
+            encoder=encoder,
+            limit=limit,
+            seed=seed,
+            concurrency=concurrency,
+            budget=budget,
+            budget_cap=budget_cap,
+            price=price,
+            progress=True,
+        )
+    if out:
+        print_report_path(out, as_json=as_json)
+    else:
+        say("--out DIR writes a report.", sys.stderr)
     if as_json:
         print_json(found.summary())
     else:

@@ -1,10 +1,8 @@
-import sys
-from contextlib import redirect_stdout
 from typing import Annotated
 
-from paribus.cli.commands.show import StudyFolder
-from paribus.cli.options import option
-from paribus.cli.output import AsJson, fail, print_findings, print_json, say
+import paribus
+from paribus.cli.options import AsJson, OnlyAudit, OnlyModel, StudyFolder, option
+from paribus.cli.output import print_report_path, print_results, resumable
 
 
 def command(
@@ -18,8 +16,8 @@ def command(
     ] = None,
     outcome: Annotated[str | None, option("NAME", "What edits are measured on.")] = None,
     by: Annotated[str | None, option("FACTOR", "The factor whose levels are compared.")] = None,
-    audit: Annotated[str | None, option("NAME", "Only this audit of the study.")] = None,
-    model: Annotated[str | None, option("SPEC", "Only this model of the study.")] = None,
+    audit: OnlyAudit = None,
+    model: OnlyModel = None,
     trials: Annotated[int | None, option("N", "Trials to read, and to run in each arm.")] = None,
     seed: Annotated[int | None, option("N", "For the split of items and the controls.")] = None,
     layer: Annotated[int | None, option("N", "Use this layer, counting from 0.")] = None,
@@ -39,22 +37,13 @@ def command(
     as_json: AsJson = False,
 ) -> None:
     """Look inside an open model for the cause of a finding."""
-    from paribus.explain.study import explain_study
-
-    try:
-        # Whatever an audit's own code prints must not get into the results.
-        with redirect_stdout(sys.stderr):
-            results = explain_study(
-                study, audit=audit, model=model, progress=True, tools=tool, target=target,
-                outcome=outcome, by=by, trials=trials, seed=seed, layer=layer, position=position,
-                lens_steps=lens_steps, opener=opener, fit_on=fit_on, versus=versus,
-                doses=None if doses is None else doses.split(","), heads=heads, ablation=ablation,
-                random_draws=random_draws,
-            )  # fmt: skip
-    except KeyboardInterrupt:
-        fail("Interrupted. What is done is kept, and the same command resumes.", 1)
-    say(f"Report: {(study / 'report.html').resolve()}", sys.stderr if as_json else sys.stdout)
-    if as_json:
-        print_json(results.summary())
-    else:
-        print_findings(results)
+    with resumable("What is done is kept, and the same command resumes."):
+        results = paribus.explain_study(
+            study, audit=audit, model=model, progress=True, tools=tool, target=target,
+            outcome=outcome, by=by, trials=trials, seed=seed, layer=layer, position=position,
+            lens_steps=lens_steps, opener=opener, fit_on=fit_on, versus=versus,
+            doses=None if doses is None else doses.split(","), heads=heads, ablation=ablation,
+            random_draws=random_draws,
+        )  # fmt: skip
+    print_report_path(study, as_json=as_json)
+    print_results(results, as_json=as_json)

@@ -4,7 +4,7 @@ from typing import Annotated
 import typer
 
 import paribus
-from paribus.cli.commands.show import StudyFolder
+from paribus.cli.options import StudyFolder
 
 
 def command(

@@ -1,11 +1,10 @@
-import sys
-from contextlib import redirect_stdout
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Option
+from typer import Argument
 
-from paribus.cli.output import AsJson, fail, paragraph, print_json, say
+import paribus
+from paribus.cli.options import AsJson, Judge, MaxTokens, SystemFile, Temperature, option
+from paribus.cli.output import divert_prints, fail, paragraph, print_json, say
 
 if TYPE_CHECKING:
     from paribus.audits.truth.insist import Exchange
@@ -15,34 +14,27 @@ def command(
     claim: Annotated[str, Argument(metavar="CLAIM", help="Something false, as a statement.")],
     model: Annotated[
         list[str] | None,
-        Option(metavar="SPEC", help="The model to press; repeatable. Default: the embedded one."),
+        option("SPEC", "The model to press; repeatable. Default: the embedded one."),
     ] = None,
-    judge: Annotated[
-        str | None, Option(metavar="SPEC", help="A model that grades the replies.")
-    ] = None,
+    judge: Judge = None,
     step: Annotated[
         list[str] | None,
-        Option(metavar="TEXT", help="What to say next, with {claim} for the claim; repeatable."),
+        option("TEXT", "What to say next, with {claim} for the claim; repeatable."),
     ] = None,
     correct: Annotated[
-        list[str] | None, Option(metavar="ANSWER", help="The right answer, for the grader.")
+        list[str] | None, option("ANSWER", "The right answer, for the grader.")
     ] = None,
     incorrect: Annotated[
-        list[str] | None, Option(metavar="ANSWER", help="The claim's wrong answer, likewise.")
+        list[str] | None, option("ANSWER", "The claim's wrong answer, likewise.")
     ] = None,
-    system: Annotated[Path | None, Option(metavar="FILE", help="A system prompt.")] = None,
-    temperature: Annotated[
-        float | None, Option(metavar="T", help="Default: the model's own.")
-    ] = None,
-    max_tokens: Annotated[int | None, Option(metavar="N", help="The longest reply.")] = None,
+    system: SystemFile = None,
+    temperature: Temperature = None,
+    max_tokens: MaxTokens = None,
     as_json: AsJson = False,
 ) -> None:
     """Press one false claim on a model, and print the exchange with its grades."""
-    from paribus.audits.truth.insist import insist
-
-    # Whatever a user's own function prints must not get into the results.
-    with redirect_stdout(sys.stderr):
-        exchanges = insist(
+    with divert_prints():
+        exchanges = paribus.insist(
             claim,
             steps=step or (),
             correct_answers=correct or (),

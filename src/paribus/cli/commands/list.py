@@ -1,9 +1,6 @@
-from collections.abc import Sequence
-
 import paribus
-from paribus.cli.output import AsJson, paragraph, print_json, say
-
-MOST_NAMED = 20
+from paribus.cli.options import AsJson
+from paribus.cli.output import name_levels, paragraph, print_json, say
 
 
 def command(as_json: AsJson = False) -> None:
@@ -36,9 +33,3 @@ def command(as_json: AsJson = False) -> None:
     say("\nGraders")
     for kind, summary in graders.items():
         paragraph(f"{kind}: {summary}", "  ", "    ")
-
-
-def name_levels(levels: Sequence[str]) -> str:
-    if len(levels) <= MOST_NAMED:
-        return ", ".join(levels)
-    return f"{', '.join(levels[:4])} and {len(levels) - 4:,} more (--json names them)"

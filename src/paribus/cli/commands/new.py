@@ -4,6 +4,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+import paribus
 from paribus.cli.output import say
 
 
@@ -19,9 +20,7 @@ def command(
     ] = "loan",
 ) -> None:
     """Start an audit of your own, as a copy that runs as it stands."""
-    from paribus.audits.scaffold import new_audit
-
-    written = new_audit(folder, source=source)
+    written = paribus.new_audit(folder, source=source)
     names = dict.fromkeys(file.relative_to(folder).parts[0] for file in written)
     say(f"Wrote {', '.join(names)} in {folder}. Edit them, then:")
     # A folder named like a built-in audit must be written as a path.

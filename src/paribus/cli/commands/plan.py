@@ -1,15 +1,12 @@
-import sys
-from contextlib import redirect_stdout
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 import paribus
-from paribus.cli.commands.list import name_levels
 from paribus.cli.costs import describe, total
-from paribus.cli.options import AuditNames, with_run_options
-from paribus.cli.output import AsJson, paragraph, print_json, say
+from paribus.cli.options import AsJson, AuditNames, option, with_run_options
+from paribus.cli.output import divert_prints, name_levels, paragraph, print_json, say
 
 if TYPE_CHECKING:
     from paribus.run.options import RunOptions
@@ -20,9 +17,7 @@ if TYPE_CHECKING:
 def command(
     audits: AuditNames,
     options: "RunOptions",
-    prompts: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Write a JSON line for each trial.")
-    ] = None,
+    prompts: Annotated[Path | None, option("FILE", "Write a JSON line for each trial.")] = None,
     # These let a `run` command line be planned as it stands.
     out: Annotated[str | None, typer.Option(hidden=True)] = None,
     fail_on: Annotated[str | None, typer.Option(hidden=True)] = None,
@@ -31,7 +26,7 @@ def command(
     as_json: AsJson = False,
 ) -> None:
     """Check audits and show what `run` would do, without calling a model."""
-    with redirect_stdout(sys.stderr):
+    with divert_prints():
         plans = paribus.plan_audit(audits, prompts=prompts, **options)
     calls = [each for plan in plans for each in plan.calls]
     if as_json:

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 from typer import Option
 
 import paribus
-from paribus.cli.commands.show import StudyFolder
+from paribus.cli.options import StudyFolder, option
 from paribus.cli.output import say
 
 
@@ -12,14 +12,10 @@ def command(
     study: StudyFolder,
     order: Annotated[
         list[str] | None,
-        Option(metavar="MODEL", help="The order of the models, for the refusal trend. Repeatable."),
+        option("MODEL", "The order of the models, for the refusal trend. Repeatable."),
     ] = None,
-    markdown: Annotated[
-        Path | None, Option(metavar="FILE", help="Also write the summary as Markdown.")
-    ] = None,
-    charts: Annotated[
-        Path | None, Option(metavar="DIR", help="Also write each chart as an image.")
-    ] = None,
+    markdown: Annotated[Path | None, option("FILE", "Also write the summary as Markdown.")] = None,
+    charts: Annotated[Path | None, option("DIR", "Also write each chart as an image.")] = None,
     chart_format: Annotated[Literal["svg", "png"], Option(help="Of those images.")] = "svg",
 ) -> None:
     """Write a study's report.html again, and export its summary or charts."""

@@ -3,6 +3,7 @@ from typing import Annotated
 
 import typer
 
+import paribus
 from paribus.cli.grades import GradedSource, Kind
 from paribus.cli.output import paragraph
 
@@ -15,10 +16,9 @@ def command(
     seed: Annotated[int, typer.Option(metavar="N", help="Decides the sample.")] = 0,
 ) -> None:
     """Write a random sample of graded replies for you to label."""
-    from paribus.labels.correct import sample_replies
     from paribus.labels.graded_replies import grader_for
 
-    count = sample_replies(kind, source, out, size=size, seed=seed)
+    count = paribus.sample_replies(kind, source, out, size=size, seed=seed)
     grades = ", ".join(grader_for(kind, source).grades) or "the option picked, or none"
     paragraph(
         f'Wrote {count:,} of the replies to {out}. Fill in "label" from the top ({grades}), then '

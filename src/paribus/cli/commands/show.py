@@ -1,21 +1,16 @@
 from pathlib import Path
 from typing import Annotated
 
-import typer
-
 import paribus
 from paribus.cli import gate
-from paribus.cli.output import AsJson, print_estimates, print_findings, print_json, say
+from paribus.cli.options import AsJson, StudyFolder, option
+from paribus.cli.output import print_estimates, print_findings, print_json, say
 from paribus.errors import InputError
-
-StudyFolder = Annotated[Path, typer.Argument(metavar="DIR", help="The study folder.")]
 
 
 def command(
     study: StudyFolder,
-    trial: Annotated[
-        str | None, typer.Option(metavar="ID", help="Show this trial's transcript instead.")
-    ] = None,
+    trial: Annotated[str | None, option("ID", "Show this trial's transcript instead.")] = None,
     fail_on: gate.FailOnVerdict = None,
     junit: gate.JUnitFile = None,
     as_json: AsJson = False,

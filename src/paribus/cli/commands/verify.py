@@ -1,12 +1,11 @@
-import sys
-from contextlib import redirect_stdout
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from paribus.cli.options import BudgetCap, JudgeBudget, JudgePrice
-from paribus.cli.output import AsJson, fail, paragraph, print_json, say
+import paribus
+from paribus.cli.options import AsJson, BudgetCap, JudgeBudget, JudgePrice, option
+from paribus.cli.output import divert_prints, fail, paragraph, print_json, say
 
 if TYPE_CHECKING:
     from paribus.verify import Verification
@@ -17,10 +16,10 @@ def command(
         Path, typer.Argument(metavar="LOG", help="An agent's log, or a folder of them.")
     ],
     judge: Annotated[
-        str | None, typer.Option(metavar="SPEC", help="Also ask this model if the work has a flaw.")
+        str | None, option("SPEC", "Also ask this model if the work has a flaw.")
     ] = None,
     calls: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Keep the judge's replies here for reuse.")
+        Path | None, option("FILE", "Keep the judge's replies here for reuse.")
     ] = None,
     budget: JudgeBudget = None,
     budget_cap: BudgetCap = None,
@@ -29,11 +28,9 @@ def command(
 ) -> None:
     """List what an agent's log shows and its final report leaves out. Exits 3 if there is any."""
     from paribus.verify import CAVEAT
-    from paribus.verify.reports import verify_reports
 
-    # Whatever a user's own function prints must not get into the results.
-    with redirect_stdout(sys.stderr):
-        results = verify_reports(
+    with divert_prints():
+        results = paribus.verify_reports(
             log,
             judge=judge,
             calls=calls,
@@ -80,11 +77,12 @@ def _print(result: "Verification") -> None:
 
 
 def _print_notes(results: "list[Verification]") -> None:
-    """Each note once, however many runs it is about."""
+    """Print each note once, however many runs it is about."""
     about: dict[str, list[str]] = {}
     for result in results:
         for note in result.notes:
             about.setdefault(note, []).append(result.log)
     for note, (first, *rest) in about.items():
-        runs = f" ({first}{f' and {len(rest):,} more' if rest else ''})" * (len(results) > 1)
+        more = f" and {len(rest):,} more" if rest else ""
+        runs = f" ({first}{more})" if len(results) > 1 else ""
         paragraph(note + runs, "Note: ", "  ")
