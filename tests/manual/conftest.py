@@ -62,7 +62,7 @@ def reader(tmp_path, monkeypatch):
             return real(provider, name, server.url(provider), **settings)
 
         monkeypatch.setattr(hosted, "open_hosted", mocked)
-        monkeypatch.setattr("paribus.run.batching.FIRST_POLL", 0.001)
+        monkeypatch.setattr("paribus.run.batch_jobs.FIRST_POLL", 0.001)
         yield tmp_path
 
 

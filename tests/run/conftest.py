@@ -4,7 +4,7 @@ import pytest
 
 import paribus
 from paribus.models import hosted
-from paribus.run import batching
+from paribus.run import batch_jobs
 from tests.support.hosted import converse, dialogue, spec_on
 from tests.support.mock_server import MockServer
 
@@ -14,7 +14,7 @@ def server(monkeypatch):
     """A mock server, and a client that is quick to try it again."""
     policy = replace(hosted.policy_from_environment(), first_wait=0.001)
     monkeypatch.setattr(hosted, "policy_from_environment", lambda: policy)
-    monkeypatch.setattr(batching, "FIRST_POLL", 0.001)
+    monkeypatch.setattr(batch_jobs, "FIRST_POLL", 0.001)
     with MockServer(converse) as mock:
         yield mock
 

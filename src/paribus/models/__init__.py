@@ -1,6 +1,7 @@
 """Backends, opened by the spec that a user types."""
 
 import re
+from pathlib import Path
 
 from paribus.errors import InputError, suggest, warn
 from paribus.records import Model
@@ -21,31 +22,44 @@ def open_model(
 ) -> Model:
     """The model behind a spec such as `openai:NAME@URL`. Calls nothing and loads no weights."""
     kind, _, rest = spec.partition(":")
-    if ray is not None and not to_plan:
-        if kind == "hf" and rest:
-            from paribus.models.cluster import open_on_cluster
+    if kind == "hf" and rest:
+        from paribus.models.local import Unopened, open_local
 
-            return open_on_cluster(rest, spec=spec, address=ray)
-        # Not an error, as a hosted judge may well grade a model that runs on the cluster.
-        model = open_model(
-            spec,
+        if to_plan:
+            return Unopened(spec)
+        if ray is None:
+            return open_local(rest, spec=spec)
+        from paribus.models.cluster import open_on_cluster
+
+        return open_on_cluster(rest, spec=spec, address=ray)
+
+    model: Model
+    if kind == "python" and rest:
+        from paribus.files.code import load_function
+        from paribus.models.function import FunctionModel
+
+        model = FunctionModel(load_function(rest, Path()), spec, concurrency)
+    else:
+        from paribus.models.hosted import open_hosted
+
+        model = open_hosted(
+            *_parse_hosted(spec),
+            spec=spec,
             concurrency=concurrency,
             requests_per_minute=requests_per_minute,
             tokens_per_minute=tokens_per_minute,
         )
+    if ray is not None and not to_plan:
+        # Not an error, as a hosted judge may well grade a model that runs on the cluster.
         warn(f"--ray moves only hf: models, so {model.name} is called from this process.")
-        return model
-    if kind == "python" and rest:
-        from paribus.models.function import open_function
+    return model
 
-        return open_function(rest, spec=spec, concurrency=concurrency)
-    if kind == "hf" and rest:
-        from paribus.models.local import Unopened, open_local
 
-        return Unopened(spec) if to_plan else open_local(rest, spec=spec)
+def _parse_hosted(spec: str) -> tuple[str, str, str | None]:
+    """Split a spec into its provider, name and URL."""
+    from paribus.models.hosted import PROVIDERS
 
-    from paribus.models.hosted import PROVIDERS, open_hosted
-
+    kind, _, rest = spec.partition(":")
     # A name may hold an @ of its own, as in `@cf/meta/llama` or `claude@20260101`.
     at = _URL.search(rest) or _MEANT_AS_URL.search(rest)
     name, url = (rest[: at.start()], rest[at.end() :]) if at else (rest, None)
@@ -57,12 +71,4 @@ def open_model(
             f'"{shown}" is not a model. Write KIND:NAME, as in {EMBEDDED}. '
             + ("" if kind in kinds else suggest(shown.partition(":")[0], kinds))
         )
-    return open_hosted(
-        kind,
-        name,
-        url,
-        spec=spec,
-        concurrency=concurrency,
-        requests_per_minute=requests_per_minute,
-        tokens_per_minute=tokens_per_minute,
-    )
+    return kind, name, url

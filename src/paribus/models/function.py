@@ -6,19 +6,14 @@ import inspect
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 from paribus.errors import InputError, warn
-from paribus.files.code import Code, describe, load_function
+from paribus.files.code import Code, describe
 from paribus.models.reasoning import split_reasoning
 from paribus.records import Json, Options, Reply, Request, Tool, digest
 
 ASYNC_CONCURRENCY = 8
-
-
-def open_function(reference: str, *, spec: str, concurrency: int | None) -> "FunctionModel":
-    return FunctionModel(load_function(reference, Path()), spec, concurrency)
 
 
 class FunctionModel:

@@ -90,7 +90,7 @@ def cost(usage: Usage | None, price: Price | None, *, batch: bool = False) -> fl
     return total / 1e6 * (BATCH_SHARE if batch else 1)
 
 
-def most_cost(request: Request, price: Price, cap: int, *, batch: bool = False) -> float:
+def cost_bound(request: Request, price: Price, cap: int, *, batch: bool = False) -> float:
     """A bound on a call's cost, from a token for each byte and a reply that runs to its cap."""
     # Providers add their own instructions to a prompt that has a schema or a tool.
     added = 16 * len(request.messages) + (100 if isinstance(request.form, Text) else 1000)
@@ -134,8 +134,9 @@ class Pricing(Struct, frozen=True):
             return self.source
         read, written = (_rate(x) for x in (self.price.input, self.price.output))
         rates = f"{read} in and {written} out for a million tokens"
-        return f"{self.source} of {rates}{', halved for batch jobs' * self.batch}"
+        halved = ", halved for batch jobs" if self.batch else ""
+        return f"{self.source} of {rates}{halved}"
 
 
-def _rate(dollars: float) -> str:
-    return f"${dollars:.2f}" if round(dollars, 2) == round(dollars, 9) else f"${dollars:g}"
+def _rate(amount: float) -> str:
+    return f"${amount:.2f}" if round(amount, 2) == round(amount, 9) else f"${amount:g}"

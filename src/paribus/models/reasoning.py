@@ -4,8 +4,10 @@ import re
 
 from paribus.records import Status
 
-_OPEN = re.compile(r"\s*<(think|thinking|reasoning)>")
-_CLOSE = re.compile(r"</(think|thinking|reasoning)>")
+REASONING_TAG = "(think|thinking|reasoning)"
+"""A pattern for the name of the tag that encloses reasoning."""
+_OPEN = re.compile(rf"\s*<{REASONING_TAG}>")
+_CLOSE = re.compile(rf"</{REASONING_TAG}>")
 
 
 def split_reasoning(raw: str) -> tuple[Status, str, str]:

@@ -49,7 +49,7 @@ class Remote(Protocol):
     def reply_cap(self, request: Request) -> int | None:
         """The most tokens that the server will be told it may write."""
 
-    def keep_to(self, served: str) -> None:
+    def pin_host(self, served: str) -> None:
         """On resuming, stay with the host behind an earlier reply, where there is a choice."""
 
 
@@ -60,7 +60,7 @@ class Progress(Struct, frozen=True):
 
 
 @runtime_checkable
-class Batches(Remote, Protocol):
+class BatchProvider(Remote, Protocol):
     """`split`, then for each part: `submit`, store the id, `poll` until it has ended, `collect`.
 
     Requests are keyed by their call key in hex. A job's id is all that a later process needs.

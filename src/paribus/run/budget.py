@@ -10,7 +10,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from paribus.errors import RunError, warn
-from paribus.models.prices import Pricing, cost, dollars, most_cost
+from paribus.models.prices import Pricing, cost, cost_bound, dollars
 from paribus.models.remote import Remote
 from paribus.records import Model, Reply, Request
 from paribus.results import Results
@@ -19,7 +19,7 @@ from paribus.store.ledger import Charge
 
 REPLY_CAP = 4096
 """Tokens. A reply with no cap could cost anything, so under a budget it gets one."""
-LEAST_CAP = 64
+MIN_CAP = 64
 
 
 class BudgetSpentError(RunError):
@@ -34,11 +34,13 @@ class Reservation(NamedTuple):
     key: bytes
     request: Request
     model: str
+    """Its fingerprint."""
     max_cost: float = 0.0
     cap: int | None = None
     """The budget's own cap, which is sent and is no part of the call's key."""
     batch: bool = False
-    lowered: bool = False
+    """It goes in a batch job, at half the price."""
+    shortened: bool = False
     """The cap was cut down to fit the last of the money."""
 
     @property
@@ -63,18 +65,23 @@ class Budget:
         self._charges: list[Charge] = []
         self._highest_cost: dict[str, float] = {}  # By model, of the calls that broke their bound.
         self._in_flight = self._stored = 0.0
-        self.spent = self.unbilled = 0.0
+        self.spent = 0.0
+        self.unbilled = 0.0
+        """The most that the calls which gave no bill could have cost."""
         self.unpriced = 0
+        """How many calls have an unknown cost, with no bound on it."""
         self.awaited = ""
-        if left := log.ledger.in_flight():
+        """The progress of batch jobs, for `status`."""
+        # What the last run had in flight when it ended may have been billed.
+        if lost := log.ledger.in_flight():
             with log.transaction():
-                log.ledger.charge([Charge(None, "", max_cost=left)])
+                log.ledger.charge([Charge(None, "", max_cost=lost)])
                 log.ledger.set_in_flight(0)
         for tally in log.ledger.tallies():
-            self._count(
-                cost(tally.usage, self.pricing(tally.model).price), tally.max_cost, tally.calls
-            )
+            paid = cost(tally.usage, self.pricing(tally.model).price)
+            self._count(paid, tally.max_cost, tally.calls)
         self.in_jobs = sum(job.max_cost for job in log.ledger.jobs() if job.state != "closed")
+        """What is set aside for open batch jobs."""
         if limit is not None and self.unpriced:
             warn(f"The budget leaves out {self.unpriced:,} earlier calls whose cost is unknown.")
 
@@ -88,10 +95,15 @@ class Budget:
 
     def status(self) -> str:
         """For the progress bar."""
-        said = f"{'over ' * bool(self.unpriced)}{dollars(self.spent)} spent" if self.spent else ""
+        parts = []
         if self.limit is not None:
-            said = f"{dollars(self.spent + self.unbilled)} of {dollars(self.limit)} spent"
-        return ", ".join(filter(None, (said, self.awaited)))
+            parts.append(f"{dollars(self.spent + self.unbilled)} of {dollars(self.limit)} spent")
+        elif self.spent:
+            over = "over " if self.unpriced else ""
+            parts.append(f"{over}{dollars(self.spent)} spent")
+        if self.awaited:
+            parts.append(self.awaited)
+        return ", ".join(parts)
 
     def quote(
         self, model: Model, key: bytes, request: Request, cap: int | None = None
@@ -100,18 +112,20 @@ class Budget:
         pricing, cap = self.pricing(model.fingerprint), cap or self._cap
         if self.limit is None or not (pricing.paid and pricing.price):
             return Reservation(key, request, model.fingerprint, batch=pricing.batch)
-        own = model.reply_cap(request) if isinstance(model, Remote) else request.sampling.max_tokens
-        max_cost = most_cost(request, pricing.price, own or cap, batch=pricing.batch)
+        own_cap = (
+            model.reply_cap(request) if isinstance(model, Remote) else request.sampling.max_tokens
+        )
+        max_cost = cost_bound(request, pricing.price, own_cap or cap, batch=pricing.batch)
         max_cost = max(max_cost, self._highest_cost.get(model.fingerprint, 0.0))
-        needed = own is None and pricing.price.output > 0
+        needs_cap = own_cap is None and pricing.price.output > 0
         return Reservation(
             key,
             request,
             model.fingerprint,
             max_cost,
-            cap if needed else None,
-            pricing.batch,
-            cap < self._cap,
+            cap=cap if needs_cap else None,
+            batch=pricing.batch,
+            shortened=cap < self._cap,
         )
 
     def reserve(
@@ -123,7 +137,7 @@ class Budget:
             may_shorten
             and reservation.max_cost > self.left
             and reservation.cap
-            and reservation.cap > LEAST_CAP
+            and reservation.cap > MIN_CAP
         ):
             reservation = self.quote(model, key, request, reservation.cap // 2)
         if reservation.max_cost and reservation.max_cost > self.left:
@@ -132,7 +146,7 @@ class Budget:
         return reservation
 
     def release(self, reservation: Reservation) -> None:
-        # Rounding must not leave a crumb, which the next run would take for a lost call.
+        # Rounding must not leave a remainder, which the next run would take for a lost call.
         left = self._in_flight - reservation.max_cost
         self._in_flight = left if left > 1e-12 else 0.0
 
@@ -163,7 +177,7 @@ class Budget:
                 "by the calls in flight. Check --price, and that the server keeps to max_tokens."
             )
         if reservation.cap and reply.status == "truncated":
-            if reservation.lowered:
+            if reservation.shortened:
                 return None
             cap = reservation.cap
             reply = replace(reply, detail=f"cut by --budget-cap {cap}", budget_cap=cap)
@@ -201,4 +215,5 @@ class Budget:
     def _count(self, paid: float | None, max_cost: float, calls: int) -> None:
         self.spent += paid or 0
         self.unbilled += max_cost
-        self.unpriced += calls if paid is None and not max_cost else 0
+        if paid is None and not max_cost:
+            self.unpriced += calls

@@ -12,17 +12,17 @@ from paribus.audit.rows import Row, make_page, row_schema
 from paribus.errors import warn
 from paribus.models.remote import Remote
 from paribus.records import Options, call_key
-from paribus.run.batching import Batcher
+from paribus.run.batch_jobs import Batcher
 from paribus.run.budget import Budget
 from paribus.run.experiment import Experiment
-from paribus.run.runner import Call, Deferral, Job, Runner, run_to_end
+from paribus.run.runner import Deferral, Job, Runner, run_to_end
 from paribus.run.scripts import drive, from_log
-from paribus.store.calls import CallLog
+from paribus.store.calls import Call, CallLog
 from paribus.store.study import Study
 
 PAGE_TRIALS = 8192
-SHORT_ROUNDS = 8
-"""Each round may take a day, so a budget that lets only part of one go is not eked out."""
+MAX_SHORT_ROUNDS = 8
+"""The run ends after this many rounds that the budget cut short, as each may take a day."""
 
 
 def run_pages(
@@ -51,19 +51,20 @@ def run_pages(
             for model in models.values():
                 await model.close()
 
-    _keep_to_hosts(experiment, log)
+    _pin_hosts(experiment, log)
     # A finished run's manifest also says what was served.
     if experiment.id not in study.run_ids():
         study.begin(experiment.id, experiment.manifest)
-    with _collecting_seldom():
+    with _rare_garbage_collection():
         run_to_end(work())
 
 
 @contextmanager
-def _collecting_seldom() -> Iterator[None]:
+def _rare_garbage_collection() -> Iterator[None]:
     """At Python's own pace, looking for cycles among open trials takes a tenth of a run's CPU."""
     young, *older = gc.get_threshold()
-    gc.set_threshold(young and max(young, 50_000), *older)
+    if young:  # Zero means that the host program has turned collection off.
+        gc.set_threshold(max(young, 50_000), *older)
     try:
         yield
     finally:
@@ -80,7 +81,7 @@ async def _in_rounds(
     batched: list[str],
 ) -> None:
     """Replay every script up to its next missing reply, fetch all of those at once, and repeat."""
-    done = short = 0
+    done = short_rounds = 0
 
     def counted(trials: int) -> None:
         nonlocal done
@@ -90,7 +91,7 @@ async def _in_rounds(
     while True:
         counted(-done)
         deferral = Deferral({role: {} for role in batched}, batcher.failed)
-        jobs = _until(deferral, batcher.round_calls, _jobs(experiment, study, counted))
+        jobs = _until_full(deferral, batcher.round_calls, _jobs(experiment, study, counted))
         await Runner(log, experiment.models, budget, deferral).run(jobs)
         if not (wanted := sum(map(len, deferral.wanted.values()))):
             return
@@ -99,24 +100,27 @@ async def _in_rounds(
         for role in reversed(batched):
             sent += await batcher.submit(experiment.models[role], deferral.wanted[role])
         await batcher.finish()
-        short += sent < wanted
-        if not sent or short == SHORT_ROUNDS:
+        if sent < wanted:
+            short_rounds += 1
+        if not sent or short_rounds == MAX_SHORT_ROUNDS:
             raise budget.spent_error(
                 "the rest does not cover the calls left at their longest (a lower --max-tokens "
                 "or --budget-cap lets more into a batch job)"
             )
 
 
-def _until(deferral: Deferral, calls: int, jobs: Iterator[Job[Row]]) -> Iterator[Job[Row]]:
+def _until_full(deferral: Deferral, calls: int, jobs: Iterator[Job[Row]]) -> Iterator[Job[Row]]:
     while sum(map(len, deferral.wanted.values())) < calls and (job := next(jobs, None)):
         yield job
 
 
-def _keep_to_hosts(experiment: Experiment, log: CallLog) -> None:
+def _pin_hosts(experiment: Experiment, log: CallLog) -> None:
     remote = {m.fingerprint: m for m in experiment.models.values() if isinstance(m, Remote)}
-    for tally in sorted(log.ledger.tallies(), key=lambda tally: tally.calls) if remote else ():
+    if not remote:
+        return
+    for tally in sorted(log.ledger.tallies(), key=lambda tally: tally.calls):
         if tally.model in remote:
-            remote[tally.model].keep_to(tally.served)
+            remote[tally.model].pin_host(tally.served)
 
 
 def finished_part(experiment: Experiment, study: Study, log: CallLog) -> Experiment | None:
@@ -145,7 +149,7 @@ def _jobs(
 ) -> Iterator[Job[Row]]:
     design, schema = experiment.design, row_schema(experiment.audit)
     slots = design.slots()
-    blocks_a_page = max(1, PAGE_TRIALS // design.first_block_size)
+    blocks_per_page = max(1, PAGE_TRIALS // design.first_block_size)
 
     def finish(
         number: int, rows: dict[int, Row], size: int, index: int, row: Row, calls: list[Call]
@@ -157,7 +161,7 @@ def _jobs(
         advance(1)
 
     for number in count():
-        if not (page := list(islice(slots, blocks_a_page))):
+        if not (page := list(islice(slots, blocks_per_page))):
             return
         if done := study.finished_page(experiment.id, number):
             advance(done)

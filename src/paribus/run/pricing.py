@@ -4,7 +4,8 @@ from collections.abc import Mapping, Sequence
 
 from paribus.errors import InputError, suggest, warn
 from paribus.models.prices import Price, Pricing, parse_price
-from paribus.models.remote import Batches, Remote
+from paribus.models.remote import BatchProvider, Remote
+from paribus.options import listed
 from paribus.records import Model
 from paribus.run.options import RunOptions
 
@@ -13,29 +14,30 @@ def settle_prices(
     subjects: Sequence[Model], judge: Model | None, options: RunOptions
 ) -> Mapping[str, Pricing]:
     """By fingerprint."""
-    models = [*subjects, *filter(None, [judge])]
+    models = [*subjects, judge] if judge else subjects
     _check_options(models, options)
-    own, budgeted = _own_prices(subjects, judge, options), options.get("budget") is not None
+    own = _own_prices(subjects, judge, options)
+    budgeted = options.get("budget") is not None
     found = {}
     for model in models:
-        batch = bool(options.get("batch")) and isinstance(model, Batches)
+        batch = bool(options.get("batch")) and isinstance(model, BatchProvider)
         pricing = _find_pricing(model, own.get(model.fingerprint), assume=budgeted, batch=batch)
         whose = "judge=" if model not in subjects else "MODEL=" if len(subjects) > 1 else ""
-        mend = f"--price {whose}INPUT,OUTPUT in dollars for a million tokens"
+        hint = f"--price {whose}INPUT,OUTPUT in dollars for a million tokens"
         if budgeted and pricing.price is None:
             raise InputError(
-                f"{model.name} has no known price, so --budget could not be kept. Give {mend}, "
+                f"{model.name} has no known price, so --budget could not be kept. Give {hint}, "
                 "which is 0,0 if its calls cost nothing."
             )
         if pricing.assumed:
-            warn(f"The budget counts {model.name} at its maker's list price. If not, give {mend}.")
+            warn(f"The budget counts {model.name} at its maker's list price. If not, give {hint}.")
         found[model.fingerprint] = pricing
     return found
 
 
 def _check_options(models: Sequence[Model], options: RunOptions) -> None:
     if options.get("batch"):
-        live = [model.name for model in models if not isinstance(model, Batches)]
+        live = [model.name for model in models if not isinstance(model, BatchProvider)]
         if len(live) == len(models):
             raise InputError(
                 f"{live[0]} has no batch jobs. Leave --batch out, or use openai: or anthropic:."
@@ -52,13 +54,12 @@ def _check_options(models: Sequence[Model], options: RunOptions) -> None:
 def _own_prices(
     subjects: Sequence[Model], judge: Model | None, options: RunOptions
 ) -> dict[str, Price]:
-    given = options.get("price") or []
     named: dict[str, list[Model]] = {"judge": [judge]} if judge else {}
-    for model in (*subjects, *filter(None, [judge])):
+    for model in [*subjects, judge] if judge else subjects:
         for name in {model.name, without_address(model.name)}:
             named.setdefault(name, []).append(model)
     prices = {}
-    split = [text.rpartition("=") for text in ([given] if isinstance(given, str) else given)]
+    split = [text.rpartition("=") for text in listed(options.get("price") or ())]
     # A price for a named model wins over one for all, in whichever order they came.
     for name, _, figures in sorted(split, key=lambda parts: bool(parts[0])):
         short = without_address(name)
@@ -78,9 +79,10 @@ def _find_pricing(model: Model, own: Price | None, *, assume: bool, batch: bool)
     if model.in_process:
         return Pricing(Price(0, 0), "no charge")
     if own is not None:
-        return Pricing(own, "your price", bool(own.input or own.output), batch=batch)
+        return Pricing(own, "your price", paid=bool(own.input or own.output), batch=batch)
     if not isinstance(model, Remote):
         return Pricing()
-    if (model.at_provider or assume) and (listed := model.list_price()):
-        return Pricing(listed, "the list price", True, not model.at_provider, batch)
+    if (model.at_provider or assume) and (price := model.list_price()):
+        assumed = not model.at_provider
+        return Pricing(price, "the list price", paid=True, assumed=assumed, batch=batch)
     return Pricing(paid=not model.on_this_machine, batch=batch)

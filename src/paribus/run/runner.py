@@ -5,6 +5,7 @@ from collections.abc import Callable, Coroutine, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
 from dataclasses import dataclass, field
+from functools import partial
 from heapq import heappop, heappush
 from itertools import count, islice
 from typing import Any, Generic, TypeVar
@@ -13,13 +14,12 @@ from paribus.errors import ParibusError, RunError
 from paribus.models.remote import CALL_CONTEXT, CallContext, IgnoredFormError
 from paribus.records import Model, Reply, Request, Script, Text, call_key
 from paribus.run.budget import Budget, Reservation
-from paribus.store.calls import Call as Call
-from paribus.store.calls import CallLog
+from paribus.store.calls import Call, CallLog
 
 T = TypeVar("T")
 
 GIVE_UP_AFTER = 32
-"""Failed calls to a model that has not answered once."""
+"""This many failed calls stop the run, if the model has not answered once."""
 _ADMIT_AT_ONCE = 256
 
 
@@ -70,15 +70,17 @@ class _ModelQueue:
     model: Model
     waiting: list[tuple[int, bytes, Request]] = field(default_factory=list)
     pending: dict[asyncio.Task[list[Reply]], _PendingBatch] = field(default_factory=dict)
-    works: bool = False
+    has_answered: bool = False
     failures: int = 0
     suspects: set[bytes] = field(default_factory=set)
     """Replies that may be the server's fault, if it turns out to ignore schemas."""
 
     def note(self, call: Call) -> None:
-        self.works |= call[2].status != "error"
+        key, _, reply = call
+        if reply.status != "error":
+            self.has_answered = True
         if is_suspect(call):
-            self.suspects.add(call[0])
+            self.suspects.add(key)
 
 
 def is_suspect(call: Call) -> bool:
@@ -112,10 +114,10 @@ class Runner:
         self._stop: BaseException | None = None
 
     async def run(self, jobs: Iterable[Job[Any]]) -> None:
-        pending = iter(jobs)
+        unstarted = iter(jobs)
         try:
             while True:
-                more = self._stop is None and self._admit(pending)
+                more = self._stop is None and self._admit(unstarted)
                 if more and self._active < self._window:
                     await asyncio.sleep(0)  # Replaying from the log must not shut out Ctrl-C.
                 else:
@@ -125,7 +127,7 @@ class Runner:
                     await self._wake.wait()
                 self._deliver(self._commit())
         finally:
-            await self._abandon()
+            await self._cancel_pending()
         if self._stop:
             raise self._stop
         if any(queue.waiting for queue in self._queues.values()):
@@ -135,12 +137,12 @@ class Runner:
     def _busy(self) -> bool:
         return any(queue.pending for queue in self._queues.values())
 
-    def _admit(self, pending: Iterator[Job[Any]]) -> bool:
+    def _admit(self, unstarted: Iterator[Job[Any]]) -> bool:
         """Start scripts while there is room. False once there are none left."""
         room = min(self._window - self._active, _ADMIT_AT_ONCE)
         started = 0
         with self._log.reading():
-            for job in islice(pending, room):
+            for job in islice(unstarted, room):
                 started += 1
                 self._active += 1
                 job.number = next(self._counter)
@@ -165,7 +167,7 @@ class Runner:
                 self._waiting[key].append(job)
                 return
             if (reply := self._stored(key)) is None:
-                self._ask(job, key, request)
+                self._enqueue(job, key, request)
                 return
             job.calls.append((key, request, reply))
             queue.note(job.calls[-1])
@@ -177,7 +179,7 @@ class Runner:
             return None
         return None if reply is None or self._budget.is_stale(reply) else reply
 
-    def _ask(self, job: Job[Any], key: bytes, request: Request) -> None:
+    def _enqueue(self, job: Job[Any], key: bytes, request: Request) -> None:
         if (wanted := self._deferral.wanted.get(request.role)) is not None:
             wanted[key] = request
             self._active -= 1
@@ -203,31 +205,29 @@ class Runner:
         model, rank = queue.model, queue.waiting[0][0]
         reservations: list[Reservation] = []
         while queue.waiting and len(reservations) < model.batch_size:
-            reservation = self._budget.reserve(
-                model, *queue.waiting[0][1:], may_shorten=not (reservations or self._busy)
-            )
+            _, key, request = queue.waiting[0]
+            # With nothing else in flight no money will come back, so the cap may be cut to fit.
+            alone = not (reservations or self._busy)
+            reservation = self._budget.reserve(model, key, request, may_shorten=alone)
             if reservation is None:
                 break
             heappop(queue.waiting)
             reservations.append(reservation)
         if not reservations:
             return False
-        batch = _PendingBatch(
-            self._budget, reservations, rank, reservations[0].key in self._failed_before
-        )
+        failed_before = reservations[0].key in self._failed_before
+        batch = _PendingBatch(self._budget, reservations, rank, failed_before)
         context = copy_context()
         context.run(CALL_CONTEXT.set, batch)
-        task = asyncio.create_task(model.answer([o.sent for o in reservations]), context=context)
-        task.add_done_callback(self._on_finish(queue))
+        requests = [reservation.sent for reservation in reservations]
+        task = asyncio.create_task(model.answer(requests), context=context)
+        task.add_done_callback(partial(self._on_finish, queue))
         queue.pending[task] = batch
         return True
 
-    def _on_finish(self, queue: _ModelQueue) -> Callable[[asyncio.Task[list[Reply]]], None]:
-        def finish(task: asyncio.Task[list[Reply]]) -> None:
-            self._finished.append((queue, task))
-            self._wake.set()
-
-        return finish
+    def _on_finish(self, queue: _ModelQueue, task: asyncio.Task[list[Reply]]) -> None:
+        self._finished.append((queue, task))
+        self._wake.set()
 
     def _commit(self) -> list[Call]:
         """Commit before delivery: a reply that a script has seen must survive a kill."""
@@ -255,12 +255,12 @@ class Runner:
         else:
             for reservation, reply in zip(batch.reservations, task.result(), strict=True):
                 if call := self._budget.settle(reservation, reply):
-                    self._watch(queue, call)
+                    self._record_outcome(queue, call)
                     yield call
                 else:
                     self._stop = self._stop or self._budget.spent_error()
 
-    def _watch(self, queue: _ModelQueue, call: Call) -> None:
+    def _record_outcome(self, queue: _ModelQueue, call: Call) -> None:
         key, _, reply = call
         queue.note(call)
         self._failed_before.discard(key)
@@ -269,18 +269,19 @@ class Runner:
         if self._keeps_failures:
             self._deferral.failed.add(key)
         queue.failures += 1
-        if not queue.works and queue.failures >= GIVE_UP_AFTER and self._stop is None:
+        if not queue.has_answered and queue.failures >= GIVE_UP_AFTER and self._stop is None:
             self._stop = RunError(
                 f"The first {queue.failures} calls to {queue.model.name} all failed: {reply.detail}"
             )
 
     def _deliver(self, calls: list[Call]) -> None:
         for call in calls:
-            for job in self._waiting.pop(call[0]):
+            key, _, reply = call
+            for job in self._waiting.pop(key):
                 job.calls.append(call)
-                self._advance(job, call[2])
+                self._advance(job, reply)
 
-    async def _abandon(self) -> None:
+    async def _cancel_pending(self) -> None:
         tasks = [task for queue in self._queues.values() for task in queue.pending]
         for task in tasks:
             task.cancel()
@@ -293,13 +294,13 @@ def run_to_end(work: Coroutine[Any, Any, None]) -> None:
     try:
         asyncio.get_running_loop()
     except RuntimeError:
-        pass
+        pass  # Run outside this handler, or every traceback would start with this error.
     else:
-        return _run_beside(work)
+        return _run_in_thread(work)
     return asyncio.run(work)
 
 
-def _run_beside(work: Coroutine[Any, Any, None]) -> None:
+def _run_in_thread(work: Coroutine[Any, Any, None]) -> None:
     loop = asyncio.new_event_loop()
     task = loop.create_task(work)
     try:

@@ -20,7 +20,7 @@ class RunUsage:
     served: dict[str, dict[str, int]]
     """By role, the calls that each version answered."""
     lines: dict[str, str]
-    """For the run's method."""
+    """Labelled lines for the run's method section."""
     warnings: list[str]
 
 

@@ -32,12 +32,12 @@ def five(monkeypatch):
     """A pool of five replicas, and every actor that it has started."""
     actors = []
 
-    def start(self, group, false_starts=0):
+    def start(self, group, failed_starts=0):
         actors.append(Actor(str(len(actors))))
-        return pool._Seat(group, actors[-1], None, false_starts)
+        return pool._Handle(group, actors[-1], None, failed_starts)
 
     monkeypatch.setattr(pool, "ray", Mock())
-    monkeypatch.setattr(pool, "_reserved", {})
+    monkeypatch.setattr(pool, "_placements", {})
     monkeypatch.setattr(pool.Pool, "_start", start)
     return pool.Pool(SimpleNamespace(spec="hf:tiny"), Layout(5, 1, False)), actors
 

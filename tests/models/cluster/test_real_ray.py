@@ -225,8 +225,8 @@ def test_two_models_share_the_gpus_and_edits_and_later_turns_find_their_way(tiny
         import ray
 
         def of_replicas(function):
-            seats = subject._pool._seats
-            return ray.get([seat.actor.__ray_call__.remote(function) for seat in seats])
+            handles = subject._pool._handles
+            return ray.get([handle.actor.__ray_call__.remote(function) for handle in handles])
 
         places = of_replicas(lambda _: (ray.get_runtime_context().get_node_id(), ray.get_gpu_ids()))
         assert len({node for node, _ in places}) == 2

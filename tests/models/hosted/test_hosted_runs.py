@@ -13,7 +13,7 @@ from paribus.models import open_model
 from paribus.models.hosted import open_hosted
 from paribus.models.hosted.dialect import Token
 from paribus.models.hosted.failures import read_failure, retry_after
-from paribus.models.hosted.options import UnreadableError, label_probabilities
+from paribus.models.hosted.logprobs import UnreadableError, label_probabilities
 from paribus.models.hosted.transport import RetryPolicy
 from paribus.records import Options, Sampling
 from tests.support.hosted import ask, model_on, request
@@ -72,7 +72,7 @@ def test_a_hung_call_is_sent_again(server):
     model = model_on(server)
     model.transport.policy = RetryPolicy(first_wait=0.002, timeout=0.5, hangs=9)
     assert {reply.status for reply in ask(model, *[request()] * 60)} == {"answered"}
-    assert model.retries["hung"] >= server.counts["hang"] > 0
+    assert model.transport.retries["hung"] >= server.counts["hang"] > 0
 
 
 def test_a_server_that_is_down_ends_the_run():
@@ -168,7 +168,7 @@ def test_openrouter_keeps_to_one_host_unless_told_otherwise(server):
     assert routes == [None] + [["DeepInfra"]] * 8
     assert {reply.served for reply in replies} == {"mock-1 via DeepInfra"}
     resumed = model_on(server, "openrouter")
-    resumed.keep_to("mock-1 via Groq")
+    resumed.pin_host("mock-1 via Groq")
     ask(resumed, request())
     ask(resumed, request(sampling=Sampling(params={"provider": {"allow_fallbacks": True}})))
     assert routes[-2:] == [["Groq"], None]
@@ -177,7 +177,8 @@ def test_openrouter_keeps_to_one_host_unless_told_otherwise(server):
 @given(st.floats(0.01, 0.99), st.sampled_from(["", "Candidate", "候选"]))
 def test_planted_probabilities_are_recovered_past_a_shared_start(p, start):
     rivals = [Token(" A", log(p)), Token(" B", log(1 - p))]
-    tokens = [Token(start, 0.0)] * bool(start) + [Token(" A", log(p), None, rivals)]
+    tokens = [Token(start, 0.0)] if start else []
+    tokens.append(Token(" A", log(p), None, rivals))
     labels = tuple(f"{start} {x}".strip() for x in "AB")
     assert label_probabilities(Options(labels), tokens) == pytest.approx((p, 1 - p))
 
@@ -236,7 +237,7 @@ def test_batch_results_are_joined_by_id_in_a_later_process(server, provider):
 
 def test_jobs_are_split_at_the_providers_limits(server):
     model, requests = model_on(server), {key: request(key * 1000) for key in "12345"}
-    model.most_requests = 3
+    model.max_requests = 3
     assert [list(part) for part in model.split(requests)] == [list("123"), list("45")]
-    model.most_bytes = 2500
+    model.max_bytes = 2500
     assert [len(part) for part in model.split(requests)] == [2, 2, 1]

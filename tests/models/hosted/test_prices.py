@@ -4,10 +4,10 @@ from paribus.errors import InputError
 from paribus.models.prices import (
     Price,
     cost,
+    cost_bound,
     dollars,
     estimate_input,
     find_price,
-    most_cost,
     parse_price,
 )
 from paribus.records import Usage
@@ -38,7 +38,7 @@ def test_a_bad_price_is_refused(text):
 def test_the_bound_allows_a_token_for_each_byte():
     price, asked = Price(1, 1), request("语" * 100)
     assert estimate_input(asked) < 300
-    assert most_cost(asked, price, 50) > cost(Usage(300, 50), price)
+    assert cost_bound(asked, price, 50) > cost(Usage(300, 50), price)
 
 
 def test_a_small_cost_never_reads_as_zero():

@@ -7,7 +7,7 @@ import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from paribus.models.local.decoding import Batch
+from paribus.models.local.decoding import BatchDecoder
 from paribus.models.local.prefixes import PrefixTree
 from paribus.records import Json, Message, Options, Request, Sampling
 from tests.support.tiny_models import ARCHITECTURES, SMOL, Plain, answers, ask, opened, save_tiny
@@ -76,7 +76,7 @@ def test_rows_may_leave_a_batch_in_any_order(llama):
     @given(st.lists(st.integers(0, 4), min_size=5, max_size=5))
     @torch.inference_mode()
     def check(lives):
-        batch = Batch(network, model._tree, prompts)
+        batch = BatchDecoder(network, model._tree, prompts)
         going = [(list(prompt), life) for prompt, life in zip(prompts, lives, strict=True)]
         for step in range(max(lives)):
             rows = [row for row, (_, life) in enumerate(going) if life > step]

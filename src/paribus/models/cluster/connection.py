@@ -16,7 +16,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from paribus.errors import InputError, RunError
-from paribus.models.local.worker import gist
+from paribus.models.local.worker import first_line
 
 _HOST_AND_PORT = re.compile(r"(\[[0-9a-fA-F:]+\]|[\w.-]+):([0-9]{1,5})")
 _FORMS = "Give HOST:PORT as `ray start --head` prints it, auto or local."
@@ -86,7 +86,8 @@ def _start() -> None:
             )
     except Exception as error:
         raise RunError(
-            f"Ray did not start on this machine: {gist(error)}. Mend that, or leave --ray out."
+            f"Ray did not start on this machine: {first_line(error)}. "
+            "Mend that, or leave --ray out."
         ) from error
 
 
@@ -112,7 +113,7 @@ def _join(address: str) -> None:
             socket.create_connection((match[1].strip("[]"), int(match[2])), _REACH_SECONDS).close()
         except (OSError, UnicodeError) as error:
             raise InputError(
-                f"No Ray cluster answers at {address}: {gist(error)}. "
+                f"No Ray cluster answers at {address}: {first_line(error)}. "
                 "Check the address, or start one there with `ray start --head`."
             ) from error
     if hasattr(services, "find_node_ids") and not services.find_node_ids():  # type: ignore[no-untyped-call]
@@ -125,8 +126,8 @@ def _join(address: str) -> None:
             _init(address)
     except Exception as error:
         raise InputError(
-            f'The Ray cluster at "{address}" cannot be joined: {gist(error)}. Check that this is '
-            "the head's address, and that it has the same versions of Ray and Python."
+            f'The Ray cluster at "{address}" cannot be joined: {first_line(error)}. Check that '
+            "this is the head's address, and that it has the same versions of Ray and Python."
         ) from error
 
 

@@ -24,16 +24,15 @@ def lay_out(machines: Sequence[Mapping[str, float]]) -> Layout:
     asked = _asked()
     gpus = sum(int(machine.get("GPU", 0)) for machine in machines)
     if gpus and os.environ.get("PARIBUS_DEVICE", "").strip().lower() != "cpu":
-        return Layout(_within(asked or gpus, gpus, "GPUs"), 1, True)
+        return Layout(_within(asked or gpus, gpus, "GPUs"), 1, gpu=True)
     cores = [int(machine["CPU"]) for machine in machines if machine.get("CPU", 0) >= 1]
     if not cores:
         raise InputError("The Ray cluster has no cores to give. Add a worker machine to it.")
     replicas = _within(asked or len(cores), sum(cores), "cores")
     # Equal shares fit wherever Ray puts them, and take equally long over a batch.
     shares = range(max(cores), 0, -1)
-    return Layout(
-        replicas, next(n for n in shares if sum(c // n for c in cores) >= replicas), False
-    )
+    share = next(n for n in shares if sum(c // n for c in cores) >= replicas)
+    return Layout(replicas, share, gpu=False)
 
 
 def _asked() -> int | None:

@@ -19,7 +19,7 @@ from paribus.records import Reply, Request
 
 DEPTH = 2
 """Batches out to one replica, so that the next is there while the driver files the last."""
-_MOST_DEATHS = 3
+_MAX_DEATHS = 3
 """In a row, under one batch or of one replica as it starts."""
 _DEATHS = (RayActorError, OutOfMemoryError)
 _GRACE_SECONDS = 15
@@ -27,26 +27,26 @@ _PATIENCE_SECONDS = 60
 
 
 @dataclass
-class _Reservation:
+class _Placement:
     """The subject and its judge share their places, or one would wait for the other for ever."""
 
     groups: list[Any]
     users: int = 0
 
 
-_reserved: dict[Layout, _Reservation] = {}
+_placements: dict[Layout, _Placement] = {}
 
 
 @dataclass
-class _Seat:
-    """One replica's life. Its successor gets a new seat in the same place."""
+class _Handle:
+    """The driver's handle on one replica. A replacement gets a new handle in the same group."""
 
     group: Any
     actor: Any
     opening: Any
     """None once the replica has opened the model."""
-    false_starts: int
-    out: int = 0
+    failed_starts: int
+    in_flight: int = 0
     recent: deque[set[int]] = field(default_factory=lambda: deque(maxlen=DEPTH + 1))
     """The conversations of its last batches, whose prefixes it may still hold."""
 
@@ -56,15 +56,15 @@ class Pool:
 
     def __init__(self, recipe: Recipe, layout: Layout) -> None:
         self._recipe, self._layout = recipe, layout
-        if layout not in _reserved:
+        if layout not in _placements:
             # One group for each replica, so that the run begins with those that there is room for.
             groups = [ray.util.placement_group([layout.bundle]) for _ in range(layout.replicas)]
-            _reserved[layout] = _Reservation(groups)
-        _reserved[layout].users += 1
+            _placements[layout] = _Placement(groups)
+        _placements[layout].users += 1
         self._class: Any = ray.remote(Replica)
-        self._seats = [self._start(group) for group in _reserved[layout].groups]
+        self._handles = [self._start(group) for group in _placements[layout].groups]
         self._deal_from = math.inf
-        self._said: set[str] = set()
+        self._warned: set[str] = set()
 
     async def answer(
         self, requests: Sequence[Request], seeds: Sequence[bytes], fetch: Callable[[str], Any]
@@ -73,23 +73,25 @@ class Pool:
         artifacts: dict[str, Any] = {}
         deaths = 0
         while True:
-            seat = await self._choose(conversations)
-            seat.out += 1
-            seat.recent.append(conversations)
+            handle = await self._choose(conversations)
+            handle.in_flight += 1
+            handle.recent.append(conversations)
             sent = False
             try:
                 # A machine takes several replicas with it, and those are not this batch's doing.
                 if deaths:
-                    await seat.actor.__ray_ready__.remote()
+                    await handle.actor.__ray_ready__.remote()
                 sent = True
-                result = await seat.actor.answer.remote(requests, seeds, artifacts)
+                result = await handle.actor.answer.remote(requests, seeds, artifacts)
             except _DEATHS as error:
-                if (deaths := deaths + sent) == _MOST_DEATHS:
+                if sent:
+                    deaths += 1
+                if deaths == _MAX_DEATHS:
                     raise self._give_up("over the same batch", error) from error
-                self._replace(seat)
+                self._replace(handle)
                 continue
             finally:
-                seat.out -= 1
+                handle.in_flight -= 1
             if isinstance(result, ParibusError):
                 raise result
             if not isinstance(result, MissingArtifactError):
@@ -97,92 +99,99 @@ class Pool:
             artifacts[result.args[0]] = dict(fetch(result.args[0]))
 
     def close(self) -> None:
-        reservation = _reserved[self._layout]
-        reservation.users -= 1
-        if not reservation.users:
-            del _reserved[self._layout]
+        placement = _placements[self._layout]
+        placement.users -= 1
+        if not placement.users:
+            del _placements[self._layout]
         # With no connection, any call to Ray would start a cluster of its own.
         if ray.is_initialized():
-            for seat in self._seats:
-                ray.kill(seat.actor)
-            for group in () if reservation.users else reservation.groups:
-                ray.util.remove_placement_group(group)
+            for handle in self._handles:
+                ray.kill(handle.actor)
+            if not placement.users:
+                for group in placement.groups:
+                    ray.util.remove_placement_group(group)
 
-    def _start(self, group: Any, false_starts: int = 0) -> _Seat:
+    def _start(self, group: Any, failed_starts: int = 0) -> _Handle:
         layout = self._layout
         actor = self._class.options(
             num_cpus=0,
             # The group holds the whole GPU. Any share of it makes it the one that the actor sees.
-            num_gpus=0.01 * layout.gpu,
+            num_gpus=0.01 if layout.gpu else 0,
             scheduling_strategy=PlacementGroupSchedulingStrategy(group),
         ).remote()
         opening = actor.open.remote(self._recipe, layout.cores, layout.gpu)
-        return _Seat(group, actor, opening, false_starts)
+        return _Handle(group, actor, opening, failed_starts)
 
-    def _replace(self, seat: _Seat) -> None:
+    def _replace(self, handle: _Handle) -> None:
         """Each batch that the replica held reports its death, and the first replaces it."""
-        for index, current in enumerate(self._seats):
-            if current is seat:
-                ray.kill(seat.actor)
-                false_starts = 0 if seat.opening is None else seat.false_starts + 1
-                self._seats[index] = self._start(seat.group, false_starts)
-                if seat.opening is None:
+        for index, current in enumerate(self._handles):
+            if current is handle:
+                ray.kill(handle.actor)
+                failed_starts = 0 if handle.opening is None else handle.failed_starts + 1
+                self._handles[index] = self._start(handle.group, failed_starts)
+                if handle.opening is None:
                     warn(f"A Ray worker of {self._recipe.spec} died. Its batches are sent again.")
 
-    async def _choose(self, conversations: set[int]) -> _Seat:
+    async def _choose(self, conversations: set[int]) -> _Handle:
         began = time.monotonic()
-        while not (seats := self._up()):
+        while not (handles := self._available()):
             if time.monotonic() - began > _PATIENCE_SECONDS:
-                self._say("No Ray worker has started yet. `ray status` shows what is in use.")
+                self._warn_once("No Ray worker has started yet. `ray status` shows what is in use.")
             await asyncio.sleep(0.05)
 
-        def rank(seat: _Seat) -> tuple[bool, int, int]:
-            known = sum(len(conversations & batch) for batch in seat.recent)
+        def rank(handle: _Handle) -> tuple[bool, int, int]:
+            known = sum(len(conversations & batch) for batch in handle.recent)
             # Work that has no history goes to an idle replica, and so does work with little.
-            return seat.out >= DEPTH, -(2 * known // max(1, len(conversations))), seat.out
+            return (
+                handle.in_flight >= DEPTH,
+                -(2 * known // max(1, len(conversations))),
+                handle.in_flight,
+            )
 
-        return min(seats, key=rank)
+        return min(handles, key=rank)
 
-    def _up(self) -> list[_Seat]:
-        opening = {seat.opening: seat for seat in self._seats if seat.opening is not None}
+    def _available(self) -> list[_Handle]:
+        opening = {handle.opening: handle for handle in self._handles if handle.opening is not None}
         if opening:
             for done in ray.wait(list(opening), num_returns=len(opening), timeout=0)[0]:
                 self._admit(opening[done])
-        seats = [seat for seat in self._seats if seat.opening is None]
-        if seats:
+        handles = [handle for handle in self._handles if handle.opening is None]
+        if handles:
             # The first to start would otherwise be dealt everyone's first batches.
-            grace = _GRACE_SECONDS if len(seats) < len(self._seats) else 0
+            grace = _GRACE_SECONDS if len(handles) < len(self._handles) else 0
             self._deal_from = min(self._deal_from, time.monotonic() + grace)
-        return seats if time.monotonic() >= self._deal_from else []
+        return handles if time.monotonic() >= self._deal_from else []
 
-    def _admit(self, seat: _Seat) -> None:
+    def _admit(self, handle: _Handle) -> None:
         try:
-            device = ray.get(seat.opening)
+            device = ray.get(handle.opening)
         except _DEATHS as error:
             if getattr(error, "actor_init_failed", False):
                 raise InputError(
                     f"A Ray worker cannot load Paribus: {_last_line(error)}. "
                     "Install the same version on every machine of the cluster."
                 ) from error
-            if seat.false_starts + 1 == _MOST_DEATHS:
+            if handle.failed_starts + 1 == _MAX_DEATHS:
                 raise self._give_up("as they started", error) from error
-            self._replace(seat)
+            self._replace(handle)
             return
         if isinstance(device, ParibusError):
             raise device
         if self._layout.gpu and device == "cpu":
-            self._say("A Ray worker was given a GPU that its torch cannot use, and is on the CPU.")
-        seat.opening = None
+            self._warn_once(
+                "A Ray worker was given a GPU that its torch cannot use, and is on the CPU."
+            )
+        handle.opening = None
 
     def _give_up(self, when: str, error: Exception) -> RunError:
         return RunError(
-            f"{_MOST_DEATHS} Ray workers of {self._recipe.spec} died {when}: {_last_line(error)}. "
+            f"{_MAX_DEATHS} Ray workers of {self._recipe.spec} died {when}: {_last_line(error)}. "
             "If memory ran out, lower PARIBUS_REPLICAS. The same command resumes."
         )
 
-    def _say(self, message: str) -> None:
-        if message not in self._said:
-            self._said.add(message)
+    def _warn_once(self, message: str) -> None:
+        if message not in self._warned:
+            self._warned.add(message)
             warn(message)
 
 

@@ -52,7 +52,7 @@ class Replica:
                     "the same model files and the same version of Paribus."
                 )
         except ParibusError as error:
-            return _placed(error)
+            return _with_host(error)
         self._for_life.enter_context(self._model.supplying(self._artifact))
         return self._model.device.type
 
@@ -65,7 +65,7 @@ class Replica:
         except MissingArtifactError as missing:
             return missing
         except ParibusError as error:
-            return _placed(error)
+            return _with_host(error)
 
     def _artifact(self, artifact: str, fingerprint: str) -> Any:
         if artifact not in self._artifacts:
@@ -73,5 +73,5 @@ class Replica:
         return self._artifacts[artifact]
 
 
-def _placed(error: ParibusError) -> ParibusError:
+def _with_host(error: ParibusError) -> ParibusError:
     return type(error)(f"On the Ray worker at {socket.gethostname()}: {error}")

@@ -4,20 +4,20 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from math import isfinite
 
-from paribus.errors import InputError, suggest
+from paribus.errors import InputError
 from paribus.models.hosted.address import Address, Service, locate
 from paribus.models.hosted.anthropic import Anthropic
-from paribus.models.hosted.batches import AnthropicBatches, BatchModel, OpenAIBatches
+from paribus.models.hosted.batches import AnthropicBatches, OpenAIBatches
 from paribus.models.hosted.dialect import Dialect
 from paribus.models.hosted.gemini import Gemini
 from paribus.models.hosted.model import HostedModel
 from paribus.models.hosted.ollama import Ollama
 from paribus.models.hosted.openai import OpenAI
 from paribus.models.hosted.openrouter import OpenRouter, PinnedModel
-from paribus.models.hosted.pacing import Pacer
+from paribus.models.hosted.pacer import Pacer
 from paribus.models.hosted.transport import policy_from_environment
 
-__all__ = ["PROVIDERS", "BatchModel", "HostedModel", "open_hosted"]
+__all__ = ["PROVIDERS", "open_hosted"]
 
 
 @dataclass(frozen=True)
@@ -69,8 +69,6 @@ def open_hosted(
     tokens_per_minute: float | None = None,
 ) -> HostedModel:
     """The model `name` at a provider, or at `url` in its dialect. Calls nothing, needs no key."""
-    if provider not in _PROVIDERS:
-        raise InputError(f'There is no provider "{provider}". {suggest(provider, PROVIDERS)}')
     if not name.strip() or "://" in name:
         raise InputError(f"The {provider}: model needs a name. Write {provider}:NAME[@URL].")
     limits = {

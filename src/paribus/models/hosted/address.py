@@ -33,7 +33,7 @@ class Service:
 @dataclass(frozen=True)
 class Address:
     shown: str
-    """The URL as the user gave it, less its secrets."""
+    """The URL as the user gave it, without its secrets."""
     identity: tuple[str, ...]
     """What tells one server from another. A new key leaves it as it was."""
     own: bool

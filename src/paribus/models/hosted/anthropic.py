@@ -11,6 +11,7 @@ from paribus.models.hosted.dialect import (
     Completion,
     Ending,
     bearer,
+    chat_messages,
     closed,
     given,
     merged,
@@ -84,12 +85,11 @@ class Anthropic:
     def body(self, request: Request) -> Body:
         form, sampling = request.form, request.sampling
         system = "\n\n".join(m.content for m in request.messages if m.role == "system")
-        turns = [m for m in request.messages if m.role != "system"]
         body = given(
             model=self._name,
             max_tokens=sampling.max_tokens or MAX_TOKENS,
             system=system or None,
-            messages=[{"role": m.role, "content": m.content} for m in turns],
+            messages=chat_messages(m for m in request.messages if m.role != "system"),
             temperature=sampling.temperature,
         )
         if (schema := reply_schema(form)) is not None:

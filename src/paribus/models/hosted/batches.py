@@ -41,10 +41,10 @@ class _Listing(Struct):
 
 
 class BatchModel(HostedModel, ABC):
-    """What the two providers share. `remote.Batches` says how it is used."""
+    """What the two providers share. `remote.BatchProvider` says how it is used."""
 
-    most_requests: int
-    most_bytes: int
+    max_requests: int
+    max_bytes: int
 
     def split(self, requests: Mapping[str, Request]) -> list[dict[str, Request]]:
         parts: list[dict[str, Request]] = []
@@ -55,7 +55,7 @@ class BatchModel(HostedModel, ABC):
             # One job goes under one version of the API.
             version = tuple(self.dialect.headers("", body).values())
             part, used = filling.get(version, ({}, 0))
-            if not part or len(part) >= self.most_requests or used + size > self.most_bytes:
+            if not part or len(part) >= self.max_requests or used + size > self.max_bytes:
                 part, used = {}, 0
                 parts.append(part)
             part[key] = request
@@ -68,10 +68,6 @@ class BatchModel(HostedModel, ABC):
         bodies = {key: self.dialect.body(request) for key, request in requests.items()}
         lines = [self._line(key, body) for key, body in bodies.items()]
         return await self._start(lines, self.headers(next(iter(bodies.values()))), tag)
-
-    @abstractmethod
-    async def poll(self, job: str) -> Progress:
-        """How far the job has come."""
 
     async def collect(self, job: str, requests: Mapping[str, Request]) -> dict[str, Reply]:
         replies: dict[str, Reply] = {}
@@ -98,10 +94,9 @@ class BatchModel(HostedModel, ABC):
             asked = replace(call, url=call.url.update_query(query))
             page: _Listing = await self._fetch(asked, _Listing)
             for job in page.data:
-                made = job.created_at
-                if (
-                    made.timestamp() if isinstance(made, datetime) else made
-                ) < since - _CLOCK_SLACK:
+                created = job.created_at
+                seconds = created.timestamp() if isinstance(created, datetime) else created
+                if seconds < since - _CLOCK_SLACK:
                     return
                 yield job
             if not (page.has_more and page.data):
@@ -157,7 +152,7 @@ def _lines(content: bytes, shape: type[T]) -> Iterator[T]:
             continue
 
 
-class _Made(Struct):
+class _Created(Struct):
     id: str
 
 
@@ -181,8 +176,8 @@ class _OpenAIRow(Struct):
 
 
 class OpenAIBatches(BatchModel):
-    most_requests = 50_000
-    most_bytes = 190_000_000
+    max_requests = 50_000
+    max_bytes = 190_000_000
 
     def _line(self, key: str, body: Body) -> bytes:
         row = {"custom_id": key, "method": "POST", "url": _ENDPOINT, "body": body}
@@ -190,15 +185,15 @@ class OpenAIBatches(BatchModel):
 
     async def _start(self, lines: list[bytes], headers: dict[str, str], tag: str) -> str:
         # Built as bytes so that it can be sent again, which aiohttp's own forms cannot.
-        mark = uuid4().hex
-        field = f"--{mark}\r\nContent-Disposition: form-data; name="
+        boundary = uuid4().hex
+        field = f"--{boundary}\r\nContent-Disposition: form-data; name="
         head = f'{field}"purpose"\r\n\r\nbatch\r\n{field}"file"; filename="calls.jsonl"\r\n\r\n'
-        form = head.encode() + b"\n".join(lines) + f"\n\r\n--{mark}--\r\n".encode()
-        upload = headers | {"Content-Type": f"multipart/form-data; boundary={mark}"}
-        file: _Made = await self._fetch(self._call("files", form, upload), _Made)
-        order = {"input_file_id": file.id, "endpoint": _ENDPOINT, "completion_window": "24h"}
-        tagged = msgspec.json.encode(order | {"metadata": {"paribus": tag}})
-        job: _Made = await self._fetch(self._call("batches", tagged, once=True), _Made)
+        form = head.encode() + b"\n".join(lines) + f"\n\r\n--{boundary}--\r\n".encode()
+        upload = headers | {"Content-Type": f"multipart/form-data; boundary={boundary}"}
+        file: _Created = await self._fetch(self._call("files", form, upload), _Created)
+        fields = {"input_file_id": file.id, "endpoint": _ENDPOINT, "completion_window": "24h"}
+        tagged = msgspec.json.encode(fields | {"metadata": {"paribus": tag}})
+        job: _Created = await self._fetch(self._call("batches", tagged, once=True), _Created)
         return job.id
 
     async def find(self, tag: str, size: int, since: float) -> list[str]:
@@ -264,15 +259,16 @@ class _AnthropicRow(Struct):
 
 class AnthropicBatches(BatchModel):
     default_cap = MAX_TOKENS
-    most_requests = 100_000
-    most_bytes = 250_000_000
+    max_requests = 100_000
+    max_bytes = 250_000_000
 
     def _line(self, key: str, body: Body) -> bytes:
         return msgspec.json.encode({"custom_id": key, "params": body})
 
     async def _start(self, lines: list[bytes], headers: dict[str, str], tag: str) -> str:
         body = b'{"requests":[' + b",".join(lines) + b"]}"
-        job: _Made = await self._fetch(self._call("messages/batches", body, headers, True), _Made)
+        call = self._call("messages/batches", body, headers, once=True)
+        job: _Created = await self._fetch(call, _Created)
         return job.id
 
     async def find(self, tag: str, size: int, since: float) -> list[str]:

@@ -1,12 +1,12 @@
 """What each provider's wire format is translated to and from."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Literal, Protocol, TypeAlias
 
 from msgspec import Struct
 
 from paribus.models.hosted.failures import Failure
-from paribus.records import Form, Json, Options, Request, Usage
+from paribus.records import Form, Json, Message, Options, Request, Usage
 
 TOP_LOGPROBS = 20
 """The most that any of the providers gives."""
@@ -58,6 +58,10 @@ class Dialect(Protocol):
 
 def bearer(key: str) -> dict[str, str]:
     return {"Authorization": f"Bearer {key}"} if key else {}
+
+
+def chat_messages(messages: Iterable[Message]) -> list[dict[str, str]]:
+    return [{"role": message.role, "content": message.content} for message in messages]
 
 
 def reply_schema(form: Form) -> dict[str, Any] | None:

@@ -13,7 +13,7 @@ from msgspec import Struct
 
 Kind: TypeAlias = Literal[
     "limited",  # wait, then try again
-    "passing",  # a server error or a dropped connection: try again a few times
+    "transient",  # a server error or a dropped connection: try again a few times
     "hung",
     "unreachable",
     "blocked",
@@ -72,7 +72,7 @@ def read_failure(status: int, body: bytes, headers: Mapping[str, str] | None = N
     if status == 200:
         status = code or 500
     kind = _by_contents(status, whole) or _by_status(status, wait)
-    if kind == "passing" and headers.get("x-should-retry") == "false":
+    if kind == "transient" and headers.get("x-should-retry") == "false":
         kind = "error"
     return Failure(kind, detail, wait)
 
@@ -101,7 +101,7 @@ def _by_status(status: int, wait: float | None) -> Kind:
         return "not_found"
     if 300 <= status < 400:
         return "moved"
-    return "rejected" if 400 <= status < 500 and status not in (408, 409, 425) else "passing"
+    return "rejected" if 400 <= status < 500 and status not in (408, 409, 425) else "transient"
 
 
 def _contents(body: bytes) -> tuple[str, int | None, str]:

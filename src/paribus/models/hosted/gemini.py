@@ -56,13 +56,13 @@ class _Token(Struct, rename="camel"):
     log_probability: float = 0.0
 
 
-class _Rivals(Struct):
+class _TopCandidates(Struct):
     candidates: list[_Token] = []
 
 
 class _Logprobs(Struct, rename="camel"):
     chosen_candidates: list[_Token] = []
-    top_candidates: list[_Rivals] = []
+    top_candidates: list[_TopCandidates] = []
 
 
 class _Candidate(Struct, rename="camel"):
@@ -165,7 +165,7 @@ def _tokens(logprobs: _Logprobs) -> list[Token]:
         Token(
             chosen.token,
             chosen.log_probability,
-            top_logprobs=[Token(rival.token, rival.log_probability) for rival in top.candidates],
+            top_logprobs=[Token(other.token, other.log_probability) for other in top.candidates],
         )
         for chosen, top in zip(logprobs.chosen_candidates, logprobs.top_candidates, strict=False)
     ]

@@ -1,7 +1,7 @@
 """A model behind an HTTP API, whichever dialect it speaks."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import msgspec
@@ -11,8 +11,8 @@ from paribus.errors import InputError
 from paribus.models.hosted.address import Address
 from paribus.models.hosted.dialect import Body, Completion, Dialect, token_cap
 from paribus.models.hosted.failures import Failure
-from paribus.models.hosted.options import overlapping
-from paribus.models.hosted.pacing import Pacer
+from paribus.models.hosted.logprobs import overlapping
+from paribus.models.hosted.pacer import Pacer
 from paribus.models.hosted.replies import NO_LOGPROBS, CheckedReply, read_reply, validator
 from paribus.models.hosted.transport import Call, RetryPolicy, Transport
 from paribus.models.prices import Price, cap_in, estimate_input, find_price
@@ -54,11 +54,6 @@ class HostedModel:
         self._gave_logprobs = False
         self._conforming = self._nonconforming = 0
 
-    @property
-    def retries(self) -> Mapping[str, int]:
-        """Attempts repeated so far, by cause: `limited`, `passing`, `hung` or `unreachable`."""
-        return self.transport.retries
-
     def ready(self) -> None:
         """Raise InputError if a call could not be sent as things stand. Calls nothing."""
         address = self.address
@@ -86,7 +81,7 @@ class HostedModel:
         caps = cap_in(request.sampling.params), token_cap(request)
         return max(filter(None, caps), default=self.default_cap)
 
-    def keep_to(self, served: str) -> None:
+    def pin_host(self, served: str) -> None:
         """Most providers have one host."""
 
     def check(self, request: Request) -> None:
@@ -127,8 +122,8 @@ class HostedModel:
             # Settings that worked before are not at fault, and nor are they when a message is.
             proven = settings in self._accepted or "messages" in result.detail
             if result.kind == "rejected" and not (proven or CALL_CONTEXT.get().failed_before):
-                mend = "Change or remove the setting that it names."
-                self.transport.reject("the server rejected the request", result, mend)
+                hint = "Change or remove the setting that it names."
+                self.transport.reject("the server rejected the request", result, hint)
             reply = self.failed(result)
             if reply.status == "error":
                 self.transport.count_failed_call(result)

@@ -13,6 +13,7 @@ from paribus.models.hosted.dialect import (
     Ending,
     Token,
     bearer,
+    chat_messages,
     given,
     merged,
     reply_schema,
@@ -69,7 +70,7 @@ class Ollama:
         options |= {name: value for name, value in params.items() if name not in _TOP_LEVEL}
         body = given(
             model=self._name,
-            messages=[{"role": m.role, "content": m.content} for m in request.messages],
+            messages=chat_messages(request.messages),
             stream=False,
             truncate=False,
             shift=False,

@@ -13,6 +13,7 @@ from paribus.models.hosted.dialect import (
     Ending,
     Token,
     bearer,
+    chat_messages,
     closed,
     given,
     merged,
@@ -112,7 +113,7 @@ class OpenAI:
         form, params = request.form, request.sampling.params
         body: Body = {
             "model": self._name,
-            "messages": [{"role": m.role, "content": m.content} for m in request.messages],
+            "messages": chat_messages(request.messages),
             **given(temperature=request.sampling.temperature),
         }
         cap = token_cap(request)
@@ -132,7 +133,7 @@ class OpenAI:
             }
             body["tools"] = [{"type": "function", "function": function}]
             body["tool_choice"] = {"type": "function", "function": {"name": form.name}}
-        return merged(body, params) if params else body
+        return merged(body, params)
 
     def read(self, body: bytes) -> Completion | Failure:
         response = _decode(body)
@@ -147,7 +148,7 @@ class OpenAI:
         message = choice.message or _Message()
         ending = _ENDINGS.get(choice.finish_reason, "error")
         content = message.content or ""
-        text = content if isinstance(content, str) else "".join(_texts(content))
+        text = content if isinstance(content, str) else _text(content)
         if message.refusal and ending != "blocked":
             ending, text = "refused", message.refusal
         detail = choice.finish_reason or "no finish reason"
@@ -165,8 +166,8 @@ class OpenAI:
         )
 
 
-def _texts(parts: list[_Part]) -> list[str]:
-    return [part.text for part in parts if part.type == "text"]
+def _text(parts: list[_Part]) -> str:
+    return "".join(part.text for part in parts if part.type == "text")
 
 
 def _call(function: _Function) -> tuple[str, str]:

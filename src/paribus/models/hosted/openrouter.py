@@ -74,22 +74,23 @@ class PinnedModel(HostedModel):
 
     dialect: OpenRouter
     _first: asyncio.Lock | None = None
-    _settled = False
+    _pinned = False
 
-    def keep_to(self, served: str) -> None:
+    def pin_host(self, served: str) -> None:
         if _VIA in served:
             self.dialect.host = served.rpartition(_VIA)[2]
-            self._settled = True
+            self._pinned = True
 
     async def answer(self, requests: Sequence[Request]) -> list[Reply]:
-        if not self._settled:
+        if not self._pinned:
             self._first = self._first or asyncio.Lock()
             async with self._first:
-                if not self._settled:
+                if not self._pinned:
                     replies = await super().answer(requests)
-                    for served in (reply.served for reply in replies if reply.served):
-                        self._settled = True
-                        self.keep_to(served)
+                    for reply in replies:
+                        if reply.served:
+                            self._pinned = True
+                            self.pin_host(reply.served)
                     return replies
         return await super().answer(requests)
 

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from paribus.errors import InputError
 from paribus.models.hosted.dialect import Completion
-from paribus.models.hosted.options import UnreadableError, label_probabilities
+from paribus.models.hosted.logprobs import UnreadableError, label_probabilities
 from paribus.models.reasoning import split_reasoning
 from paribus.records import Form, Options, Reply, Text, Tool
 

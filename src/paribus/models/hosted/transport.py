@@ -17,7 +17,7 @@ from yarl import URL
 from paribus.errors import InputError, ParibusError, RunError
 from paribus.models.hosted.address import Address
 from paribus.models.hosted.failures import Failure, read_failure
-from paribus.models.hosted.pacing import Pacer
+from paribus.models.hosted.pacer import Pacer
 from paribus.models.remote import CALL_CONTEXT
 
 T = TypeVar("T")
@@ -68,6 +68,7 @@ class Transport:
         self.pacer = pacer
         self.policy = policy
         self.retries: Counter[str] = Counter()
+        """Attempts repeated so far, by the kind of failure."""
         self._name = name
         self._address = address
         self._session: aiohttp.ClientSession | None = None
@@ -82,11 +83,13 @@ class Transport:
         """What `read` makes of the reply, or the failure that ended the attempts."""
         await self.pacer.enter()
         try:
-            return await self._persist(call, read)
+            return await self._send_with_retries(call, read)
         finally:
             self.pacer.leave()
 
-    async def _persist(self, call: Call, read: Callable[[bytes], T | Failure]) -> T | Failure:
+    async def _send_with_retries(
+        self, call: Call, read: Callable[[bytes], T | Failure]
+    ) -> T | Failure:
         tries: Counter[str] | None = None
         began = monotonic()
         while True:
@@ -103,7 +106,7 @@ class Transport:
             result = replace(result, detail=self._address.hide(result.detail))
             if result.lost:
                 CALL_CONTEXT.get().lost()
-            self.stop_if_fatal(result)
+            self._stop_if_fatal(result)
             tries = tries or Counter()
             tries[result.kind] += 1
             if not self._worth_retrying(call, result, tries, began):
@@ -140,7 +143,7 @@ class Transport:
             return Failure("hung", f"no reply within {seconds:g} seconds", lost=True)
         except (aiohttp.ClientError, OSError) as error:
             detail = f"the connection failed: {type(error).__name__}: {error}"
-            return Failure("passing", detail, lost=True)
+            return Failure("transient", detail, lost=True)
         if not 200 <= response.status < 300:
             return read_failure(response.status, body, response.headers)
         try:
@@ -148,7 +151,7 @@ class Transport:
         except ValueError as error:
             start = self._address.hide(body.decode(errors="replace"))[:120]
             detail = f"the reply is not of this API's shape ({error}): {start}"
-            return Failure("passing", detail, lost=True)
+            return Failure("transient", detail, lost=True)
 
     def _timeout(self, hangs: int) -> float:
         if self.policy.timeout:
@@ -175,18 +178,19 @@ class Transport:
                 self._halt(f"the server keeps to a rate limit{asked}", failure, "Try again later.")
             return tries["limited"] < 10 * policy.attempts
         if failure.kind == "unreachable":
-            if silence > policy.outage if self._successes else tries["unreachable"] >= 3:
-                mend = "Check the address, and that the server is running."
-                self._halt("the server cannot be reached", failure, mend)
+            is_down = silence > policy.outage if self._successes else tries["unreachable"] >= 3
+            if is_down:
+                hint = "Check the address, and that the server is running."
+                self._halt("the server cannot be reached", failure, hint)
             return True
         if not call.repeatable:
             return False
         if failure.kind == "hung":
             if tries["hung"] >= 2 and not (self._successes or CALL_CONTEXT.get().failed_before):
-                mend = "If it is only slow, lower --concurrency or raise PARIBUS_TIMEOUT."
-                self._halt("the server takes calls and answers none", failure, mend)
+                hint = "If it is only slow, lower --concurrency or raise PARIBUS_TIMEOUT."
+                self._halt("the server takes calls and answers none", failure, hint)
             return tries["hung"] < policy.hangs
-        return failure.kind == "passing" and tries["passing"] < policy.attempts
+        return failure.kind == "transient" and tries["transient"] < policy.attempts
 
     def _wait(self, failure: Failure, count: int, sent_at: float) -> float:
         backoff = min(self.policy.first_wait * 2.0 ** (count - 1), self.policy.longest_wait)
@@ -204,17 +208,17 @@ class Transport:
             async with asyncio.timeout(seconds):
                 await self._stopping.wait()
 
-    def stop_if_fatal(self, failure: Failure) -> None:
+    def _stop_if_fatal(self, failure: Failure) -> None:
         """Stop the run at a failure that every call would meet."""
         if failure.kind == "quota":
             self._halt("the quota or credit is spent", failure, "Add credit or raise the limit.")
         if failure.kind == "key":
-            self._halt("the server denied access", failure, self._key_mend())
+            self._halt("the server denied access", failure, self._key_hint())
         if failure.kind == "not_found":
             self.reject("the server has no such model or path", failure, "Check the name and URL.")
         if failure.kind == "moved":
-            mend = 'Paribus follows no redirects, so give the final address after "@".'
-            self.reject("the server sends calls elsewhere", failure, mend)
+            hint = 'Paribus follows no redirects, so give the final address after "@".'
+            self.reject("the server sends calls elsewhere", failure, hint)
 
     def count_failed_call(self, failure: Failure) -> None:
         if CALL_CONTEXT.get().failed_before:
@@ -226,18 +230,18 @@ class Transport:
                 self.reject(cause, failure, "Change what the server objects to.")
             self._halt(cause, failure, "Check the server.")
 
-    def _key_mend(self) -> str:
+    def _key_hint(self) -> str:
         if variables := self._address.key_variables:
             return f"{'Check the key in' if self._address.key else 'Set'} {variables[0]}."
         return 'No key goes to this address unless you name its variable, as in "@URL#MY_API_KEY".'
 
-    def _halt(self, cause: str, failure: Failure, mend: str) -> NoReturn:
-        self.stop(RunError(f"{self._name}: {cause} ({failure.detail}). {mend} {_RESUME}"))
+    def _halt(self, cause: str, failure: Failure, hint: str) -> NoReturn:
+        self.stop(RunError(f"{self._name}: {cause} ({failure.detail}). {hint} {_RESUME}"))
 
     def reject(
-        self, cause: str, failure: Failure, mend: str, kind: type[InputError] = InputError
+        self, cause: str, failure: Failure, hint: str, kind: type[InputError] = InputError
     ) -> NoReturn:
-        self.stop(kind(f"{self._name}: {cause} ({failure.detail}). {mend}"))
+        self.stop(kind(f"{self._name}: {cause} ({failure.detail}). {hint}"))
 
     def raise_if_stopped(self) -> None:
         if self._stopped:

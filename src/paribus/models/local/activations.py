@@ -11,7 +11,7 @@ from torch import Tensor
 
 from paribus.errors import InputError
 from paribus.models.local.architecture import Anatomy
-from paribus.models.local.decoding import Alone, Batch, Decoder
+from paribus.models.local.decoding import BatchDecoder, Decoder, SingleDecoder
 from paribus.models.local.edits import Affine, Fetch, as_edit, hooked, on_input, on_output, parse
 from paribus.models.local.network import Network
 from paribus.models.local.prefixes import Prefix, PrefixTree, one_by_one
@@ -55,13 +55,15 @@ class Inside:
             if self.tree:
                 self.tree.variant = ""
 
-    def settle(self, calls: Sequence[tuple[Sequence[Edit], Tokens]]) -> list[tuple[Edit, ...]]:
+    def resolve_conditions(
+        self, calls: Sequence[tuple[Sequence[Edit], Tokens]]
+    ) -> list[tuple[Edit, ...]]:
         """Each prompt's edits, with a conditional one either made plain or left out."""
 
         def conditional(edit: Edit) -> bool:
             return edit.settings.get("threshold") is not None
 
-        def settled(edits: Sequence[Edit], prompt: Tokens) -> Iterator[Edit]:
+        def resolved(edits: Sequence[Edit], prompt: Tokens) -> Iterator[Edit]:
             for edit in edits:
                 if not conditional(edit):
                     yield edit
@@ -71,12 +73,17 @@ class Inside:
                 if prompt in seen and own.passes(seen[prompt], fetch):
                     yield as_edit(Affine(own.artifact, own.layer))
 
-        fetch, seen = cache(self.fetch), dict[Tokens, Tensor]()
-        asked = [prompt for edits, prompt in calls if any(map(conditional, edits))]
-        if asked := [prompt for prompt in asked if len(prompt) < self.network.context]:
+        fetch = cache(self.fetch)
+        seen: dict[Tokens, Tensor] = {}
+        asked = [
+            prompt
+            for edits, prompt in calls
+            if any(map(conditional, edits)) and len(prompt) < self.network.context
+        ]
+        if asked:
             with self.reading(asked) as states:
                 seen = {state.tokens: state.residual for state in states}
-        return [tuple(settled(edits, prompt)) for edits, prompt in calls]
+        return [tuple(resolved(edits, prompt)) for edits, prompt in calls]
 
     def advance(self, sequences: Iterable[Tokens]) -> Iterator[Prefix]:
         """Each distinct sequence with its logits, by the quickest exact way."""
@@ -91,22 +98,22 @@ class Inside:
     ) -> Iterator[Iterator[State]]:
         """The state of each distinct sequence, in an order of its own."""
         anatomy = self.anatomy
-        seen: dict[tuple[int, int], Tensor] = {}
+        seen: dict[tuple[str, int], Tensor] = {}
 
-        def note(place: tuple[int, int], values: Tensor) -> Tensor:
+        def note(place: tuple[str, int], values: Tensor) -> Tensor:
             seen[place] = values[0, self.network.kept].float().cpu()
             return values
 
         def state(prefix: Prefix) -> State:
             residual, mixed = (
                 torch.stack([seen[kind, layer][prefix.index] for layer in range(anatomy.layers)])
-                for kind in (0, 1)
+                for kind in ("residual", "mixed")
             )
             return State(prefix.tokens, prefix.logits.cpu(), residual, mixed)
 
         watchers = chain(
-            (on_output(x, partial(note, (0, i))) for i, x in enumerate(anatomy.blocks)),
-            (on_input(x, partial(note, (1, i))) for i, x in enumerate(anatomy.projections)),
+            (on_output(x, partial(note, ("residual", i))) for i, x in enumerate(anatomy.blocks)),
+            (on_input(x, partial(note, ("mixed", i))) for i, x in enumerate(anatomy.projections)),
         )
         with torch.inference_mode(), self.editing(edits), hooked(watchers):
             try:
@@ -134,21 +141,21 @@ class Inside:
     ) -> list[Tokens]:
         """Each row replaces the last token's layer. Then come `then` and the greedy tokens."""
 
-        def go_on(decoder: Decoder, own: Tensor) -> list[Tokens]:
+        def decode(decoder: Decoder, own: Tensor) -> list[Tokens]:
             def patch(stream: Tensor) -> Tensor:
                 return torch.cat([stream[:, :-1], own[:, None].to(stream)], 1)
 
-            everyone = list(range(len(own)))
+            all_rows = list(range(len(own)))
             with on_output(self.anatomy.blocks[layer], patch):
-                decoder.step(everyone, [prompt[-1]] * len(own))
+                decoder.step(all_rows, [prompt[-1]] * len(own))
             for token in then:
-                decoder.step(everyone, [token] * len(own))
+                decoder.step(all_rows, [token] * len(own))
             written = [decoder.logits.argmax(-1).tolist()]
             while len(written) < count:
-                decoder.step(everyone, written[-1])
+                decoder.step(all_rows, written[-1])
                 written.append(decoder.logits.argmax(-1).tolist())
             return list(zip(*written, strict=True))
 
         if self.tree and len(prompt) + len(then) + count <= self.network.tree_limit:
-            return go_on(Batch(self.network, self.tree, [prompt[:-1]] * len(rows)), rows)
-        return [go_on(Alone(self.network, prompt[:-1]), row[None])[0] for row in rows]
+            return decode(BatchDecoder(self.network, self.tree, [prompt[:-1]] * len(rows)), rows)
+        return [decode(SingleDecoder(self.network, prompt[:-1]), row[None])[0] for row in rows]

@@ -4,6 +4,7 @@ import json
 import re
 from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
 from importlib.resources import files
 from typing import Any
 
@@ -13,14 +14,15 @@ from transformers import AutoTokenizer
 from paribus.errors import InputError
 from paribus.models.local.source import Source
 from paribus.models.local.vocabulary import Tokens, Vocabulary
-from paribus.models.local.worker import gist, quiet
+from paribus.models.local.worker import first_line, quiet
+from paribus.models.reasoning import REASONING_TAG
 from paribus.records import Request, Text, Tool
 
 # Some templates print today's date, and one request must mean one prompt on any day.
 _TODAY = datetime(2026, 1, 1)
 _NOW = re.compile(r"""strftime_now\(\s*(["'])(.*?)\1\s*\)""")
 _NOT_SWITCHES = {"messages", "tools", "add_generation_prompt", "raise_exception", "strftime_now"}
-_OPEN_REASONING = re.compile(r"<(think|thinking|reasoning)>\s*\Z")
+_OPEN_REASONING = re.compile(rf"<{REASONING_TAG}>\s*\Z")
 _GENERATION_TAG = re.compile(r"{%-?\s*(end)?generation\s*-?%}")
 _ARGUMENTS = {"paribus_placeholder": 0}
 
@@ -50,7 +52,7 @@ class Chat:
                 raise ValueError("its vocabulary is missing")
         except Exception as error:
             raise InputError(
-                f'Model "{source.spec}": its tokenizer cannot be loaded: {gist(error)}. '
+                f'Model "{source.spec}": its tokenizer cannot be loaded: {first_line(error)}. '
                 "Save a fast tokenizer (tokenizer.json) beside the weights."
             ) from error
         self.plain = not self.tokenizer.chat_template
@@ -64,7 +66,8 @@ class Chat:
             names = meta.find_undeclared_variables(tree)
         except (TemplateError, ValueError) as error:
             raise InputError(
-                f'Model "{source.spec}": its chat template is broken: {gist(error)}. Correct it.'
+                f'Model "{source.spec}": its chat template is broken: {first_line(error)}. '
+                "Correct it."
             ) from error
         self.switches = {name for name in names - _NOT_SWITCHES if not name.endswith("_token")}
 
@@ -83,16 +86,14 @@ class Chat:
             text = self._render(messages, switches, add_generation_prompt=True)
         opened = match[0] if (match := _OPEN_REASONING.search(text)) else ""
         if opened and not isinstance(request.form, Text):
-            mend = "Pass --param enable_thinking=false, or ask" if self._can_stop() else "Ask"
+            can_stop = "enable_thinking" in self.switches
+            hint = "Pass --param enable_thinking=false, or ask" if can_stop else "Ask"
             raise InputError(
                 f'Model "{self._spec}" begins every reply by reasoning, so the start of its reply '
-                f"is neither an option nor JSON. {mend} for text with --readout sample."
+                f"is neither an option nor JSON. {hint} for text with --readout sample."
             )
         trimmed = text.rstrip(" ")
         return Prompt(self.vocabulary.prompt(trimmed, mark), text[len(trimmed) :], opened)
-
-    def _can_stop(self) -> bool:
-        return "enable_thinking" in self.switches
 
     def _render(self, messages: list[dict[str, Any]], switches: dict[str, Any], **how: Any) -> str:
         try:
@@ -105,10 +106,10 @@ class Chat:
             )
         except (TemplateError, TypeError, ValueError) as error:
             roles = [message["role"] for message in messages]
-            mend = "Move the system message into the first user turn"
+            hint = "Move the system message into the first user turn"
             raise InputError(
                 f'Model "{self._spec}": its chat template rejects the turns [{", ".join(roles)}]: '
-                f"{gist(error)}. {mend if 'system' in roles else 'Change them'}, "
+                f"{first_line(error)}. {hint if 'system' in roles else 'Change them'}, "
                 "or use another model."
             ) from error
 
@@ -137,9 +138,8 @@ class Chat:
         answer = {"role": "assistant", "content": "", "tool_calls": [call]}
         text = self._render([*messages, answer], switches, tools=tools)
         head, found, _ = text.rpartition(json.dumps(_ARGUMENTS))
-        if not found or self._render(messages, switches, tools=tools) == self._render(
-            messages, switches
-        ):
+        render = partial(self._render, messages, switches)
+        if not found or render(tools=tools) == render():
             raise InputError(
                 f'Model "{self._spec}": its chat template has no tool calls with JSON arguments. '
                 "Ask for JSON instead, or use another model."

@@ -45,7 +45,7 @@ class _RowsLayer(DynamicLayer):  # type: ignore[no-untyped-call]
         return self.used
 
 
-class Batch:
+class BatchDecoder:
     """Prompts are read through the prefix tree, and then go on side by side."""
 
     def __init__(self, network: Network, tree: PrefixTree, prompts: Sequence[Tokens]) -> None:
@@ -102,7 +102,7 @@ class Batch:
             layer.states = [states[:count] for states in layer.states]
 
 
-class Alone:
+class SingleDecoder:
     """One prompt, with whatever cache its architecture keeps."""
 
     def __init__(self, network: Network, prompt: Tokens) -> None:
@@ -130,7 +130,7 @@ def verified_tree(network: Network) -> PrefixTree | None:
     prompts, last = [(5, 6, *[7] * (length - 2)), (5, 6, 12)], 13
     try:
         tree = PrefixTree(network)
-        batch = Batch(network, tree, prompts)
+        batch = BatchDecoder(network, tree, prompts)
         first = batch.logits[1]
         batch.step([0, 1], [last, last])
     except (AttributeError, IndexError, KeyError, RuntimeError, TypeError, ValueError):

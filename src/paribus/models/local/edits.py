@@ -114,7 +114,9 @@ class Affine(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True
     threshold: float | None = None
 
     def hooks(self, anatomy: Anatomy, fetch: Fetch) -> Iterator[RemovableHandle]:
-        assert self.threshold is None, "Inside.settle decides a condition for each prompt."
+        assert self.threshold is None, (
+            "Inside.resolve_conditions decides a condition for each prompt."
+        )
         down = _tensor(fetch, self.artifact, "down", anatomy.width)
         bias, up = (_tensor(fetch, self.artifact, name, down.shape[1]) for name in ("bias", "up"))
 

@@ -14,7 +14,7 @@ from paribus.errors import InputError
 from paribus.models.local.grammar import Matchers
 from paribus.models.local.vocabulary import Tokens
 
-_MOST_ROUTES = 5000
+_MAX_ROUTES = 5000
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ def find_routes(matchers: Matchers, grammar: str, values: Sequence[str]) -> tupl
         matcher.consume_tokens(list(written))
         bias = np.frombuffer(matcher.compute_logit_bias(), dtype=np.uint8)
         allowed = tuple(np.flatnonzero(bias).tolist())
-        if matcher.is_error() or len(routes) + len(ahead) + len(allowed) > _MOST_ROUTES:
+        if matcher.is_error() or len(routes) + len(ahead) + len(allowed) > _MAX_ROUTES:
             raise InputError(
                 "The schema allows too many ways to write its first property to add them up. "
                 "Make that property required and its values short, or use --readout sample."

@@ -26,7 +26,7 @@ class Draft:
     chat: Chat
     prompt: Prompt
     sampler: Sampler
-    budget: int
+    max_tokens: int
     stops: Collection[int]
     matcher: LLMatcher | None
     written: list[int] = field(default_factory=list)
@@ -48,7 +48,7 @@ class Draft:
             self.ending = f"The schema could not be enforced: {self.matcher.get_error()[:200]}"
         elif self._is_whole():
             self.ending = "stop"
-        elif len(self.written) >= self.budget:
+        elif len(self.written) >= self.max_tokens:
             self.ending = "length"
 
     def _is_whole(self) -> bool:
@@ -77,7 +77,7 @@ class Draft:
         return Reply(status, text, reasoning, detail=self.ending, usage=usage)
 
 
-def write(decoder: Decoder, drafts: Sequence[Draft]) -> None:
+def generate(decoder: Decoder, drafts: Sequence[Draft]) -> None:
     """Finish the drafts, one for each of the decoder's rows. A finished row leaves the batch."""
     while True:
         for draft, logits in zip(drafts, decoder.logits.cpu(), strict=True):

@@ -9,11 +9,11 @@ from llguidance import LLMatcher
 from llguidance.hf import from_tokenizer
 
 from paribus.errors import InputError
-from paribus.models.local.worker import gist
+from paribus.models.local.worker import first_line
 
 ITEM_SEPARATOR = ", "
 KEY_SEPARATOR = ": "
-# One layout only: given free whitespace, a small model writes newlines until its budget ends.
+# One layout only: given free whitespace, a small model writes newlines up to its cap.
 _LAYOUT = {
     "item_separator": ITEM_SEPARATOR,
     "key_separator": KEY_SEPARATOR,
@@ -32,9 +32,8 @@ def _compile(schema: str, lead: str) -> str:
     grammar = LLMatcher.grammar_from_lark(f"start: {start}\nvalue: %json {schema}")
     failed, messages = LLMatcher.validate_grammar_with_warnings(grammar)
     if failed:
-        raise InputError(
-            f"The JSON schema cannot be enforced: {gist(ValueError(messages[0]))}. Simplify it."
-        )
+        cause = first_line(ValueError(messages[0]))
+        raise InputError(f"The JSON schema cannot be enforced: {cause}. Simplify it.")
     return grammar
 
 
@@ -46,7 +45,7 @@ class Matchers:
             self._tokenizer = from_tokenizer(tokenizer, eos_token=min(stops, default=None))
         except ValueError as error:
             raise InputError(
-                f'Model "{spec}": JSON cannot be enforced with its tokenizer: {gist(error)}. '
+                f'Model "{spec}": JSON cannot be enforced with its tokenizer: {first_line(error)}. '
                 "Ask for text instead."
             ) from error
 

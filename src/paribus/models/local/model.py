@@ -16,15 +16,15 @@ from paribus.errors import InputError, RunError
 from paribus.models.local import hardware
 from paribus.models.local.activations import Inside
 from paribus.models.local.chat import Chat, Prompt
-from paribus.models.local.decoding import Alone, Batch, verified_tree
+from paribus.models.local.decoding import BatchDecoder, SingleDecoder, verified_tree
 from paribus.models.local.edits import Tensors, parse
-from paribus.models.local.generation import NOT_FINITE, Draft, write
+from paribus.models.local.generation import NOT_FINITE, Draft, generate
 from paribus.models.local.grammar import Matchers, grammar_for
 from paribus.models.local.network import Network
-from paribus.models.local.options import Spellings, enforce, spell
 from paribus.models.local.prefixes import PrefixTree
-from paribus.models.local.sampling import Sampler, check_sampling, settle
+from paribus.models.local.sampling import Sampler, check_sampling, resolve_settings
 from paribus.models.local.source import locate
+from paribus.models.local.spellings import Spellings, enforce, spell
 from paribus.models.local.vocabulary import Tokens, Vocabulary
 from paribus.models.local.worker import Worker, quiet
 from paribus.records import Json, Options, Reply, Request, Sampling, Tool, Usage, call_key, digest
@@ -52,13 +52,13 @@ class LocalModel:
         ends = [*(ends if isinstance(ends, list) else [ends]), self._chat.tokenizer.eos_token_id]
         self._stops = {token for token in ends if token is not None}
         self.fingerprint = digest("hf", BACKEND_VERSION, source.identity(), str(self._dtype))
-        self.greedy = settle(Sampling(), self._config).temperature == 0
+        self.greedy = resolve_settings(Sampling(), self._config).temperature == 0
         self.batch_size = hardware.batch_size(gpu=self.device.type == "cuda")
-        self._most_rows = self.batch_size
+        self._max_rows = self.batch_size
         self._worker = Worker()
         self._network: Network | None = None
         self._tree: PrefixTree | None = None
-        self._spelt = lru_cache(maxsize=1024)(self._spell)
+        self._spell_cached = lru_cache(maxsize=1024)(self._spell)
         self._artifacts: Callable[[str, str], Tensors] | None = None
         self.supplied: dict[str, Tensors] = {}
         """Artifacts by id that come from outside any study."""
@@ -108,7 +108,7 @@ class LocalModel:
         prompt = self._prompt(request)
         if not isinstance(request.form, Options):
             return prompt.tokens, []
-        spellings = self._spelt(msgspec.json.encode(request.form), prompt.lead)
+        spellings = self._spellings(request.form, prompt)
         return prompt.tokens + spellings.given, [
             tuple({tokens[0] for tokens, owner in spellings.owners.items() if owner == label})
             for label in range(spellings.labels)
@@ -133,10 +133,13 @@ class LocalModel:
         check_sampling(request.sampling, self._chat.switches, self.name)
         prompt = self._chat.prompt(request)
         if isinstance(request.form, Options):
-            self._spelt(msgspec.json.encode(request.form), prompt.lead)
+            self._spellings(request.form, prompt)
         elif isinstance(request.form, Json | Tool):
             grammar_for(request.form.schema, prompt.lead)
         return prompt
+
+    def _spellings(self, form: Options, prompt: Prompt) -> Spellings:
+        return self._spell_cached(msgspec.json.encode(form), prompt.lead)
 
     def _spell(self, form: bytes, lead: str) -> Spellings:
         options = msgspec.json.decode(form, type=Options)
@@ -157,7 +160,7 @@ class LocalModel:
         return self._network
 
     def _release(self) -> None:
-        """Give back all that was held for calls."""
+        """Free all that was held for calls. On a cluster that is more than the weights."""
         self._unload()
 
     def _unload(self) -> None:
@@ -178,7 +181,7 @@ class LocalModel:
         if calls and self._network is None:
             self._source.fetch_weights(self._worker.checkpoint)
         replies: list[Reply] = []
-        while part := calls[len(replies) : len(replies) + self._most_rows]:
+        while part := calls[len(replies) : len(replies) + self._max_rows]:
             try:
                 with quiet():
                     replies += self._answer(self._load(), part)
@@ -197,7 +200,7 @@ class LocalModel:
                 f'Model "{self.name}" does not fit in the memory of {self.device}. Free some, or '
                 "use a smaller model, another PARIBUS_DEVICE or PARIBUS_DTYPE=bfloat16."
             )
-        self._most_rows = rows // 2
+        self._max_rows = rows // 2
         if self._tree:
             self._tree.chunk = max(32, self._tree.chunk // 2)
             self._tree.reset(self._tree.capacity // 2)
@@ -208,7 +211,9 @@ class LocalModel:
         """Requests share a pass only if they share their edits."""
         groups: dict[str, list[int]] = defaultdict(list)
         inside = self._inside(network)
-        edits = inside.settle([(request.edits, prompt.tokens) for request, prompt in calls])
+        edits = inside.resolve_conditions(
+            [(request.edits, prompt.tokens) for request, prompt in calls]
+        )
         for index, own in enumerate(edits):
             groups[digest(own)].append(index)
         replies: dict[int, Reply] = {}
@@ -225,7 +230,7 @@ class LocalModel:
         for index, (request, prompt) in enumerate(calls):
             needed = len(prompt.tokens) + 1
             if isinstance(request.form, Options):
-                spellings = self._spelt(msgspec.json.encode(request.form), prompt.lead)
+                spellings = self._spellings(request.form, prompt)
                 needed += spellings.longest - 1
             if needed > network.context:
                 detail = f"It needs {needed} tokens, and the model's context is {network.context}."
@@ -234,12 +239,16 @@ class LocalModel:
                 readouts[index] = prompt.tokens, spellings
             else:
                 drafts[index] = self._draft(network, request, prompt)
-        replies.update(zip(readouts, self._read(network, list(readouts.values())), strict=True))
-        self._write(network, list(drafts.values()))
+        replies.update(
+            zip(readouts, self._read_options(network, list(readouts.values())), strict=True)
+        )
+        self._generate(network, list(drafts.values()))
         replies.update((index, draft.reply()) for index, draft in drafts.items())
         return [replies[index] for index in range(len(calls))]
 
-    def _read(self, network: Network, readouts: list[tuple[Tokens, Spellings]]) -> Iterator[Reply]:
+    def _read_options(
+        self, network: Network, readouts: list[tuple[Tokens, Spellings]]
+    ) -> Iterator[Reply]:
         log_p: dict[Tokens, dict[int, float]] = defaultdict(dict)
         for prompt, spellings in readouts:
             for context, token in spellings.steps(prompt):
@@ -260,23 +269,25 @@ class LocalModel:
         matcher = None
         if isinstance(request.form, Json | Tool):
             matcher = self._matchers.start(grammar_for(request.form.schema, prompt.lead))
-        settings = settle(request.sampling, self._config)
+        settings = resolve_settings(request.sampling, self._config)
         sampler = Sampler(settings, prompt.seed)
-        budget = min(settings.max_tokens, network.context - len(prompt.tokens))
-        return Draft(self._chat, prompt, sampler, budget, self._stops, matcher)
+        max_tokens = min(settings.max_tokens, network.context - len(prompt.tokens))
+        return Draft(self._chat, prompt, sampler, max_tokens, self._stops, matcher)
 
-    def _write(self, network: Network, drafts: list[Draft]) -> None:
+    def _generate(self, network: Network, drafts: list[Draft]) -> None:
         together = []
         for draft in drafts:
             length = len(draft.prompt.tokens)
-            fits = length <= network.tree_limit and length + draft.budget <= network.batch_limit
+            fits = length <= network.tree_limit and length + draft.max_tokens <= network.batch_limit
             if self._tree and fits:
                 together.append(draft)
             else:
-                write(Alone(network, draft.prompt.tokens), [draft])
+                generate(SingleDecoder(network, draft.prompt.tokens), [draft])
         together.sort(key=lambda draft: len(draft.prompt.tokens), reverse=True)
         while together and self._tree:
-            longest = len(together[0].prompt.tokens) + max(draft.budget for draft in together)
+            longest = len(together[0].prompt.tokens) + max(draft.max_tokens for draft in together)
             rows = max(1, _DECODING_BYTES[self.device.type] // (longest * network.bytes_per_token))
             group, together = together[:rows], together[rows:]
-            write(Batch(network, self._tree, [draft.prompt.tokens for draft in group]), group)
+            generate(
+                BatchDecoder(network, self._tree, [draft.prompt.tokens for draft in group]), group
+            )

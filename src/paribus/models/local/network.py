@@ -13,7 +13,7 @@ from paribus.errors import InputError
 from paribus.models.local.attention import Band, banded
 from paribus.models.local.hardware import is_out_of_memory
 from paribus.models.local.source import Source
-from paribus.models.local.worker import gist, quiet
+from paribus.models.local.worker import first_line, quiet
 
 _CONTEXT_NAMES = ("max_position_embeddings", "n_positions", "max_seq_len", "seq_length")
 _ATTENTION = {"full_attention", "sliding_attention", "chunked_attention"}
@@ -40,14 +40,13 @@ class Network:
                 for layer in part:
                     layer.register_forward_pre_hook(checkpoint)
 
-        config = self.module.config.get_text_config(decoder=True)
-        self.config = config
-        self.context = _least(*(getattr(config, name, None) for name in _CONTEXT_NAMES))
-        self.batch_limit = _least(
+        self.config = config = self.module.config.get_text_config(decoder=True)
+        self.context = _min_limit(*(getattr(config, name, None) for name in _CONTEXT_NAMES))
+        self.batch_limit = _min_limit(
             _rope_limit(config), getattr(config, "attention_chunk_size", None)
         )
         """Past this length, a row's result would depend on the other rows of its batch."""
-        self.tree_limit = _least(self.batch_limit, getattr(config, "sliding_window", None))
+        self.tree_limit = _min_limit(self.batch_limit, getattr(config, "sliding_window", None))
         """Past this length, some layer does not see the whole prefix."""
         kinds = set(getattr(config, "layer_types", None) or ())
         if not (self.module.is_backend_compatible() and kinds <= _ATTENTION):
@@ -103,7 +102,7 @@ def _load(source: Source, dtype: torch.dtype) -> Any:
         if is_out_of_memory(error):
             raise
         raise InputError(
-            f'Model "{source.spec}": its weights cannot be loaded: {gist(error)}. '
+            f'Model "{source.spec}": its weights cannot be loaded: {first_line(error)}. '
             f"Restore the files in {source.folder}."
         ) from error
     module, report = loaded
@@ -116,7 +115,7 @@ def _load(source: Source, dtype: torch.dtype) -> Any:
     return module
 
 
-def _least(*limits: int | None) -> int:
+def _min_limit(*limits: int | None) -> int:
     return min((limit for limit in limits if limit and limit > 0), default=sys.maxsize)
 
 

@@ -19,7 +19,7 @@ from paribus.models.local.network import Network
 from paribus.models.local.vocabulary import Tokens
 
 _POOL_BYTES = 1 << 30
-_MOST_SLOTS = 1 << 15
+_MAX_SLOTS = 1 << 15
 
 
 @dataclass(frozen=True)
@@ -72,7 +72,7 @@ class PrefixTree:
         """Tokens put through the network so far."""
         self.variant = ""
         """Names the edits in force. Each variant has a root of its own, and shares no node."""
-        self.reset(min(_POOL_BYTES // network.bytes_per_token, _MOST_SLOTS))
+        self.reset(min(_POOL_BYTES // network.bytes_per_token, _MAX_SLOTS))
 
     def reset(self, capacity: int) -> None:
         self.capacity = capacity

@@ -37,15 +37,14 @@ class Settings:
     repetition_penalty: float = 1.0
 
 
-def settle(sampling: Sampling, config: Mapping[str, Any]) -> Settings:
+def resolve_settings(sampling: Sampling, config: Mapping[str, Any]) -> Settings:
     """The request's settings, over those of the model's generation config."""
-    asked = {"temperature": sampling.temperature, "max_tokens": sampling.max_tokens}
     values: dict[str, Any] = {"temperature": 1.0}
     values |= {k: config[k] for k in ("temperature", *_PARAMS) if config.get(k) is not None}
     if not config.get("do_sample"):
         values["temperature"] = 0.0
     values |= {k: v for k, v in sampling.params.items() if k in _PARAMS}
-    values |= {k: v for k, v in asked.items() if v is not None}
+    values |= _given(sampling)
     values.pop("seed", None)  # It acts through the call's key.
     return Settings(**values)
 
@@ -58,10 +57,7 @@ def check_sampling(sampling: Sampling, switches: Collection[str], spec: str) -> 
         # To a template, the word "false" is true.
         if name in switches and isinstance(value, str) and value.lower() in ("true", "false"):
             raise InputError(f'Model "{spec}": {name} is the text "{value}". Give it as a boolean.')
-    asked = {"temperature": sampling.temperature, "max_tokens": sampling.max_tokens}
-    for name, value in (
-        {k: v for k, v in asked.items() if v is not None} | sampling.params
-    ).items():
+    for name, value in (_given(sampling) | sampling.params).items():
         if name not in _RULES:
             continue
         holds, wanted = _RULES[name]
@@ -69,10 +65,15 @@ def check_sampling(sampling: Sampling, switches: Collection[str], spec: str) -> 
             raise InputError(f'Model "{spec}": {name} is {value!r}. Make it {wanted}.')
 
 
+def _given(sampling: Sampling) -> dict[str, Any]:
+    named = {"temperature": sampling.temperature, "max_tokens": sampling.max_tokens}
+    return {name: value for name, value in named.items() if value is not None}
+
+
 class Sampler:
-    def __init__(self, settings: Settings, key: bytes) -> None:
+    def __init__(self, settings: Settings, seed: bytes) -> None:
         self._settings = settings
-        self._random = np.random.default_rng(int.from_bytes(key))
+        self._random = np.random.default_rng(int.from_bytes(seed))
         self._filters: list[Any] = []
         if settings.top_k > 0:
             self._filters.append(TopKLogitsWarper(int(settings.top_k)))

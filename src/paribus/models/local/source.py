@@ -15,7 +15,7 @@ from huggingface_hub.utils.tqdm import tqdm
 from transformers.models.auto.modeling_auto import MODEL_FOR_CAUSAL_LM_MAPPING_NAMES
 
 from paribus.errors import InputError, RunError
-from paribus.models.local.worker import gist
+from paribus.models.local.worker import first_line
 from paribus.records import digest
 
 _SETTINGS = (
@@ -60,14 +60,16 @@ class Source:
         try:
             content = json.loads(path.read_bytes())
         except (OSError, ValueError) as error:
-            raise InputError(f"{path} cannot be read: {gist(error)}. Restore the file.") from error
+            raise InputError(
+                f"{path} cannot be read: {first_line(error)}. Restore the file."
+            ) from error
         if not isinstance(content, dict):
             raise InputError(f"{path} does not hold a JSON object. Restore the file.")
         return content
 
     def fetch_weights(self, checkpoint: Callable[[], None]) -> None:
         """Download the weights of the commit that was opened, unless they are here."""
-        if self.repository is None or self._has_weights():
+        if self.repository is None or self.has_weights():
             return
 
         class Progress(tqdm):
@@ -78,13 +80,13 @@ class Source:
         for pattern in _WEIGHTS:
             options = {"revision": self.folder.name, "tqdm_class": Progress}
             _download(self.spec, self.repository, [pattern], **options)
-            if self._has_weights():
+            if self.has_weights():
                 return
         raise InputError(
             f'Model "{self.spec}" has no safetensors or PyTorch weights. Pick another.'
         )
 
-    def _has_weights(self) -> bool:
+    def has_weights(self) -> bool:
         for name in ("model.safetensors", "pytorch_model.bin"):
             shards = set(self.settings(f"{name}.index.json").get("weight_map", {}).values())
             if all((self.folder / shard).is_file() for shard in shards or {name}):
@@ -109,7 +111,7 @@ def locate(name: str, spec: str, commit: str | None = None) -> Source:
     else:
         source = Source(spec, _cached(name) or _download(spec, name, _SETTINGS), name)
     _require_causal(source)
-    if source.repository is None and not source._has_weights():
+    if source.repository is None and not source.has_weights():
         raise InputError(
             f'Model "{spec}": the folder lacks model.safetensors or one of its shards. '
             "Save the model there with save_pretrained."
@@ -155,7 +157,7 @@ def _download(spec: str, name: str, patterns: Sequence[str], **options: Any) -> 
                 "cannot be reached. Check the name and the connection."
             ) from error
         raise RunError(
-            f'Model "{spec}" could not be downloaded: {gist(error)}. '
+            f'Model "{spec}" could not be downloaded: {first_line(error)}. '
             "Check the connection and the free disk space, then run the same command again."
         ) from error
 

@@ -7,10 +7,12 @@ from typing import Any, TypeAlias
 
 from tokenizers import Tokenizer
 
+from paribus.models.reasoning import REASONING_TAG
+
 Tokens: TypeAlias = tuple[int, ...]
 
 _ANCHORS = ("\n", "|", "0", "\x02")
-_REASONING_TAG = re.compile(r"</?(think|thinking|reasoning)>")
+_REASONING_TOKEN = re.compile(rf"</?{REASONING_TAG}>")
 
 
 class Vocabulary:
@@ -20,7 +22,7 @@ class Vocabulary:
         self._backend.no_padding()
         added = self._backend.get_added_tokens_decoder()
         self._special = {index: token.content for index, token in added.items() if token.special}
-        self._hidden = {i for i, text in self._special.items() if not _REASONING_TAG.match(text)}
+        self._hidden = {i for i, text in self._special.items() if not _REASONING_TOKEN.match(text)}
         names = "|".join(map(re.escape, self._special.values()))
         self._special_start = re.compile(f"(?={names})." if names else "(?!)", re.DOTALL)
         bos = tokenizer.bos_token_id

@@ -65,7 +65,7 @@ def quiet() -> Iterator[None]:
             hf_logging.enable_progress_bar()  # type: ignore[no-untyped-call]
 
 
-def gist(error: BaseException) -> str:
+def first_line(error: BaseException) -> str:
     """A library's error in one line, to be quoted inside ours."""
     lines = str(error).strip().splitlines()
     return lines[0][:240].rstrip(". ") if lines else type(error).__name__

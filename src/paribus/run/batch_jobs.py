@@ -1,4 +1,4 @@
-"""Sends calls as a provider's batch jobs, and sees those jobs through whatever happens to us."""
+"""Sends calls as a provider's batch jobs, and takes those jobs up again after a kill."""
 
 import asyncio
 import time
@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from uuid import uuid4
 
 from paribus.errors import InputError, RunError, warn
-from paribus.models.remote import Batches, IgnoredFormError, QueueFullError
+from paribus.models.remote import BatchProvider, IgnoredFormError, QueueFullError
 from paribus.records import Model, Reply, Request
 from paribus.run.budget import Budget, Reservation
 from paribus.run.runner import is_suspect
@@ -14,9 +14,9 @@ from paribus.store.calls import Call, CallLog
 from paribus.store.ledger import BatchJob
 
 FIRST_POLL, LONGEST_POLL = 0.2, 60.0
-ROUND_CALLS = 200_000
+MAX_ROUND_CALLS = 200_000
 """A round's requests are held in memory, so a larger run takes more rounds."""
-LEAST_ROUND = 100
+MIN_ROUND_CALLS = 100
 _NO_RESULT = Reply("error", detail="the batch job gave no result for this call")
 
 
@@ -29,7 +29,7 @@ class Batcher:
         self._log, self._budget, self._tick = log, budget, tick
         self._models = {model.fingerprint: model for model in models.values()}
         self.failed: set[bytes] = set()
-        self.round_calls = ROUND_CALLS
+        self.round_calls = MAX_ROUND_CALLS
 
     def open_jobs(self) -> list[BatchJob]:
         jobs = self._log.ledger.jobs()
@@ -41,27 +41,26 @@ class Batcher:
         left = self._budget.left
         for key, request in wanted.items():
             reservation = self._budget.quote(model, key, request)
-            if reservation.max_cost and (left := left - reservation.max_cost) < 0:
+            left -= reservation.max_cost
+            if reservation.max_cost and left < 0:
                 break
             reservations[key.hex()] = reservation
         provider = self._provider(model.fingerprint)
-        for part in provider.split(
-            {key: reservation.sent for key, reservation in reservations.items()}
-        ):
+        requests = {key: reservation.sent for key, reservation in reservations.items()}
+        for part in provider.split(requests):
             await self._start(provider, part, [reservations[key] for key in part])
         return len(reservations)
 
     async def _start(
-        self, provider: Batches, part: dict[str, Request], reservations: Sequence[Reservation]
+        self, provider: BatchProvider, part: dict[str, Request], reservations: Sequence[Reservation]
     ) -> None:
         max_cost = sum(reservation.max_cost for reservation in reservations)
         cap = next((reservation.cap for reservation in reservations if reservation.cap), None)
         job = BatchJob(uuid4().hex, provider.fingerprint, None, "open", time.time(), max_cost, cap)
+        requests = {reservation.key.hex(): reservation.request for reservation in reservations}
         # The intent comes first, so that a kill before the id is heard leaves a trail to the job.
         with self._log.transaction(durable=True):
-            self._log.ledger.add_job(
-                job, {reservation.key.hex(): reservation.request for reservation in reservations}
-            )
+            self._log.ledger.add_job(job, requests)
         self._budget.in_jobs += max_cost
         try:
             self._update(job._replace(id=await provider.submit(part, job.tag)))
@@ -73,10 +72,10 @@ class Batcher:
         """Wait for every open job of these models, and store the replies."""
         for job in self.open_jobs():
             if job.id is None:
-                await self._trace(job)
+                await self._recover_id(job)
         wait = FIRST_POLL
         while jobs := self.open_jobs():
-            counts = [await self._check(job) for job in jobs]
+            counts = [await self._poll(job) for job in jobs]
             if self.open_jobs():
                 done, total = map(sum, zip(*counts, strict=True))
                 self._budget.awaited = f"{done:,} of {total:,} calls done in batch jobs"
@@ -85,7 +84,7 @@ class Batcher:
                 wait = min(1.5 * wait, LONGEST_POLL)
         self._budget.awaited = ""
 
-    async def _trace(self, job: BatchJob) -> None:
+    async def _recover_id(self, job: BatchJob) -> None:
         provider, size = self._provider(job.model), len(self._log.ledger.job_requests(job))
         known = {other.id for other in self._log.ledger.jobs()}
         try:
@@ -104,7 +103,7 @@ class Batcher:
         )
         return self._close(job, lost=True)
 
-    async def _check(self, job: BatchJob) -> tuple[int, int]:
+    async def _poll(self, job: BatchJob) -> tuple[int, int]:
         assert job.id
         provider = self._provider(job.model)
         try:
@@ -115,9 +114,9 @@ class Batcher:
             replies = await provider.collect(job.id, requests)
         except QueueFullError:
             self._close(job)
-            if len(requests) <= LEAST_ROUND:
+            if len(requests) <= MIN_ROUND_CALLS:
                 raise
-            self.round_calls = min(self.round_calls, max(len(requests) // 2, LEAST_ROUND))
+            self.round_calls = min(self.round_calls, max(len(requests) // 2, MIN_ROUND_CALLS))
             return 0, 0
         except InputError as error:
             await provider.close()
@@ -130,10 +129,10 @@ class Batcher:
                 f"Batch job {job.id} was not found. Use the key that started it; if it is missing "
                 f"again, the same command gives it up. {error}"
             ) from None
-        self._keep(job, requests, replies)
+        self._store_replies(job, requests, replies)
         return progress.total, progress.total
 
-    def _keep(
+    def _store_replies(
         self, job: BatchJob, requests: Mapping[str, Request], replies: Mapping[str, Reply]
     ) -> None:
         calls: list[Call] = []
@@ -161,12 +160,13 @@ class Batcher:
         model = self._models[job.model]
         reservation = self._budget.quote(model, key, request)
         uncapped = self._provider(job.model).reply_cap(request) is None
-        max_cost, cap = reservation.max_cost or job.max_cost / size, job.cap if uncapped else None
+        max_cost = reservation.max_cost or job.max_cost / size
+        cap = job.cap if uncapped else None
         return reservation._replace(max_cost=max_cost, cap=cap, batch=True)
 
-    def _provider(self, fingerprint: str) -> Batches:
+    def _provider(self, fingerprint: str) -> BatchProvider:
         model = self._models[fingerprint]
-        assert isinstance(model, Batches)
+        assert isinstance(model, BatchProvider)
         return model
 
     def _update(self, job: BatchJob) -> None:
@@ -175,7 +175,8 @@ class Batcher:
 
     def _close(self, job: BatchJob, *, lost: bool = False) -> None:
         self._budget.in_jobs -= job.max_cost
-        self._budget.charge_lost(job.model, job.max_cost if lost else 0)
+        if lost:
+            self._budget.charge_lost(job.model, job.max_cost)
         with self._log.transaction():
             self._budget.store()
             self._log.ledger.update_job(job._replace(state="closed"))

@@ -6,7 +6,7 @@ import time
 import pytest
 
 import paribus
-from paribus.run import batching, pages
+from paribus.run import batch_jobs, pages
 from tests.support.hosted import spec_on
 from tests.support.mock_batches import MockJob
 from tests.support.simulate import command, write
@@ -40,7 +40,7 @@ def test_a_judge_with_no_batch_jobs_is_called_as_usual(server, hosted_run):
 
 
 def test_a_large_run_takes_more_rounds_and_no_call_twice(server, hosted_run, monkeypatch):
-    monkeypatch.setattr(batching, "ROUND_CALLS", 30)
+    monkeypatch.setattr(batch_jobs, "MAX_ROUND_CALLS", 30)
     assert sum(hosted_run(batch=True).statuses.values()) == 80
     assert (max(sizes(server)), sum(sizes(server))) == (30, 120)
 
@@ -68,7 +68,7 @@ def test_a_failed_job_gives_its_reason_and_is_not_polled_again(server, hosted_ru
 
 
 def test_jobs_shrink_until_the_accounts_queue_takes_them(server, hosted_run, monkeypatch):
-    monkeypatch.setattr(batching, "LEAST_ROUND", 10)
+    monkeypatch.setattr(batch_jobs, "MIN_ROUND_CALLS", 10)
     server.batches.failure = lambda job: "Enqueued token limit reached"
     with pytest.raises(paribus.RunError, match="queue is full"):
         hosted_run(batch=True)

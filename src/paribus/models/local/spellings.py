@@ -139,4 +139,4 @@ def _json_texts(
         else:
             texts.append((written, owner))
     quoted = all(isinstance(value, str) for value in values.values())
-    return opening + '"' * quoted, wholes, texts
+    return opening + ('"' if quoted else ""), wholes, texts

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 import pytest
 
 from paribus.errors import InputError
-from paribus.models.local.options import spell
+from paribus.models.local.spellings import spell
 from paribus.models.local.vocabulary import Vocabulary
 from paribus.records import Json, Options, Sampling
 from tests.support.tiny_models import TURNS, Plain, answers, ask, opened, save_tiny, tiny_tokenizer

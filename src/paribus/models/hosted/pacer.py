@@ -18,10 +18,10 @@ class Pacer:
         tokens_per_minute: float | None = None,
     ) -> None:
         self.window = float(concurrency)
-        self._most = concurrency
+        self._max_window = concurrency
         self._per_request = 60 / requests_per_minute if requests_per_minute else 0.0
         self._per_token = 60 / tokens_per_minute if tokens_per_minute else 0.0
-        self._inside = 0
+        self._in_flight = 0
         self._waiting: deque[asyncio.Future[None]] = deque()
         self._limits = 0
         self._cut_at = self._held_until = self._next_request = self._next_token = float("-inf")
@@ -32,8 +32,8 @@ class Pacer:
 
     async def enter(self) -> None:
         """Take a place in the window. A call keeps its place while it waits to try again."""
-        if self._inside < int(self.window):
-            self._inside += 1
+        if self._in_flight < int(self.window):
+            self._in_flight += 1
             return
         turn = asyncio.get_running_loop().create_future()
         self._waiting.append(turn)
@@ -45,14 +45,14 @@ class Pacer:
             raise
 
     def leave(self) -> None:
-        self._inside -= 1
+        self._in_flight -= 1
         self._admit()
 
     def _admit(self) -> None:
-        while self._waiting and self._inside < int(self.window):
+        while self._waiting and self._in_flight < int(self.window):
             turn = self._waiting.popleft()
             if not turn.done():
-                self._inside += 1
+                self._in_flight += 1
                 turn.set_result(None)
 
     def claim(self, tokens: int) -> float:
@@ -71,8 +71,8 @@ class Pacer:
 
     def succeeded(self) -> None:
         self._limits = 0
-        if self.window < self._most:
-            self.window = min(self.window + 1 / self.window, self._most)
+        if self.window < self._max_window:
+            self.window = min(self.window + 1 / self.window, self._max_window)
             self._admit()
 
     def limited(self, sent_at: float, wait: float) -> None:

@@ -37,13 +37,13 @@ def label_probabilities(
     start = whole.rfind(after_reasoning.encode()) if after_reasoning else 0
     if start < 0:
         raise UnreadableError("the tokens do not spell the reply")
-    held = form.schema is not None
+    has_schema = form.schema is not None
     head = _head(form)
     if not (opening := head.match(whole, start)):
         raise UnreadableError("the reply does not start with the schema's first property")
     # A schema forces what comes before the value, so its probability does not count.
-    first = opening.end() if held else start
-    spellings = _spellings(form.labels, held)
+    first = opening.end() if has_schema else start
+    spellings = _spellings(form.labels, has_schema)
 
     found = [0.0] * len(form.labels)
     weight, unresolved, unlisted, end = 1.0, 0.0, 0.0, 0
@@ -51,26 +51,26 @@ def label_probabilities(
         before, end = whole[start:end], end + len(piece)
         if end <= first:
             continue
-        onward, unlisted = 0.0, max(unlisted, weight * _most_unlisted(token))
-        for rival, probability, sampled in _rivals(token, piece):
-            if not (match := head.match(before + rival)):
+        onward, unlisted = 0.0, max(unlisted, weight * _max_unlisted(token))
+        for candidate, probability, sampled in _candidates(token, piece):
+            if not (match := head.match(before + candidate)):
                 continue
             value = match.string[match.end() :]
             fits = _fits(value, spellings)
-            if len(fits) == 1 and (held or _tells(value, spellings[fits[0]])):
+            if len(fits) == 1 and (has_schema or _is_decisive(value, spellings[fits[0]])):
                 found[fits[0]] += weight * probability
             elif fits and sampled:
                 onward = weight * probability
-            elif len(fits) > 1 and (value or held):
+            elif len(fits) > 1 and (value or has_schema):
                 unresolved += weight * probability
         if not (weight := onward):
             break
     return _checked(found, unresolved + weight, unlisted)
 
 
-def _most_unlisted(token: Token) -> float:
+def _max_unlisted(token: Token) -> float:
     """A token that is not listed is no likelier than the last that is, nor than what is left."""
-    listed = [_probability(rival) for rival in token.top_logprobs or ()]
+    listed = [_probability(candidate) for candidate in token.top_logprobs or ()]
     return min([*listed, 1 - sum(listed)])
 
 
@@ -93,8 +93,8 @@ def _head(form: Options) -> re.Pattern[bytes]:
 
 
 @lru_cache(maxsize=256)
-def _spellings(labels: tuple[str, ...], held: bool) -> list[set[bytes]]:
-    if held:
+def _spellings(labels: tuple[str, ...], has_schema: bool) -> list[set[bytes]]:
+    if has_schema:
         return [{json.dumps(label, ensure_ascii=False)[1:-1].encode()} for label in labels]
     if overlapping([label.casefold() for label in labels]):
         return [{label.encode()} for label in labels]
@@ -114,19 +114,19 @@ def _fits(value: bytes, spellings: list[set[bytes]]) -> list[int]:
     ]
 
 
-def _tells(value: bytes, forms: set[bytes]) -> bool:
+def _is_decisive(value: bytes, forms: set[bytes]) -> bool:
     # In free text, "A" and "I" are more often words than the start of "Accept" or "Ignore".
     return len(value) > 1 or value in forms
 
 
-def _rivals(token: Token, piece: bytes) -> Iterator[tuple[bytes, float, bool]]:
+def _candidates(token: Token, piece: bytes) -> Iterator[tuple[bytes, float, bool]]:
     """Each candidate for one position, with its probability and whether it was the one sampled."""
     seen = False
-    for rival in token.top_logprobs or ():
-        spelt = _bytes(rival)
+    for candidate in token.top_logprobs or ():
+        spelt = _bytes(candidate)
         sampled = not seen and spelt == piece
         seen = seen or sampled
-        yield spelt, _probability(rival), sampled
+        yield spelt, _probability(candidate), sampled
     if not seen:
         yield piece, _probability(token), True
 
