@@ -20,7 +20,10 @@ def open_model(
     ray: str | None = None,
     to_plan: bool = False,
 ) -> Model:
-    """The model behind a spec such as `openai:NAME@URL`. Calls nothing and loads no weights."""
+    """Open the model behind a spec such as `openai:NAME@URL`.
+
+    It calls nothing and loads no weights. With `to_plan`, an `hf:` model is not opened at all.
+    """
     kind, _, rest = spec.partition(":")
     if kind == "hf" and rest:
         from paribus.models.local import Unopened, open_local

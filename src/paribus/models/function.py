@@ -17,6 +17,8 @@ ASYNC_CONCURRENCY = 8
 
 
 class FunctionModel:
+    """A model whose replies come from a Python function, sync or async."""
+
     in_process = False
     greedy = False
     batch_size = 1
@@ -60,6 +62,7 @@ class FunctionModel:
             self._threads = None
 
     def _keywords(self, request: Request) -> dict[str, Any]:
+        """Return the settings and the schema that the function has parameters for."""
         parameters = self._signature.parameters
         takes_any = any(p.kind is p.VAR_KEYWORD for p in parameters.values())
         keywords = {k: v for k, v in _settings(request).items() if takes_any or k in parameters}

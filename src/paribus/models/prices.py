@@ -41,7 +41,7 @@ class Price(Struct, frozen=True):
 
 
 def parse_price(text: str) -> Price:
-    """A user's own figures, as `INPUT,OUTPUT` or `INPUT,OUTPUT,CACHED`."""
+    """Parse a user's own price, written `INPUT,OUTPUT` or `INPUT,OUTPUT,CACHED`."""
     try:
         return Price(*map(float, text.split(",")))
     except (TypeError, ValueError):
@@ -52,7 +52,7 @@ def parse_price(text: str) -> Price:
 
 
 def find_price(provider: str, name: str) -> Price | None:
-    """The list price at the provider's own address, offline, for prompts of ordinary length."""
+    """Look up the provider's list price, offline, for prompts of ordinary length."""
     if provider not in _LISTED_AS:
         return None
     import genai_prices
@@ -77,7 +77,7 @@ def find_price(provider: str, name: str) -> Price | None:
 
 
 def cost(usage: Usage | None, price: Price | None, *, batch: bool = False) -> float | None:
-    """What the provider said that a call cost, or else its tokens at the price."""
+    """Return what the provider said that a call cost, or else its tokens at the price."""
     if usage is not None and usage.cost is not None:
         return usage.cost
     if usage is None or price is None:
@@ -91,26 +91,26 @@ def cost(usage: Usage | None, price: Price | None, *, batch: bool = False) -> fl
 
 
 def cost_bound(request: Request, price: Price, cap: int, *, batch: bool = False) -> float:
-    """A bound on a call's cost, from a token for each byte and a reply that runs to its cap."""
+    """Return the most that a call could cost, at a token for each byte and a reply of `cap`."""
     # Providers add their own instructions to a prompt that has a schema or a tool.
     added = 16 * len(request.messages) + (100 if isinstance(request.form, Text) else 1000)
     return cost(Usage(_size(request) + added, cap), price, batch=batch) or 0.0
 
 
 def dollars(amount: float) -> str:
-    """In cents, or to two figures where that would read as next to nothing."""
+    """Format an amount in cents, or to two figures where that would read as next to nothing."""
     digits = 2 if amount <= 0 else max(2, 1 - floor(log10(amount)))
     return f"${amount:,.{digits}f}"
 
 
 def cap_in(params: Mapping[str, object]) -> int | None:
-    """A cap on the reply that was given as a parameter, under any provider's name for it."""
+    """Return the cap on the reply that a parameter sets, under any provider's name for it."""
     caps = (params.get(name) for name in _CAPS)
     return max((cap for cap in caps if isinstance(cap, int) and cap > 0), default=None)
 
 
 def estimate_input(request: Request) -> int:
-    """Roughly the tokens in a prompt: one for four bytes of UTF-8, and a few for each turn."""
+    """Estimate a prompt's tokens: one for four bytes of UTF-8, and a few for each turn."""
     return _size(request) // 4 + 4 * len(request.messages) + 3
 
 
@@ -120,6 +120,8 @@ def _size(request: Request) -> int:
 
 
 class Pricing(Struct, frozen=True):
+    """A model's price in one run, and where that price comes from."""
+
     price: Price | None = None
     source: str = "an unknown price"
     paid: bool = False
@@ -130,6 +132,7 @@ class Pricing(Struct, frozen=True):
 
     @property
     def described(self) -> str:
+        """The price and its source, as a phrase."""
         if not (self.price and self.paid):
             return self.source
         read, written = (_rate(x) for x in (self.price.input, self.price.output))

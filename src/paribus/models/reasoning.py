@@ -11,7 +11,7 @@ _CLOSE = re.compile(rf"</{REASONING_TAG}>")
 
 
 def split_reasoning(raw: str) -> tuple[Status, str, str]:
-    """The status, reply and reasoning of text that the model is said to have finished."""
+    """Split the text of a finished reply into its status, reply and reasoning."""
     opened = _OPEN.match(raw)
     closed = _CLOSE.search(raw)
     if opened and not closed:

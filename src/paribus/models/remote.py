@@ -23,16 +23,16 @@ class QueueFullError(RunError):
 
 
 class CallContext:
-    """The call that the current task is making. Outside a run, nothing keeps count."""
+    """The run's view of the call that the current task is making. Outside a run it does nothing."""
 
     failed_before = False
     """It failed in an earlier run too, so failing again is no sign that the server is down."""
 
     def lost(self) -> None:
-        """An attempt may have been billed, and no reply will say for how much."""
+        """Note an attempt that may have been billed, though no reply will say for how much."""
 
     def renew(self) -> None:
-        """Called before each further attempt. Raises if that cannot be paid for."""
+        """Clear a further attempt, or raise if it cannot be paid for."""
 
 
 CALL_CONTEXT = ContextVar("call_context", default=CallContext())  # noqa: B039 (it has no state)
@@ -40,6 +40,8 @@ CALL_CONTEXT = ContextVar("call_context", default=CallContext())  # noqa: B039 (
 
 @runtime_checkable
 class Remote(Protocol):
+    """A model that is reached over the network, and so may have a price."""
+
     on_this_machine: bool
     at_provider: bool
     """It is reached at the provider's own address, where list prices hold."""
@@ -47,13 +49,15 @@ class Remote(Protocol):
     def list_price(self) -> Price | None: ...
 
     def reply_cap(self, request: Request) -> int | None:
-        """The most tokens that the server will be told it may write."""
+        """Return the most tokens that the server will be told it may write."""
 
     def pin_host(self, served: str) -> None:
         """On resuming, stay with the host behind an earlier reply, where there is a choice."""
 
 
 class Progress(Struct, frozen=True):
+    """How far a batch job has come."""
+
     ended: bool
     done: int
     total: int
@@ -61,22 +65,24 @@ class Progress(Struct, frozen=True):
 
 @runtime_checkable
 class BatchProvider(Remote, Protocol):
-    """`split`, then for each part: `submit`, store the id, `poll` until it has ended, `collect`.
+    """A model that also takes calls as batch jobs.
 
-    Requests are keyed by their call key in hex. A job's id is all that a later process needs.
+    Call `split`, and then for each part `submit`, store the id, `poll` until it has ended, and
+    `collect`. Requests are keyed by their call key in hex. A job's id is all that a later process
+    needs.
     """
 
     name: str
     fingerprint: str
 
     def split(self, requests: Mapping[str, Request]) -> list[dict[str, Request]]:
-        """Parts that each fit in one job."""
+        """Split the requests into parts that each fit in one job."""
 
     async def submit(self, requests: Mapping[str, Request], tag: str) -> str:
-        """Start a job for one part from `split`, and give its id."""
+        """Start a job for one part from `split`, and return its id."""
 
     async def find(self, tag: str, size: int, since: float) -> list[str]:
-        """The jobs that a `submit` at that time may have started, whose reply was lost."""
+        """Return the ids of the jobs that a `submit` whose reply was lost may have started."""
 
     async def poll(self, job: str) -> Progress: ...
 

@@ -21,7 +21,10 @@ _NO_RESULT = Reply("error", detail="the batch job gave no result for this call")
 
 
 class Batcher:
-    """`tick` is called now and then during a wait, when the purse's status may have changed."""
+    """A study's batch jobs, from submission to stored replies.
+
+    `tick` is called now and then during a wait, when the budget's status may have changed.
+    """
 
     def __init__(
         self, log: CallLog, budget: Budget, models: Mapping[str, Model], tick: Callable[[], None]
@@ -32,6 +35,7 @@ class Batcher:
         self.round_calls = MAX_ROUND_CALLS
 
     def open_jobs(self) -> list[BatchJob]:
+        """Return the jobs of these models whose replies are not yet stored."""
         jobs = self._log.ledger.jobs()
         return [job for job in jobs if job.state != "closed" and job.model in self._models]
 
@@ -85,6 +89,7 @@ class Batcher:
         self._budget.awaited = ""
 
     async def _recover_id(self, job: BatchJob) -> None:
+        """Look at the provider for a job whose id was lost, and close the job if that fails."""
         provider, size = self._provider(job.model), len(self._log.ledger.job_requests(job))
         known = {other.id for other in self._log.ledger.jobs()}
         try:
@@ -104,6 +109,7 @@ class Batcher:
         return self._close(job, lost=True)
 
     async def _poll(self, job: BatchJob) -> tuple[int, int]:
+        """Store a job's replies if it has ended. Return its calls done and in all."""
         assert job.id
         provider = self._provider(job.model)
         try:
@@ -156,7 +162,7 @@ class Batcher:
             raise
 
     def _reservation(self, job: BatchJob, key: bytes, request: Request, size: int) -> Reservation:
-        """As it was when the job started, which may have been under other options."""
+        """Rebuild a call's reservation as it was when the job started, under any options."""
         model = self._models[job.model]
         reservation = self._budget.quote(model, key, request)
         uncapped = self._provider(job.model).reply_cap(request) is None

@@ -23,13 +23,13 @@ MIN_CAP = 64
 
 
 class BudgetSpentError(RunError):
-    """`results` holds what the finished blocks show."""
+    """The budget ended the run. `results` holds what the finished blocks show."""
 
     results = Results([])
 
 
 class Reservation(NamedTuple):
-    """A call that is cleared to go."""
+    """A call, with the most that it could cost."""
 
     key: bytes
     request: Request
@@ -45,13 +45,17 @@ class Reservation(NamedTuple):
 
     @property
     def sent(self) -> Request:
+        """The request as it is sent, with the budget's cap."""
         if self.cap is None:
             return self.request
         return replace(self.request, sampling=replace(self.request.sampling, max_tokens=self.cap))
 
 
 class Budget:
-    """`prices` is by fingerprint. Under a budget, each of them has a price."""
+    """A study's spending so far, and its limit in dollars if it has one.
+
+    `prices` is keyed by the models' fingerprints. Under a limit, each model has a price.
+    """
 
     def __init__(
         self,
@@ -90,11 +94,12 @@ class Budget:
 
     @property
     def left(self) -> float:
+        """The dollars that are neither spent nor set aside."""
         limit = float("inf") if self.limit is None else self.limit
         return limit - self.spent - self.unbilled - self._in_flight - self.in_jobs
 
     def status(self) -> str:
-        """For the progress bar."""
+        """Describe the spending and any batch jobs, for the progress bar."""
         parts = []
         if self.limit is not None:
             parts.append(f"{dollars(self.spent + self.unbilled)} of {dollars(self.limit)} spent")
@@ -108,7 +113,7 @@ class Budget:
     def quote(
         self, model: Model, key: bytes, request: Request, cap: int | None = None
     ) -> Reservation:
-        """What the call would take. Nothing is set aside yet."""
+        """Return the reservation that a call would need, without setting anything aside."""
         pricing, cap = self.pricing(model.fingerprint), cap or self._cap
         if self.limit is None or not (pricing.paid and pricing.price):
             return Reservation(key, request, model.fingerprint, batch=pricing.batch)
@@ -146,17 +151,23 @@ class Budget:
         return reservation
 
     def release(self, reservation: Reservation) -> None:
+        """Give back what was set aside for a call that is no longer in flight."""
         # Rounding must not leave a remainder, which the next run would take for a lost call.
         left = self._in_flight - reservation.max_cost
         self._in_flight = left if left > 1e-12 else 0.0
 
     def charge_lost(self, model: str, max_cost: float) -> None:
+        """Count an attempt that gave no bill at the most that it could have cost."""
         if max_cost:
             self.unbilled += max_cost
             self._charges.append(Charge(None, model, max_cost=max_cost))
 
     def settle(self, reservation: Reservation, reply: Reply) -> Call | None:
-        """Count a reply. None if it is of no use, having been cut to fit the last of the money."""
+        """Charge for a reply, and return its call.
+
+        The result is None for a reply that was cut to fit the last of the money, which is of no
+        use.
+        """
         pricing = self.pricing(reservation.model)
         paid = cost(reply.usage, pricing.price, batch=reservation.batch)
         if reply.usage and reply.usage.cost != paid:
@@ -184,7 +195,7 @@ class Budget:
         return reservation.key, reservation.request, reply
 
     def is_stale(self, reply: Reply) -> bool:
-        """A reply that a budget cut short is asked for again once it would have more room."""
+        """Say whether a reply that a budget cut short would now have more room."""
         if reply.budget_cap is None:
             return False
         return self.limit is None or self._cap > reply.budget_cap
@@ -201,6 +212,7 @@ class Budget:
         self._charges, self._stored = [], self._in_flight
 
     def spent_error(self, why: str = "the next call could pass it") -> BudgetSpentError:
+        """Return the error that ends the run, saying where the money went."""
         parts = [f"{dollars(self.spent)} is spent"]
         if self.unbilled:
             parts.append(f"up to {dollars(self.unbilled)} went on calls that gave no bill")

@@ -32,7 +32,7 @@ def run_pages(
     advance: Callable[[int], None],
     budget: Budget | None = None,
 ) -> None:
-    """Write every page that is missing or has a failed call. `advance` hears of trials done."""
+    """Write every page that is missing or has a failed call, and tell `advance` of trials done."""
     budget = budget or Budget(log, experiment.prices)
     models = experiment.models
 
@@ -61,7 +61,7 @@ def run_pages(
 
 @contextmanager
 def _rare_garbage_collection() -> Iterator[None]:
-    """At Python's own pace, looking for cycles among open trials takes a tenth of a run's CPU."""
+    """Look for cycles less often, which at Python's own pace takes a tenth of a run's CPU."""
     young, *older = gc.get_threshold()
     if young:  # Zero means that the host program has turned collection off.
         gc.set_threshold(max(young, 50_000), *older)
@@ -110,11 +110,13 @@ async def _in_rounds(
 
 
 def _until_full(deferral: Deferral, calls: int, jobs: Iterator[Job[Row]]) -> Iterator[Job[Row]]:
+    """Yield jobs until this many calls are deferred."""
     while sum(map(len, deferral.wanted.values())) < calls and (job := next(jobs, None)):
         yield job
 
 
 def _pin_hosts(experiment: Experiment, log: CallLog) -> None:
+    """Pin each remote model to the host that answered most of its earlier calls."""
     remote = {m.fingerprint: m for m in experiment.models.values() if isinstance(m, Remote)}
     if not remote:
         return
@@ -124,7 +126,7 @@ def _pin_hosts(experiment: Experiment, log: CallLog) -> None:
 
 
 def finished_part(experiment: Experiment, study: Study, log: CallLog) -> Experiment | None:
-    """The longest start of the design that needs no more calls, with its pages written.
+    """Return the longest start of the design that needs no more calls, and write its pages.
 
     A start is itself a sample, which blocks that happened to finish early would not be.
     """
@@ -147,6 +149,7 @@ def finished_part(experiment: Experiment, study: Study, log: CallLog) -> Experim
 def _jobs(
     experiment: Experiment, study: Study, advance: Callable[[int], None]
 ) -> Iterator[Job[Row]]:
+    """Yield a job for each trial of an unfinished page. A page's last job writes it."""
     design, schema = experiment.design, row_schema(experiment.audit)
     slots = design.slots()
     blocks_per_page = max(1, PAGE_TRIALS // design.first_block_size)
@@ -173,6 +176,7 @@ def _jobs(
 
 
 def _call_columns(experiment: Experiment, calls: list[Call]) -> Row:
+    """Return the columns of a trial's row that come from its calls."""
     model = experiment.arm.model
     observation = 0
     for key, request, _ in calls:

@@ -13,7 +13,10 @@ from paribus.run.options import RunOptions
 def settle_prices(
     subjects: Sequence[Model], judge: Model | None, options: RunOptions
 ) -> Mapping[str, Pricing]:
-    """By fingerprint."""
+    """Return each model's pricing, keyed by its fingerprint.
+
+    Under a budget, a model with no known price is an InputError.
+    """
     models = [*subjects, judge] if judge else subjects
     _check_options(models, options)
     own = _own_prices(subjects, judge, options)
@@ -54,6 +57,7 @@ def _check_options(models: Sequence[Model], options: RunOptions) -> None:
 def _own_prices(
     subjects: Sequence[Model], judge: Model | None, options: RunOptions
 ) -> dict[str, Price]:
+    """Return the prices that `--price` gives, keyed by the models' fingerprints."""
     named: dict[str, list[Model]] = {"judge": [judge]} if judge else {}
     for model in [*subjects, judge] if judge else subjects:
         for name in {model.name, without_address(model.name)}:
@@ -71,11 +75,12 @@ def _own_prices(
 
 
 def without_address(spec: str) -> str:
+    """Return a model's spec without its URL, which can hold a key."""
     return spec.partition("@http")[0]
 
 
 def _find_pricing(model: Model, own: Price | None, *, assume: bool, batch: bool) -> Pricing:
-    """`assume` lets a list price stand at another address, such as a gateway's."""
+    """Choose a model's pricing. `assume` lets a list price stand at a gateway's address."""
     if model.in_process:
         return Pricing(Price(0, 0), "no charge")
     if own is not None:

@@ -35,7 +35,10 @@ class Job(Generic[T]):
 
 @dataclass
 class Deferral:
-    """Requests in these roles are noted and not sent, and their scripts are dropped."""
+    """The requests that a run notes for batch jobs and does not send, by role.
+
+    A script that makes such a request is dropped, and is replayed in the next round.
+    """
 
     wanted: dict[str, dict[bytes, Request]]
     failed: set[bytes] = field(default_factory=set)
@@ -48,6 +51,8 @@ class _UnfundedError(Exception):
 
 @dataclass
 class _PendingBatch(CallContext):
+    """The requests of one call to `Model.answer`, with the money set aside for them."""
+
     budget: Budget
     reservations: list[Reservation]
     rank: int
@@ -65,7 +70,7 @@ class _PendingBatch(CallContext):
 
 @dataclass
 class _ModelQueue:
-    """One model's queue, lowest rank first."""
+    """One model's waiting requests, lowest rank first, and its batches in flight."""
 
     model: Model
     waiting: list[tuple[int, bytes, Request]] = field(default_factory=list)
@@ -84,12 +89,16 @@ class _ModelQueue:
 
 
 def is_suspect(call: Call) -> bool:
+    """Say whether a reply may be unusable because the server ignored its schema."""
     _, request, reply = call
     return reply.status in ("unreadable", "truncated") and not isinstance(request.form, Text)
 
 
 class Runner:
-    """`models` maps each role that a request can have to the model that plays it."""
+    """The loop that sends scripts' requests to models, and hands the replies back.
+
+    `models` maps each role that a request can have to the model that plays it.
+    """
 
     def __init__(
         self,
@@ -114,6 +123,7 @@ class Runner:
         self._stop: BaseException | None = None
 
     async def run(self, jobs: Iterable[Job[Any]]) -> None:
+        """Run every job to its end. An error is raised only once replies in flight are kept."""
         unstarted = iter(jobs)
         try:
             while True:
@@ -138,7 +148,7 @@ class Runner:
         return any(queue.pending for queue in self._queues.values())
 
     def _admit(self, unstarted: Iterator[Job[Any]]) -> bool:
-        """Start scripts while there is room. False once there are none left."""
+        """Start scripts while there is room. Return False once there are none left."""
         room = min(self._window - self._active, _ADMIT_AT_ONCE)
         started = 0
         with self._log.reading():
@@ -173,6 +183,7 @@ class Runner:
             queue.note(job.calls[-1])
 
     def _stored(self, key: bytes) -> Reply | None:
+        """Return the logged reply, unless there is none or the call should be made again."""
         reply, again = self._log.reply(key)
         if again and key not in self._deferral.failed:
             self._failed_before.add(key)
@@ -192,7 +203,7 @@ class Runner:
         heappush(queue.waiting, (job.number if by_trial else next(self._counter), key, request))
 
     def _dispatch(self) -> None:
-        """Once the run is stopping nothing new is sent, and what is in flight is still kept."""
+        """Send batches while models have room, unless the run is stopping."""
         while self._stop is None:
             queues = self._queues.values()
             free = [x for x in queues if x.waiting and len(x.pending) < x.model.concurrency]
@@ -202,6 +213,7 @@ class Runner:
         self._budget.store()
 
     def _send(self, queue: _ModelQueue) -> bool:
+        """Send the queue's next batch. Return False if the budget covers none of it."""
         model, rank = queue.model, queue.waiting[0][0]
         reservations: list[Reservation] = []
         while queue.waiting and len(reservations) < model.batch_size:
@@ -230,7 +242,10 @@ class Runner:
         self._wake.set()
 
     def _commit(self) -> list[Call]:
-        """Commit before delivery: a reply that a script has seen must survive a kill."""
+        """Store the finished calls, and return them for delivery.
+
+        Commit before delivery: a reply that a script has seen must survive a kill.
+        """
         finished, self._finished = self._finished, []
         self._wake.clear()
         calls = [call for queue, task in finished for call in self._collect(queue, task)]
@@ -241,6 +256,7 @@ class Runner:
         return calls
 
     def _collect(self, queue: _ModelQueue, task: asyncio.Task[list[Reply]]) -> Iterator[Call]:
+        """Settle a finished batch with the budget, and yield its calls."""
         batch = queue.pending.pop(task)
         for reservation in batch.reservations:
             self._budget.release(reservation)
@@ -261,6 +277,7 @@ class Runner:
                     self._stop = self._stop or self._budget.spent_error()
 
     def _record_outcome(self, queue: _ModelQueue, call: Call) -> None:
+        """Note how a call ended, and give up on a model that only fails."""
         key, _, reply = call
         queue.note(call)
         self._failed_before.discard(key)
@@ -290,7 +307,7 @@ class Runner:
 
 
 def run_to_end(work: Coroutine[Any, Any, None]) -> None:
-    """`asyncio.run`, also where a loop is already running, as in a notebook."""
+    """Run a coroutine as `asyncio.run` does, also where a loop is running, as in a notebook."""
     try:
         asyncio.get_running_loop()
     except RuntimeError:

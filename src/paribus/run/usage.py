@@ -16,6 +16,8 @@ from paribus.store.study import Study
 
 @dataclass(frozen=True)
 class RunUsage:
+    """What a run's calls cost, and which versions of its models answered."""
+
     spending: list[Spending]
     served: dict[str, dict[str, int]]
     """By role, the calls that each version answered."""
@@ -25,7 +27,7 @@ class RunUsage:
 
 
 def run_usage(experiment: Experiment, study: Study, log: CallLog) -> RunUsage:
-    """It covers the calls behind the run's rows, whichever run of the study first made them."""
+    """Add up the calls behind a run's rows, whichever run of the study first made them."""
     in_study = log.ledger.tallies()
     in_run = log.ledger.tallies(study.call_keys(experiment.id)) if in_study else []
     served = {role: _versions(in_run, model) for role, model in experiment.models.items()}

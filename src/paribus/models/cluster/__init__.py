@@ -11,7 +11,10 @@ __all__ = ["open_on_cluster"]
 
 
 def open_on_cluster(name: str, *, spec: str, address: str) -> Model:
-    """Reads the model's tokenizer here. The cluster is first reached by `ready`."""
+    """Open an `hf:` model for a Ray cluster.
+
+    The tokenizer is read here, and the cluster is first reached by `ready`.
+    """
     address = parse_address(address)
     if find_spec("ray") is None:
         raise InputError('--ray needs Ray. Run pip install ".[ray]" in your clone of Paribus.')

@@ -32,6 +32,7 @@ _joined: str | None = None
 
 
 def parse_address(address: str) -> str:
+    """Check the value of `--ray`, and resolve `auto` from RAY_ADDRESS if that is set."""
     address = address.strip()
     if address == "auto":
         address = os.environ.get("RAY_ADDRESS") or address
@@ -47,6 +48,7 @@ def parse_address(address: str) -> str:
 
 
 def connect(address: str) -> None:
+    """Connect this process to the cluster, which for `local` is started first."""
     global _joined
     with _environment(_NO_CALLS_OUT):
         import ray
@@ -105,7 +107,10 @@ def _private_home() -> TemporaryDirectory[str]:
 
 
 def _join(address: str) -> None:
-    """Ray itself would try for minutes, so the two usual mistakes are looked for first."""
+    """Join a running cluster.
+
+    Ray itself would try for minutes, so the two usual mistakes are looked for first.
+    """
     from ray._private import services
 
     if match := _HOST_AND_PORT.fullmatch(address):
@@ -145,7 +150,7 @@ def _init(address: str, **options: Any) -> None:
 
 @contextmanager
 def _environment(values: Mapping[str, str]) -> Iterator[None]:
-    """For the processes that Ray starts meanwhile, and all that they start later."""
+    """Set environment variables for the processes that Ray starts meanwhile, and their children."""
     before = {name: os.environ.get(name) for name in values}
     os.environ.update(values)
     try:

@@ -9,6 +9,8 @@ from paribus.errors import InputError
 
 @dataclass(frozen=True)
 class Layout:
+    """The number of replicas, and the resources of each."""
+
     replicas: int
     cores: int
     gpu: bool
@@ -20,7 +22,7 @@ class Layout:
 
 
 def lay_out(machines: Sequence[Mapping[str, float]]) -> Layout:
-    """From each machine's resources: a replica for each GPU, or else one for each machine."""
+    """Plan a replica for each GPU, or else one for each machine, from the machines' resources."""
     asked = _asked()
     gpus = sum(int(machine.get("GPU", 0)) for machine in machines)
     if gpus and os.environ.get("PARIBUS_DEVICE", "").strip().lower() != "cpu":

@@ -16,9 +16,10 @@ if TYPE_CHECKING:
 
 
 class ClusterModel(LocalModel):
-    """Only `opened` loads weights here, for what reads or fits the model's inside.
+    """An `hf:` model whose requests go to replicas on a Ray cluster.
 
-    The driver picks the number type, so that the fingerprint owes nothing to the cluster.
+    Only `opened` loads weights here, for what reads activations or fits an edit. The driver picks
+    the number type, so that the fingerprint owes nothing to the cluster.
     """
 
     def __init__(self, name: str, spec: str, address: str) -> None:
@@ -36,7 +37,7 @@ class ClusterModel(LocalModel):
         self._pool: Pool | None = None
 
     def ready(self) -> None:
-        """Reaches the cluster and sizes the batches by it. Replicas start with the first call."""
+        """Reach the cluster, and size the batches by it. Replicas start with the first call."""
         if self._pool:
             return
         connect(self._address)

@@ -28,7 +28,10 @@ _PATIENCE_SECONDS = 60
 
 @dataclass
 class _Placement:
-    """The subject and its judge share their places, or one would wait for the other for ever."""
+    """The placement groups of one layout, and how many pools use them.
+
+    The subject and its judge share them, or one would wait for the other for ever.
+    """
 
     groups: list[Any]
     users: int = 0
@@ -52,7 +55,10 @@ class _Handle:
 
 
 class Pool:
-    """Nothing is detached, so Ray ends the actors and frees their places if the driver dies."""
+    """One model's replicas.
+
+    Nothing is detached, so Ray ends the actors and frees their places if the driver dies.
+    """
 
     def __init__(self, recipe: Recipe, layout: Layout) -> None:
         self._recipe, self._layout = recipe, layout
@@ -69,6 +75,7 @@ class Pool:
     async def answer(
         self, requests: Sequence[Request], seeds: Sequence[bytes], fetch: Callable[[str], Any]
     ) -> list[Reply]:
+        """Send a batch to a replica, and again if that dies or lacks an artifact."""
         conversations = set(map(_conversation, requests))
         artifacts: dict[str, Any] = {}
         deaths = 0
@@ -99,6 +106,7 @@ class Pool:
             artifacts[result.args[0]] = dict(fetch(result.args[0]))
 
     def close(self) -> None:
+        """End the replicas, and free their places unless another pool uses them."""
         placement = _placements[self._layout]
         placement.users -= 1
         if not placement.users:
@@ -123,7 +131,7 @@ class Pool:
         return _Handle(group, actor, opening, failed_starts)
 
     def _replace(self, handle: _Handle) -> None:
-        """Each batch that the replica held reports its death, and the first replaces it."""
+        """Replace a dead replica once, though each batch that it held reports its death."""
         for index, current in enumerate(self._handles):
             if current is handle:
                 ray.kill(handle.actor)
@@ -196,12 +204,12 @@ class Pool:
 
 
 def _conversation(request: Request) -> int:
-    """The same for every turn of one conversation."""
+    """Return a hash that is the same for every turn of one conversation."""
     roles = [message.role for message in request.messages]
     opening = roles.index("assistant") if "assistant" in roles else len(roles)
     return hash(request.messages[:opening])
 
 
 def _last_line(error: Exception) -> str:
-    """Ray's messages end with the cause."""
+    """Return an error's last line, where Ray's messages give the cause."""
     return (str(error).strip().splitlines() or [type(error).__name__])[-1][:240].rstrip(". ")

@@ -24,18 +24,24 @@ class Recipe:
 
 
 class MissingArtifactError(Exception):
-    """Its one argument is the id. A worker cannot see the study, so the driver sends tensors."""
+    """A replica lacks the artifact whose id is the one argument.
+
+    A worker cannot see the study, so the driver sends the tensors.
+    """
 
 
 class Replica:
-    """Failures that are meant for the user are returned, as Ray would wrap them in a traceback."""
+    """The Ray actor that holds one copy of the model.
+
+    Failures that are meant for the user are returned, as Ray would wrap them in a traceback.
+    """
 
     def __init__(self) -> None:
         self._artifacts: dict[str, Any] = {}
         self._for_life = ExitStack()
 
     def open(self, recipe: Recipe, cores: int, gpu: bool) -> str | ParibusError:
-        """The kind of device that it runs on. The weights are loaded for the first batch."""
+        """Open the model, and return its kind of device. The first batch loads the weights."""
         os.environ.update(PARIBUS_DTYPE=recipe.dtype, PARIBUS_DEVICE="" if gpu else "cpu")
         try:
             require_local(recipe.spec)
@@ -59,6 +65,7 @@ class Replica:
     def answer(
         self, requests: Sequence[Request], seeds: Sequence[bytes], artifacts: Mapping[str, Any]
     ) -> list[Reply] | ParibusError | MissingArtifactError:
+        """Answer a batch, keeping the artifacts that come with it for later ones."""
         self._artifacts.update(artifacts)
         try:
             return self._model.answer_now(requests, seeds)

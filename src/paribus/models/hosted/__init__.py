@@ -68,7 +68,7 @@ def open_hosted(
     requests_per_minute: float | None = None,
     tokens_per_minute: float | None = None,
 ) -> HostedModel:
-    """The model `name` at a provider, or at `url` in its dialect. Calls nothing, needs no key."""
+    """Open the model `name` at a provider, or at `url` in its dialect. This needs no key yet."""
     if not name.strip() or "://" in name:
         raise InputError(f"The {provider}: model needs a name. Write {provider}:NAME[@URL].")
     limits = {

@@ -32,11 +32,14 @@ class Service:
 
 @dataclass(frozen=True)
 class Address:
+    """A server's URL, with the credentials and the proxy that calls to it use."""
+
     shown: str
     """The URL as the user gave it, without its secrets."""
     identity: tuple[str, ...]
     """What tells one server from another. A new key leaves it as it was."""
     own: bool
+    """It is the provider's own server."""
     azure: bool
     loopback: bool
     key_variables: tuple[str, ...]
@@ -44,20 +47,23 @@ class Address:
     base: URL = field(repr=False)
     key: str = field(repr=False)
     basic: str = field(repr=False)
+    """The URL's login, encoded for basic authentication."""
     proxy: str | None = field(repr=False)
     secrets: tuple[str, ...] = field(repr=False)
 
     def at(self, path: str) -> URL:
+        """Return the URL of a path on this server, with the user's query."""
         return self.base.with_path(path, encoded=True).with_query(self.base.query)
 
     def hide(self, message: str) -> str:
-        """A server's or a library's message, fit to be shown and stored."""
+        """Return a server's or a library's message as one short line, with secrets hidden."""
         for secret in self.secrets:
             message = message.replace(secret, _HIDDEN)
         message = " ".join("".join(c if c.isprintable() else " " for c in message).split())
         return message if len(message) <= 500 else message[:500] + "…"
 
     def hide_in_reply(self, text: str) -> str:
+        """Hide the secrets in a model's text, except those that could be ordinary words."""
         # Local servers are given keys such as "EMPTY" or "test", which a model may well say.
         for secret in self.secrets:
             if secret in text and len(secret) >= 8 and not (secret.isalpha() and len(secret) < 16):
@@ -66,6 +72,7 @@ class Address:
 
 
 def locate(provider: str, service: Service, url: str | None) -> Address:
+    """Work out a model's address and key. With no `url`, the address is the provider's own."""
     given = _parse(provider, service.url if url is None else url)
     host = given.host or ""
     own = given.origin() == URL(service.url).origin()
@@ -147,7 +154,7 @@ def _proxy(url: URL) -> str | None:
 
 
 def _spellings(secrets: Iterable[str]) -> tuple[str, ...]:
-    """Each secret as it might be echoed, longest first so that none is left half hidden."""
+    """List each way that a secret might be echoed, longest first so that none is half hidden."""
     found = set()
     for secret in secrets:
         if len(secret) >= 4:

@@ -41,7 +41,7 @@ class _Listing(Struct):
 
 
 class BatchModel(HostedModel, ABC):
-    """What the two providers share. `remote.BatchProvider` says how it is used."""
+    """What the two providers' batch jobs share. `remote.BatchProvider` says how it is used."""
 
     max_requests: int
     max_bytes: int
@@ -88,7 +88,7 @@ class BatchModel(HostedModel, ABC):
         self.transport.raise_if_stopped()
 
     async def _recent(self, path: str, cursor: str, since: float) -> AsyncIterator[_Listed]:
-        """Both providers list jobs newest first, a page at a time."""
+        """Yield the jobs created since a time. Both providers list the newest first, in pages."""
         call, query = self._call(path), {"limit": "100"}
         while True:
             asked = replace(call, url=call.url.update_query(query))
@@ -119,6 +119,7 @@ class BatchModel(HostedModel, ABC):
         return Call(url, headers or self.headers({}), body, timeout=900, repeatable=not once)
 
     async def _fetch(self, call: Call, shape: type[T] | None = None) -> Any:
+        """Send a call about a job, and return its body, decoded if a `shape` is given."""
         self.ready()
         result = await self.transport.send(
             call, lambda body: msgspec.json.decode(body, type=shape) if shape else body

@@ -18,7 +18,7 @@ Ending: TypeAlias = Literal[
 
 
 class Token(Struct, frozen=True, gc=False):
-    """One generated token and its rivals, in the shape that OpenAI and Ollama share."""
+    """One generated token and its likeliest alternatives, as OpenAI and Ollama give them."""
 
     token: str = ""
     logprob: float | None = None
@@ -27,7 +27,7 @@ class Token(Struct, frozen=True, gc=False):
 
 
 class Completion(Struct, frozen=True):
-    """A provider's reply, before it is held against what was asked."""
+    """A provider's reply, before it is checked against what was asked."""
 
     ending: Ending
     detail: str
@@ -41,6 +41,8 @@ class Completion(Struct, frozen=True):
 
 
 class Dialect(Protocol):
+    """One provider's wire format."""
+
     root: str
     """The path that the API's own paths start with."""
     path: str
@@ -53,7 +55,7 @@ class Dialect(Protocol):
     def headers(self, key: str, body: Body) -> dict[str, str]: ...
 
     def read(self, body: bytes) -> Completion | Failure:
-        """Raises ValueError if the body is not of this API's shape."""
+        """Parse a response. Raise ValueError if it is not of this API's shape."""
 
 
 def bearer(key: str) -> dict[str, str]:
@@ -65,11 +67,12 @@ def chat_messages(messages: Iterable[Message]) -> list[dict[str, str]]:
 
 
 def reply_schema(form: Form) -> dict[str, Any] | None:
-    """The schema of the reply's own text, as against that of a tool's arguments."""
+    """Return the schema of the reply's own text, as against that of a tool's arguments."""
     return form.schema if isinstance(form, Json | Options) else None
 
 
 def token_cap(request: Request) -> int | None:
+    """Return the request's cap on tokens, or a short one where only a label is read."""
     form = request.form
     if request.sampling.max_tokens is None and isinstance(form, Options) and form.schema is None:
         # Only the start of the reply is read, so the rest is not worth paying for.
@@ -78,11 +81,12 @@ def token_cap(request: Request) -> int | None:
 
 
 def given(**settings: object) -> Body:
+    """Return the settings that are not None."""
     return {name: value for name, value in settings.items() if value is not None}
 
 
 def merged(body: Body, params: Mapping[str, Any]) -> Body:
-    """The body with the user's parameters laid over it, table by table."""
+    """Return the body with the user's parameters laid over it, merging nested objects."""
     result = dict(body)
     for name, value in params.items():
         both_tables = isinstance(value, dict) and isinstance(result.get(name), dict)
@@ -91,7 +95,7 @@ def merged(body: Body, params: Mapping[str, Any]) -> Body:
 
 
 def closed(schema: dict[str, Any]) -> dict[str, Any]:
-    """The schema with no room for unnamed properties, which strict modes insist on."""
+    """Return the schema with additional properties forbidden, which strict modes insist on."""
     result = dict(schema)
     for name in ("properties", "$defs", "definitions"):
         if name in schema:

@@ -28,6 +28,8 @@ Kind: TypeAlias = Literal[
 
 
 class Failure(Struct, frozen=True):
+    """A failed attempt, and the kind of failure that decides what to do next."""
+
     kind: Kind
     detail: str
     wait: float | None = None
@@ -62,7 +64,7 @@ _NO_MODEL = _any_of(r"model_not_found|not a valid model|invalid model|Deployment
 
 
 def read_failure(status: int, body: bytes, headers: Mapping[str, str] | None = None) -> Failure:
-    """The meaning of an HTTP error, or of an error inside a 200."""
+    """Classify an HTTP error, or an error inside a 200."""
     headers = headers or {}
     message, code, whole = _contents(body)
     detail = f"HTTP {status}: {message}" if message else f"HTTP {status}"
@@ -105,7 +107,7 @@ def _by_status(status: int, wait: float | None) -> Kind:
 
 
 def _contents(body: bytes) -> tuple[str, int | None, str]:
-    """An error's message, the HTTP status that it gives itself, and all of it as compact JSON."""
+    """Return an error's message, the status that it gives itself, and all of it as compact JSON."""
     try:
         parsed: Any = msgspec.json.decode(body)
     except ValueError:
@@ -131,7 +133,7 @@ def _contents(body: bytes) -> tuple[str, int | None, str]:
 
 
 def retry_after(headers: Mapping[str, str]) -> float | None:
-    """The wait that the headers ask for, given in milliseconds, in seconds or as a date."""
+    """Return the seconds to wait that the headers ask for, as a duration or as a date."""
     for name, unit in (("retry-after-ms", 1e-3), ("x-ms-retry-after-ms", 1e-3), ("retry-after", 1)):
         try:
             wait = float(headers.get(name, "")) * unit

@@ -23,7 +23,7 @@ class UnreadableError(Exception):
 
 
 def overlapping(labels: Sequence[str]) -> tuple[str, str] | None:
-    """Two labels of which one starts the other, so that no token is sure to tell them apart."""
+    """Find two labels of which one starts the other, so that no token is sure to part them."""
     pairs = ((a, b) for i, a in enumerate(labels) for j, b in enumerate(labels) if i != j)
     return next(((a, b) for a, b in pairs if b.startswith(a)), None)
 
@@ -31,7 +31,7 @@ def overlapping(labels: Sequence[str]) -> tuple[str, str] | None:
 def label_probabilities(
     form: Options, tokens: Sequence[Token], after_reasoning: str = ""
 ) -> tuple[float, ...]:
-    """One probability per label. `after_reasoning` is the reply, where reasoning came first."""
+    """Return each label's probability. `after_reasoning` is the reply, if reasoning came first."""
     pieces = [_bytes(token) for token in tokens]
     whole = b"".join(pieces)
     start = whole.rfind(after_reasoning.encode()) if after_reasoning else 0
@@ -69,7 +69,10 @@ def label_probabilities(
 
 
 def _max_unlisted(token: Token) -> float:
-    """A token that is not listed is no likelier than the last that is, nor than what is left."""
+    """Bound the probability of a token that is not listed.
+
+    It is no likelier than the last token that is listed, nor than what is left.
+    """
     listed = [_probability(candidate) for candidate in token.top_logprobs or ()]
     return min([*listed, 1 - sum(listed)])
 
@@ -85,7 +88,7 @@ def _checked(found: list[float], unresolved: float, unlisted: float) -> tuple[fl
 
 
 def _head(form: Options) -> re.Pattern[bytes]:
-    """What comes before a label."""
+    """Return a pattern for what comes before a label."""
     if form.schema is None:
         return re.compile(rb"\s*")
     name = json.dumps(next(iter(form.schema["properties"])), ensure_ascii=False)
@@ -102,7 +105,7 @@ def _spellings(labels: tuple[str, ...], has_schema: bool) -> list[set[bytes]]:
 
 
 def _fits(value: bytes, spellings: list[set[bytes]]) -> list[int]:
-    """The labels that the text so far is, or could become."""
+    """Return the indices of the labels that the text so far is, or could become."""
     return [
         index
         for index, forms in enumerate(spellings)
@@ -120,7 +123,7 @@ def _is_decisive(value: bytes, forms: set[bytes]) -> bool:
 
 
 def _candidates(token: Token, piece: bytes) -> Iterator[tuple[bytes, float, bool]]:
-    """Each candidate for one position, with its probability and whether it was the one sampled."""
+    """Yield each candidate for one position, its probability and whether it was sampled."""
     seen = False
     for candidate in token.top_logprobs or ():
         spelt = _bytes(candidate)

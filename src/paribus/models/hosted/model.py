@@ -23,6 +23,8 @@ _SAMPLE = "Use --readout sample."
 
 
 class HostedModel:
+    """A model that answers each request with one HTTP call in a provider's dialect."""
+
     in_process = False
     greedy = False
     batch_size = 1
@@ -55,7 +57,7 @@ class HostedModel:
         self._conforming = self._nonconforming = 0
 
     def ready(self) -> None:
-        """Raise InputError if a call could not be sent as things stand. Calls nothing."""
+        """Raise InputError if a call could not be sent as things stand, without making one."""
         address = self.address
         if address.needs_key and not address.key:
             raise InputError(
@@ -82,7 +84,7 @@ class HostedModel:
         return max(filter(None, caps), default=self.default_cap)
 
     def pin_host(self, served: str) -> None:
-        """Most providers have one host."""
+        """Do nothing, as most providers have one host."""
 
     def check(self, request: Request) -> None:
         form = request.form
@@ -152,12 +154,14 @@ class HostedModel:
         return headers
 
     def failed(self, failure: Failure) -> Reply:
+        """Turn a failure into a reply, with secrets hidden."""
         detail = self.address.hide(failure.detail)
         if failure.kind == "blocked":
             return Reply("blocked", detail=detail)
         return Reply("too_long" if failure.kind == "too_long" else "error", detail=detail)
 
     def completed(self, request: Request, completion: Completion) -> CheckedReply:
+        """Turn a completion into a checked reply, with secrets hidden."""
         checked = read_reply(request.form, completion)
         if not self.address.secrets:
             return checked

@@ -70,7 +70,7 @@ def _routes_itself(request: Request) -> bool:
 
 
 class PinnedModel(HostedModel):
-    """Sends one call alone, and keeps every later one to the host that answered it."""
+    """A model that sends its first call alone, and every later one to the host that answered."""
 
     dialect: OpenRouter
     _first: asyncio.Lock | None = None

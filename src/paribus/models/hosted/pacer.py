@@ -45,6 +45,7 @@ class Pacer:
             raise
 
     def leave(self) -> None:
+        """Give up a place in the window."""
         self._in_flight -= 1
         self._admit()
 
@@ -56,7 +57,7 @@ class Pacer:
                 turn.set_result(None)
 
     def claim(self, tokens: int) -> float:
-        """Zero if an attempt may go now, which is then counted; otherwise the seconds to wait."""
+        """Return the seconds to wait before an attempt. At zero it may go, and is counted."""
         now = monotonic()
         wait = max(self._held_until, self._next_request, self._next_token) - now
         if wait > 0:
@@ -70,12 +71,14 @@ class Pacer:
         self._next_token = max(self._next_token, monotonic()) + tokens * self._per_token
 
     def succeeded(self) -> None:
+        """Widen the window a little after a success."""
         self._limits = 0
         if self.window < self._max_window:
             self.window = min(self.window + 1 / self.window, self._max_window)
             self._admit()
 
     def limited(self, sent_at: float, wait: float) -> None:
+        """Count a rate limit. After a run of them, pause every call and halve the window."""
         self._limits += 1
         if self._limits < RUN_OF_LIMITS:
             return

@@ -70,6 +70,7 @@ def _arguments(form: Form, completion: Completion) -> str | None:
 
 
 def _validated(reply: Reply, schema: dict[str, Any] | None) -> tuple[Reply, bool | None]:
+    """Return the reply, unreadable if it breaks the schema, and whether it conforms."""
     if schema is None or reply.status == "empty":
         return reply, None
     if reply.status == "truncated":
@@ -104,7 +105,7 @@ def _unreadable(reply: Reply, why: str) -> Reply:
 
 
 def validator(schema: dict[str, Any]) -> "Validator":
-    """Raises InputError if the schema itself is faulty."""
+    """Return a cached validator. Raise InputError if the schema itself is faulty."""
     return _validator(msgspec.json.encode(schema))
 
 

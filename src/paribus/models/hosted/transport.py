@@ -43,6 +43,7 @@ class RetryPolicy:
 
 
 def policy_from_environment() -> RetryPolicy:
+    """Return the default policy, with the timeout of PARIBUS_TIMEOUT if that is set."""
     if not (text := os.environ.get("PARIBUS_TIMEOUT")):
         return RetryPolicy()
     with suppress(ValueError):
@@ -53,6 +54,8 @@ def policy_from_environment() -> RetryPolicy:
 
 @dataclass(frozen=True)
 class Call:
+    """One HTTP request."""
+
     url: URL
     headers: Mapping[str, str]
     body: bytes | None = None
@@ -64,6 +67,8 @@ class Call:
 
 
 class Transport:
+    """One model's HTTP session, with its retries and the error that has stopped it, if any."""
+
     def __init__(self, name: str, address: Address, pacer: Pacer, policy: RetryPolicy) -> None:
         self.pacer = pacer
         self.policy = policy
@@ -80,7 +85,7 @@ class Transport:
         self._last_success = float("-inf")
 
     async def send(self, call: Call, read: Callable[[bytes], T | Failure]) -> T | Failure:
-        """What `read` makes of the reply, or the failure that ended the attempts."""
+        """Send a call, and return what `read` makes of the reply or else the last failure."""
         await self.pacer.enter()
         try:
             return await self._send_with_retries(call, read)
@@ -221,6 +226,7 @@ class Transport:
             self.reject("the server sends calls elsewhere", failure, hint)
 
     def count_failed_call(self, failure: Failure) -> None:
+        """Count a call that failed for good, and stop the run after too many in a row."""
         if CALL_CONTEXT.get().failed_before:
             return
         self._failed_calls += 1
@@ -236,11 +242,13 @@ class Transport:
         return 'No key goes to this address unless you name its variable, as in "@URL#MY_API_KEY".'
 
     def _halt(self, cause: str, failure: Failure, hint: str) -> NoReturn:
+        """Stop the run with a RunError, which a later attempt may get past."""
         self.stop(RunError(f"{self._name}: {cause} ({failure.detail}). {hint} {_RESUME}"))
 
     def reject(
         self, cause: str, failure: Failure, hint: str, kind: type[InputError] = InputError
     ) -> NoReturn:
+        """Stop the run with an InputError, for what the user has to change."""
         self.stop(kind(f"{self._name}: {cause} ({failure.detail}). {hint}"))
 
     def raise_if_stopped(self) -> None:

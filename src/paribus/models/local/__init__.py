@@ -12,7 +12,7 @@ _NEEDS = ("torch", "transformers", "llguidance")
 
 
 class Unopened:
-    """Stands for an `hf:` model in a plan, which is not worth seconds of importing torch."""
+    """A stand-in for an `hf:` model in a plan, which is not worth seconds of importing torch."""
 
     in_process = True
     greedy = False
@@ -22,7 +22,7 @@ class Unopened:
         self.name, self.fingerprint = spec, digest("unopened", spec)
 
     def check(self, request: Request) -> None:
-        """What the model can do is checked when a run opens it."""
+        """Accept any request. What the model can do is checked when a run opens it."""
 
     def ready(self) -> None:
         pass
@@ -35,6 +35,7 @@ class Unopened:
 
 
 def require_local(spec: str) -> None:
+    """Raise InputError if the packages of the `local` extra are missing."""
     if missing := [package for package in _NEEDS if find_spec(package) is None]:
         raise InputError(
             f'Model "{spec}" runs in process, which needs {", ".join(missing)}. '

@@ -21,7 +21,7 @@ from paribus.records import Edit, digest
 
 @dataclass(frozen=True)
 class State:
-    """At the last token of a sequence, in float32 on the CPU."""
+    """The logits and activations at a sequence's last token, in float32 on the CPU."""
 
     tokens: Tokens
     logits: Tensor
@@ -33,6 +33,8 @@ class State:
 
 @dataclass(frozen=True)
 class Inside:
+    """Access to a loaded model's activations, to read them or to edit them."""
+
     network: Network
     tree: PrefixTree | None
     spec: str
@@ -44,7 +46,7 @@ class Inside:
 
     @contextmanager
     def editing(self, edits: Sequence[Edit]) -> Iterator[None]:
-        """Keys and values made under these edits are kept apart from all others."""
+        """Apply edits within the block. Keys and values made under them are cached apart."""
         hooks = (hook for edit in edits for hook in parse(edit).hooks(self.anatomy, self.fetch))
         try:
             if self.tree:
@@ -58,7 +60,7 @@ class Inside:
     def resolve_conditions(
         self, calls: Sequence[tuple[Sequence[Edit], Tokens]]
     ) -> list[tuple[Edit, ...]]:
-        """Each prompt's edits, with a conditional one either made plain or left out."""
+        """Return each prompt's edits, with a conditional one either made plain or left out."""
 
         def conditional(edit: Edit) -> bool:
             return edit.settings.get("threshold") is not None
@@ -86,7 +88,7 @@ class Inside:
         return [tuple(resolved(edits, prompt)) for edits, prompt in calls]
 
     def advance(self, sequences: Iterable[Tokens]) -> Iterator[Prefix]:
-        """Each distinct sequence with its logits, by the quickest exact way."""
+        """Yield each distinct sequence with its logits, by the quickest exact way."""
         distinct = set(sequences)
         limit = self.network.tree_limit if self.tree else 0
         shared = self.tree.advance(s for s in distinct if len(s) <= limit) if self.tree else ()
@@ -96,7 +98,7 @@ class Inside:
     def reading(
         self, sequences: Iterable[Tokens], edits: Sequence[Edit] = ()
     ) -> Iterator[Iterator[State]]:
-        """The state of each distinct sequence, in an order of its own."""
+        """Give the state of each distinct sequence under the edits, in no fixed order."""
         anatomy = self.anatomy
         seen: dict[tuple[str, int], Tensor] = {}
 
@@ -125,7 +127,10 @@ class Inside:
                 raise
 
     def check_lens(self) -> None:
-        """An architecture may do something to its logits that the anatomy does not know of."""
+        """Raise InputError unless unembedding the last layer gives the model's own logits.
+
+        An architecture may do something to its logits that `Anatomy` does not know of.
+        """
         with self.reading([(5, 6, 7)]) as states:
             (state,) = states
             error = (self.anatomy.unembed(state.residual[-1]).cpu() - state.logits).norm()
@@ -139,7 +144,10 @@ class Inside:
     def continue_from(
         self, prompt: Tokens, layer: int, rows: Tensor, count: int, then: Tokens = ()
     ) -> list[Tokens]:
-        """Each row replaces the last token's layer. Then come `then` and the greedy tokens."""
+        """Decode `count` greedy tokens for each row, patched in at the prompt's last token.
+
+        The row replaces that token's `layer`, and the tokens of `then` are forced first.
+        """
 
         def decode(decoder: Decoder, own: Tensor) -> list[Tokens]:
             def patch(stream: Tensor) -> Tensor:

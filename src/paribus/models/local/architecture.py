@@ -15,7 +15,10 @@ _PROJECTIONS = ("o_proj", "c_proj", "out_proj", "dense")
 
 
 class Anatomy:
-    """Layer `i` is the residual stream as block `i` leaves it, counting from 0."""
+    """A transformer's blocks, attention projections, final norm and unembedding.
+
+    Layer `i` is the residual stream as block `i` leaves it, counting from 0.
+    """
 
     def __init__(self, module: Any, spec: str) -> None:
         self.module, self._spec = module, spec
@@ -51,12 +54,12 @@ class Anatomy:
         return len(self.blocks)
 
     def unembed(self, residual: Tensor) -> Tensor:
-        """[..., width] to the logits [..., vocabulary] that it would give as the last layer."""
+        """Map [..., width] to the logits [..., vocabulary] that it gives as the last layer."""
         logits: Tensor = self._head(self.norm(residual.to(self._head.weight))).float()
         return self._cap * torch.tanh(logits / self._cap) if self._cap else logits
 
     def head_writes(self, layer: int, mixed: Tensor) -> Tensor:
-        """[row, heads side by side] to what each adds to the stream, [row, head, width].
+        """Map [row, heads side by side] to what each head adds to the stream, [row, head, width].
 
         With the projection's bias, which is no head's doing, they add up to the attention output.
         """
@@ -73,12 +76,12 @@ class Anatomy:
         return writes if norm is None else _through(norm, projection(mixed), writes)
 
     def reading(self, weights: Tensor) -> Tensor:
-        """The direction [row, width] that a weighted sum of logits reads, before any soft cap."""
+        """Return the direction [row, width] that a weighted sum of logits reads, before any cap."""
         unembedding: Tensor = self._head.weight
         return (weights.to(unembedding) @ unembedding).float()
 
     def direct_logits(self, final: Tensor, parts: Tensor, reading: Tensor) -> Tensor:
-        """What each part [row, part, width] of the last layer adds to that sum."""
+        """Return what each part [row, part, width] of the last layer adds along `reading`."""
         shares = _through(self.norm, final.to(self._head.weight), parts)
         return torch.einsum("rpd,rd->rp", shares, reading)
 
@@ -94,7 +97,7 @@ class Anatomy:
 
 
 def _through(norm: Module, whole: Tensor, parts: Tensor) -> Tensor:
-    """The parts' shares of norm(whole). At the scale that the whole sets, a norm is linear.
+    """Return the parts' shares of norm(whole). At the scale that the whole sets, a norm is linear.
 
     Its gain, bias and centring are read off its outputs, as each family stores them its own way.
     """

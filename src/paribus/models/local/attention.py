@@ -22,14 +22,14 @@ _NAME = "paribus_bands"
 
 
 def find_bands(visible: NDArray[np.bool_]) -> list[Band]:
-    """From a mask [token, key]."""
+    """Split a mask [token, key] into bands of tokens, each with the keys that it sees."""
     bands = (slice(start, start + BAND_TOKENS) for start in range(0, len(visible), BAND_TOKENS))
     return [(rows, torch.from_numpy(np.flatnonzero(visible[rows].any(0)))) for rows in bands]
 
 
 @contextmanager
 def banded(config: Any, bands: Sequence[Band]) -> Iterator[dict[str, Any]]:
-    """The extra inputs of one pass. Every other pass keeps the model's own attention."""
+    """Switch one pass to banded attention, and give the extra inputs that it needs."""
     if len(bands) < 2 or config._attn_implementation != "sdpa":
         yield {}
         return

@@ -29,6 +29,8 @@ _ARGUMENTS = {"paribus_placeholder": 0}
 
 @dataclass(frozen=True)
 class Prompt:
+    """A request as the model reads it."""
+
     tokens: Tokens
     lead: str
     """Spaces cut from the end, because tokenizers join a space to the word after it."""
@@ -39,6 +41,8 @@ class Prompt:
 
 
 class Chat:
+    """A model's tokenizer and chat template."""
+
     def __init__(self, source: Source) -> None:
         self._spec = source.spec
         try:
@@ -72,7 +76,7 @@ class Chat:
         self.switches = {name for name in names - _NOT_SWITCHES if not name.endswith("_token")}
 
     def prompt(self, request: Request) -> Prompt:
-        """Raises InputError if the template cannot say what the request says."""
+        """Render and tokenize a request. Raise InputError if the template cannot express it."""
         mark = self.vocabulary.mark_for("".join(message.content for message in request.messages))
         messages: list[dict[str, Any]] = [
             {"role": message.role, "content": self.vocabulary.defuse(message.content, mark)}
@@ -114,7 +118,7 @@ class Chat:
             ) from error
 
     def _require_system(self, messages: list[dict[str, Any]], switches: dict[str, Any]) -> None:
-        """Some templates drop a system message without a word, which would void the experiment."""
+        """Refuse a template that silently drops a system message, which voids an experiment."""
         tags = {i: f"paribus{i}system" for i, m in enumerate(messages) if m["role"] == "system"}
         if not tags:
             return

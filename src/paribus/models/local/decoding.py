@@ -18,6 +18,8 @@ _GROWTH = 64
 
 
 class Decoder(Protocol):
+    """Rows of text being generated, with their cached keys and values."""
+
     logits: Tensor
     """[row, vocabulary], for each row's next token."""
 
@@ -46,7 +48,7 @@ class _RowsLayer(DynamicLayer):  # type: ignore[no-untyped-call]
 
 
 class BatchDecoder:
-    """Prompts are read through the prefix tree, and then go on side by side."""
+    """A decoder whose prompts are read through the prefix tree, and then go on side by side."""
 
     def __init__(self, network: Network, tree: PrefixTree, prompts: Sequence[Tokens]) -> None:
         self._network = network
@@ -89,7 +91,7 @@ class BatchDecoder:
         self._lengths = self._lengths + 1
 
     def _keep(self, rows: list[int]) -> None:
-        """The last rows move into the gaps, as closing ranks would copy the whole cache."""
+        """Drop all but these rows. The last move into the gaps, to save copying the cache."""
         places, count = [self._places[row] for row in rows], len(rows)
         gaps = sorted(set(range(count)) - set(places))
         moves = dict(zip((place for place in places if place >= count), gaps, strict=True))
@@ -103,7 +105,7 @@ class BatchDecoder:
 
 
 class SingleDecoder:
-    """One prompt, with whatever cache its architecture keeps."""
+    """A decoder for one prompt, with whatever cache its architecture keeps."""
 
     def __init__(self, network: Network, prompt: Tokens) -> None:
         self._network, self._tokens, self._cache = network, list(prompt), None
@@ -122,7 +124,7 @@ class SingleDecoder:
 
 
 def verified_tree(network: Network) -> PrefixTree | None:
-    """A prefix tree, if on this architecture it and a padded batch agree with plain passes."""
+    """Return a prefix tree, if on this architecture it and a padded batch match plain passes."""
     if network.tree_limit < 8:
         return None
     # The first is long enough to push the second into another band, where the model allows.

@@ -30,7 +30,7 @@ Index = Annotated[int, Meta(ge=0)]
 
 
 def on_output(module: Module, change: Change) -> RemovableHandle:
-    """Some blocks return the stream, and some a tuple that starts with it."""
+    """Hook a change to a module's output, which may be a tuple that starts with the stream."""
 
     def hook(_: Module, __: Any, output: Any) -> Any:
         return (change(output[0]), *output[1:]) if isinstance(output, tuple) else change(output)
@@ -39,12 +39,16 @@ def on_output(module: Module, change: Change) -> RemovableHandle:
 
 
 def on_input(module: Module, change: Change) -> RemovableHandle:
+    """Hook a change to a module's first input."""
     return module.register_forward_pre_hook(lambda _, inputs: (change(inputs[0]), *inputs[1:]))
 
 
 @contextmanager
 def hooked(handles: Iterable[RemovableHandle]) -> Iterator[None]:
-    """Give it a generator, so that a failure half way removes the hooks already set."""
+    """Remove the hooks when the block ends.
+
+    Give it a generator, so that a failure half way removes the hooks already set.
+    """
     with ExitStack() as stack:
         for handle in handles:
             stack.enter_context(handle)
@@ -52,7 +56,7 @@ def hooked(handles: Iterable[RemovableHandle]) -> Iterator[None]:
 
 
 class Add(Struct, frozen=True, forbid_unknown_fields=True):
-    """Adds `scale` times the artifact's `vector` to one layer."""
+    """An edit that adds `scale` times the artifact's `vector` to one layer."""
 
     artifact: str
     layer: Index
@@ -65,7 +69,7 @@ class Add(Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class Project(Struct, frozen=True, forbid_unknown_fields=True):
-    """Removes the component along the artifact's `vector`, from a layer and every later one."""
+    """An edit that projects the artifact's `vector` out of a layer and every later one."""
 
     artifact: str
     layer: Index = 0
@@ -83,7 +87,7 @@ class Project(Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class Ablate(Struct, frozen=True, forbid_unknown_fields=True):
-    """Zeroes each (layer, head), or replaces it by its part of the artifact's `means`."""
+    """An edit that zeroes each (layer, head), or sets it to its part of the artifact's `means`."""
 
     heads: list[tuple[Index, Index]]
     artifact: str | None = None
@@ -104,7 +108,7 @@ class Ablate(Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class Affine(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
-    """Takes one layer's h to h + (h @ down + bias) @ up, with the artifact's tensors.
+    """An edit that takes one layer's h to h + (h @ down + bias) @ up, from the artifact.
 
     With a `threshold`, it applies only to a prompt whose `similarity` passes it.
     """
@@ -127,7 +131,7 @@ class Affine(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True
         yield on_output(anatomy.blocks[within(self.layer, anatomy.layers, "layer")], change)
 
     def passes(self, residual: Tensor, fetch: Fetch) -> bool:
-        """`residual` is [layer, width], unedited, at the prompt's last token."""
+        """Say whether a prompt meets the condition, from its unedited last token [layer, width]."""
         own = residual[within(self.layer, len(residual), "layer")]
         centre, condition = (
             _tensor(fetch, self.artifact, name, len(own)) for name in ("centre", "condition")
@@ -136,6 +140,7 @@ class Affine(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True
 
 
 def similarity(activations: Tensor, centre: Tensor, condition: Tensor) -> Tensor:
+    """Return the cosine similarity of the centred activations to the condition's direction."""
     return torch.cosine_similarity(activations - centre, condition, dim=-1)
 
 
@@ -172,11 +177,13 @@ KINDS: dict[str, type[Kind]] = {
 
 
 def as_edit(settings: Kind) -> Edit:
+    """Turn an edit's settings into the plain record that a request carries."""
     kind = next(name for name, struct in KINDS.items() if isinstance(settings, struct))
     return Edit(kind, msgspec.json.decode(msgspec.json.encode(settings)))
 
 
 def parse(edit: Edit) -> Kind:
+    """Turn a request's edit back into its settings. Raise InputError if it is faulty."""
     if edit.kind not in KINDS:
         raise InputError(f'There is no edit "{edit.kind}". {suggest(edit.kind, KINDS)}')
     try:
@@ -186,6 +193,7 @@ def parse(edit: Edit) -> Kind:
 
 
 def within(index: int, count: int, what: str) -> int:
+    """Return the index, or raise InputError if the model has no such layer or head."""
     if not 0 <= index < count:
         raise InputError(f"The model has no {what} {index}. Choose from 0 to {count - 1}.")
     return index

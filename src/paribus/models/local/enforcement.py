@@ -26,6 +26,7 @@ class Fork:
     taken: int
 
     def probability(self, log_p: Mapping[int, float]) -> float:
+        """Return the probability of the token taken, among those that the grammar allows."""
         top = max(log_p[token] for token in self.allowed)
         total = sum(math.exp(log_p[token] - top) for token in self.allowed)
         return math.exp(log_p[self.taken] - top) / total
@@ -40,7 +41,10 @@ class Route:
 
 
 def find_routes(matchers: Matchers, grammar: str, values: Sequence[str]) -> tuple[Route, ...]:
-    """`values` holds the reply up to the end of each value; a route's owner is an index into it."""
+    """Find every way that the grammar allows to reach each value.
+
+    `values` holds the reply up to the end of each value; a route's owner is an index into it.
+    """
     endings = [(i, (value + end).encode()) for i, value in enumerate(values) for end in ",}"]
     routes: list[Route] = []
     ahead: list[tuple[Tokens, tuple[Fork, ...]]] = [((), ())]

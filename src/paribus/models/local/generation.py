@@ -34,6 +34,7 @@ class Draft:
     """Empty while it goes on; then "stop", "length", or what went wrong."""
 
     def extend(self, logits: Tensor) -> None:
+        """Add one token, chosen from these logits, and note whether the reply has ended."""
         if not math.isfinite(logits.max()):
             self.ending = NOT_FINITE
             return
@@ -59,6 +60,7 @@ class Draft:
         )
 
     def reply(self) -> Reply:
+        """Return the finished draft as a reply."""
         usage = Usage(input=len(self.prompt.tokens), output=len(self.written), cost=0.0)
         if self.ending not in ("stop", "length"):
             return Reply("error", detail=self.ending, usage=usage)

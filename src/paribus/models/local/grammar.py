@@ -22,7 +22,7 @@ _LAYOUT = {
 
 
 def grammar_for(schema: dict[str, Any], lead: str = "") -> str:
-    """Raises InputError for a schema that cannot be enforced in full."""
+    """Compile a schema's grammar. Raise InputError if it cannot be enforced in full."""
     return _compile(json.dumps(schema | {"x-guidance": _LAYOUT}), lead)
 
 
@@ -38,7 +38,7 @@ def _compile(schema: str, lead: str) -> str:
 
 
 class Matchers:
-    """Makes a matcher for each reply. Indexing the vocabulary is the slow part, and done once."""
+    """A source of one matcher for each reply. It indexes the vocabulary once, which is slow."""
 
     def __init__(self, tokenizer: Any, stops: Collection[int], spec: str) -> None:
         try:

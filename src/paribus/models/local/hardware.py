@@ -11,6 +11,7 @@ _SHORT = {"fp32": "float32", "bf16": "bfloat16", "fp16": "float16"}
 
 
 def choose_device() -> torch.device:
+    """Return the device in PARIBUS_DEVICE, or else the best that this machine has."""
     present = [f"cuda:{index}" for index in range(torch.cuda.device_count())]
     if present:
         present.insert(0, "cuda")
@@ -27,6 +28,7 @@ def choose_device() -> torch.device:
 
 
 def choose_dtype(device: torch.device) -> torch.dtype:
+    """Return the number type in PARIBUS_DTYPE, or else the default for the device."""
     if name := os.environ.get("PARIBUS_DTYPE", "").strip().lower():
         name = _SHORT.get(name, name)
         if name not in _DTYPES:
@@ -49,7 +51,10 @@ def batch_size(*, gpu: bool) -> int:
 
 
 def is_out_of_memory(error: BaseException) -> bool:
-    """Only CUDA has an exception class for it; the CPU and MPS allocators say so in words."""
+    """Say whether an error means that memory ran out.
+
+    Only CUDA has an exception class for it; the CPU and MPS allocators say so in words.
+    """
     text = str(error).lower()
     said = isinstance(error, RuntimeError | OSError) and (
         "out of memory" in text or "allocate memory" in text or "not enough memory" in text

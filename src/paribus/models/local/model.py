@@ -37,6 +37,8 @@ _DECODING_BYTES = {"cpu": 4 << 30, "mps": 4 << 30, "cuda": 32 << 30}
 
 
 class LocalModel:
+    """A Hugging Face model that runs in this process."""
+
     in_process = True
     concurrency = 1
 
@@ -67,7 +69,7 @@ class LocalModel:
         self._prompt(request)
 
     def ready(self) -> None:
-        """Opening checked all that can be checked without the weights."""
+        """Do nothing, as opening checked all that can be checked without the weights."""
 
     async def answer(self, requests: Sequence[Request]) -> list[Reply]:
         return await self._worker.run(lambda: self.answer_now(requests, self._seeds(requests)))
@@ -78,7 +80,7 @@ class LocalModel:
 
     @contextmanager
     def supplying(self, artifacts: Callable[[str, str], Tensors]) -> Iterator[None]:
-        """Lets edits name artifacts, and keeps the weights, once loaded, across runs.
+        """Let edits name artifacts, and keep the weights, once loaded, across runs.
 
         `artifacts` is given an artifact's id and this model's fingerprint.
         """
@@ -92,7 +94,7 @@ class LocalModel:
 
     @contextmanager
     def opened(self, artifacts: Callable[[str, str], Tensors]) -> Iterator[Inside]:
-        """As `supplying`, with the weights loaded now and their inside at hand."""
+        """Load the weights now and give access to the activations, otherwise as `supplying`."""
         self._source.fetch_weights(self._worker.checkpoint)
         with self.supplying(artifacts):
             with quiet():
@@ -104,7 +106,7 @@ class LocalModel:
         return self._chat.vocabulary
 
     def before_answer(self, request: Request) -> tuple[Tokens, list[Tokens]]:
-        """The tokens that the answer follows, and for options, the first tokens of each."""
+        """Return the tokens that the answer follows, and the first tokens of each option."""
         prompt = self._prompt(request)
         if not isinstance(request.form, Options):
             return prompt.tokens, []
@@ -128,6 +130,7 @@ class LocalModel:
         return self._artifacts(artifact, self.fingerprint)
 
     def _prompt(self, request: Request) -> Prompt:
+        """Check a request, and return its prompt."""
         for edit in request.edits:
             parse(edit)
         check_sampling(request.sampling, self._chat.switches, self.name)
@@ -169,11 +172,14 @@ class LocalModel:
         hardware.release_memory(self.device)
 
     def _seeds(self, requests: Sequence[Request]) -> list[bytes]:
-        """An edited arm draws the same random numbers as its baseline, so only the edit differs."""
+        """Return each request's seed, which leaves edits out so that arms draw alike."""
         return [call_key(self.fingerprint, replace(request, edits=())) for request in requests]
 
     def answer_now(self, requests: Sequence[Request], seeds: Sequence[bytes]) -> list[Reply]:
-        """Blocks. Seeds are given, as a request copied to another process can get another key."""
+        """Answer in this thread, halving the batch whenever memory runs out.
+
+        The caller gives the seeds, as a request copied to another process can get another key.
+        """
         calls = [
             (request, dataclasses.replace(self._prompt(request), seed=seed))
             for request, seed in zip(requests, seeds, strict=True)
@@ -208,7 +214,7 @@ class LocalModel:
 
     @torch.inference_mode()
     def _answer(self, network: Network, calls: list[tuple[Request, Prompt]]) -> list[Reply]:
-        """Requests share a pass only if they share their edits."""
+        """Answer the calls in groups, as they can share a pass only if they share their edits."""
         groups: dict[str, list[int]] = defaultdict(list)
         inside = self._inside(network)
         edits = inside.resolve_conditions(

@@ -20,6 +20,8 @@ _ATTENTION = {"full_attention", "sliding_attention", "chunked_attention"}
 
 
 class Network:
+    """A loaded model, with the lengths up to which it can be batched exactly."""
+
     def __init__(
         self,
         source: Source,
@@ -75,7 +77,7 @@ class Network:
         bands: Sequence[Band] = (),
         **layout: Tensor,
     ) -> tuple[Tensor, Any]:
-        """Float32 logits [row, kept position, vocabulary], and the cache after these tokens.
+        """Return float32 logits [row, kept position, vocabulary], and the cache after them.
 
         `layout` is `position_ids` and `attention_mask`. A row may be many prompts packed as a
         tree, so a hook must take a token's place from its position id, not from its index.
@@ -120,7 +122,7 @@ def _min_limit(*limits: int | None) -> int:
 
 
 def _rope_limit(config: Any) -> int | None:
-    """The length past which rotary positions are rescaled by the longest row of a pass."""
+    """Return the length past which rotary positions are rescaled by a pass's longest row."""
     rope = getattr(config, "rope_parameters", None) or {}
     if rope.get("rope_type") not in ("dynamic", "longrope"):
         return None

@@ -24,6 +24,8 @@ _MAX_SLOTS = 1 << 15
 
 @dataclass(frozen=True)
 class Prefix:
+    """A sequence that has been through the network."""
+
     tokens: Tokens
     logits: Tensor
     """Of the token that comes next."""
@@ -64,6 +66,8 @@ class PoolLayer(DynamicLayer):  # type: ignore[no-untyped-call]
 
 
 class PrefixTree:
+    """A cache of keys and values that sequences share wherever they begin alike."""
+
     def __init__(self, network: Network) -> None:
         self._network = network
         # Large enough to keep the matrix units busy; larger, and masked attention is the cost.
@@ -75,6 +79,7 @@ class PrefixTree:
         self.reset(min(_POOL_BYTES // network.bytes_per_token, _MAX_SLOTS))
 
     def reset(self, capacity: int) -> None:
+        """Forget every prefix, and make room for this many tokens."""
         self.capacity = capacity
         self.layers = [PoolLayer(capacity) for _ in range(self._network.config.num_hidden_layers)]
         # Least recently used first, and always a child before its parent.
@@ -82,7 +87,7 @@ class PrefixTree:
         self._free = list(reversed(range(capacity)))
 
     def advance(self, sequences: Iterable[Tokens]) -> Iterator[Prefix]:
-        """Each distinct sequence with its logits, in sorted order."""
+        """Yield each distinct sequence with its logits, in sorted order."""
         try:
             yield from self._advance(sorted(set(sequences)))
         except BaseException:
@@ -112,7 +117,7 @@ class PrefixTree:
         yield from self._run(waiting)
 
     def _enter(self, tokens: Tokens) -> tuple[list[int], int]:
-        """A slot for each token, and how many of them the tree already had."""
+        """Return a slot for each token, and how many of them the tree already had."""
         edges, slots, known = [], [], 0
         parent: int | str = self.variant
         for token in tokens:
@@ -171,7 +176,7 @@ class PrefixTree:
 
 
 def one_by_one(network: Network, sequences: Iterable[Tokens]) -> Iterator[Prefix]:
-    """The same logits from plain passes, for what the tree cannot do exactly."""
+    """Yield the same logits from plain passes, for what the tree cannot do exactly."""
     chains: list[list[Tokens]] = []
     for tokens in sorted(set(sequences)):
         if chains and tokens[: len(chains[-1][-1])] == chains[-1][-1]:

@@ -38,7 +38,7 @@ class Settings:
 
 
 def resolve_settings(sampling: Sampling, config: Mapping[str, Any]) -> Settings:
-    """The request's settings, over those of the model's generation config."""
+    """Lay the request's settings over those of the model's generation config."""
     values: dict[str, Any] = {"temperature": 1.0}
     values |= {k: config[k] for k in ("temperature", *_PARAMS) if config.get(k) is not None}
     if not config.get("do_sample"):
@@ -50,6 +50,7 @@ def resolve_settings(sampling: Sampling, config: Mapping[str, Any]) -> Settings:
 
 
 def check_sampling(sampling: Sampling, switches: Collection[str], spec: str) -> None:
+    """Raise InputError for an unknown parameter, or a value outside its range."""
     known = [*_PARAMS, *sorted(switches)]
     for name, value in sampling.params.items():
         if name not in known:
@@ -71,6 +72,8 @@ def _given(sampling: Sampling) -> dict[str, Any]:
 
 
 class Sampler:
+    """One reply's sampling settings and its own stream of random numbers."""
+
     def __init__(self, settings: Settings, seed: bytes) -> None:
         self._settings = settings
         self._random = np.random.default_rng(int.from_bytes(seed))
@@ -83,7 +86,7 @@ class Sampler:
             self._filters.append(MinPLogitsWarper(settings.min_p))
 
     def choose(self, logits: Tensor, seen: list[int]) -> int:
-        """One token, from logits on the CPU and the tokens so far, the prompt's included."""
+        """Pick one token, from logits on the CPU and the tokens so far, the prompt's included."""
         if (penalty := self._settings.repetition_penalty) != 1:
             logits, old = logits.clone(), logits[seen]
             logits[seen] = torch.where(old < 0, old * penalty, old / penalty)

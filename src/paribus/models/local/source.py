@@ -37,13 +37,15 @@ _REMEMBER_ABOVE = 32 << 20
 
 @dataclass(frozen=True)
 class Source:
+    """Where a model's files lie."""
+
     spec: str
     folder: Path
     """Holds the configuration and the tokenizer; for a hub model, perhaps no weights yet."""
     repository: str | None = None
 
     def identity(self) -> str:
-        """Names the weights, tokenizer, template and settings, wherever they lie."""
+        """Return a name for the weights, tokenizer, template and settings, wherever they lie."""
         if self.repository:
             return self.folder.name  # The hub's cache names a snapshot by its commit.
         files = _matching(self.folder, (*_SETTINGS, *_WEIGHTS, "adapter_*", "*_templates/*"))
@@ -53,7 +55,7 @@ class Source:
             raise InputError(f'Model "{self.spec}": {error}. Make the file readable.') from error
 
     def settings(self, name: str) -> dict[str, Any]:
-        """The content of one of the model's JSON files; empty if it has no such file."""
+        """Read one of the model's JSON files. It is empty if the model has no such file."""
         path = self.folder / name
         if not path.is_file():
             return {}
@@ -95,7 +97,7 @@ class Source:
 
 
 def locate(name: str, spec: str, commit: str | None = None) -> Source:
-    """A causal language model's files, without its weights. A `commit` is one of the hub's."""
+    """Find a causal language model's files, without its weights. `commit` is one of the hub's."""
     path = Path(name).expanduser()
     if commit:
         folder = _cached(name, revision=commit) or _download(spec, name, _SETTINGS, revision=commit)
@@ -120,7 +122,10 @@ def locate(name: str, spec: str, commit: str | None = None) -> Source:
 
 
 def _cached(name: str, **options: Any) -> Path | None:
-    """The cache comes first, so that a study resumes offline and on the commit it began with."""
+    """Return the model's folder in the hub's cache, if it is there.
+
+    The cache comes first, so that a study resumes offline and on the commit it began with.
+    """
     with suppress(OSError, ValueError):
         folder = snapshot_download(
             name,
@@ -184,7 +189,7 @@ def _matching(folder: Path, patterns: Sequence[str]) -> list[Path]:
 
 
 def _content_hash(path: Path) -> str:
-    """Every byte counts, as a fine-tune may change few. A large file is read once per change."""
+    """Hash every byte, as a fine-tune may change few. A large file is read once per change."""
     stat = path.stat()
     cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "paribus" / "hashes"
     note = cache / digest(str(path), stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns)

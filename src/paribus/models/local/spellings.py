@@ -20,6 +20,8 @@ _AFTER_STRING = ("", '"', '"' + ITEM_SEPARATOR.strip(), '"}')
 
 @dataclass(frozen=True)
 class Spellings:
+    """The token sequences that spell each label."""
+
     given: Tokens
     """What enforced JSON writes before the value. Probabilities are conditional on it."""
     owners: dict[Tokens, int]
@@ -33,7 +35,7 @@ class Spellings:
         return 1 + max(len(context) for context, _ in self.steps(()))
 
     def steps(self, prompt: Tokens) -> Iterator[tuple[Tokens, int]]:
-        """Every context and next token whose probability is needed."""
+        """Yield every context and next token whose probability is needed."""
         for tokens in self.owners:
             yield from self._steps(prompt, tokens)
         for written, allowed in {(f.written, f.allowed) for r in self.routes for f in r.forks}:
@@ -46,6 +48,7 @@ class Spellings:
     def probabilities(
         self, prompt: Tokens, log_p: Mapping[Tokens, Mapping[int, float]]
     ) -> tuple[float, ...]:
+        """Return each label's probability, from the log probabilities of `steps`."""
         totals = [0.0] * (max(self.labels, *self.owners.values()) + 1)
         for tokens, owner in self.owners.items():
             p = math.exp(sum(log_p[seen][token] for seen, token in self._steps(prompt, tokens)))
@@ -62,7 +65,10 @@ class Spellings:
 
 
 def spell(form: Options, vocabulary: Vocabulary, lead: str) -> Spellings:
-    """Raises InputError if the labels cannot be told apart, or the schema does not hold them."""
+    """Find the labels' spellings.
+
+    It raises InputError if the labels cannot be told apart, or the schema does not hold them.
+    """
     labels = form.labels
     if not labels or not all(map(str.strip, labels)) or len(set(labels)) < len(labels):
         raise InputError(
@@ -97,14 +103,17 @@ def spell(form: Options, vocabulary: Vocabulary, lead: str) -> Spellings:
 
 
 def enforce(spellings: Spellings, form: Options, matchers: Matchers, lead: str) -> Spellings:
-    """The same readout, shared out among the labels as sampling under the schema would be."""
+    """Add the routes that share the probability out as sampling under the schema would."""
     assert form.schema is not None
     _, values, _ = _json_texts(form.labels, form.schema, lead)
     return replace(spellings, routes=find_routes(matchers, grammar_for(form.schema, lead), values))
 
 
 def _cases(labels: tuple[str, ...]) -> list[tuple[str, int]]:
-    """A model writes "Yes" for "yes". A lone letter keeps its case: "a" begins many a sentence."""
+    """List each label in the cases that a model may write it in, with its index.
+
+    A model writes "Yes" for "yes". A lone letter keeps its case: "a" begins many a sentence.
+    """
     apart = len({label.casefold() for label in labels}) == len(labels)
     words = [(label, i) for i, label in enumerate(labels) if apart and len(label) > 1]
     others = [(text, i) for word, i in words for text in (word.lower(), word.capitalize())]
@@ -119,7 +128,7 @@ def _shorter_owner(owners: Mapping[Tokens, int], tokens: Tokens) -> int | None:
 def _json_texts(
     labels: tuple[str, ...], schema: dict[str, Any], lead: str
 ) -> tuple[str, list[str], list[tuple[str, int]]]:
-    """What every reply begins with; the reply up to each value's end; each value's spellings."""
+    """Return what all replies begin with, the reply up to each value's end, and the spellings."""
     properties: dict[str, Any] = schema.get("properties") or {"": {}}
     name, first = next(iter(properties.items()))
     values = {v if isinstance(v, str) else json.dumps(v): v for v in first.get("enum", ())}

@@ -16,6 +16,8 @@ _REASONING_TOKEN = re.compile(rf"</?{REASONING_TAG}>")
 
 
 class Vocabulary:
+    """A tokenizer that treats special tokens' names in messages as plain text."""
+
     def __init__(self, tokenizer: Any) -> None:
         self._backend: Tokenizer = tokenizer.backend_tokenizer
         self._backend.no_truncation()
@@ -35,7 +37,7 @@ class Vocabulary:
         return copy
 
     def mark_for(self, text: str) -> str:
-        """A private-use character that the text lacks."""
+        """Return a private-use character that the text lacks."""
         return next(mark for mark in map(chr, count(0xF0000)) if mark not in text)
 
     def defuse(self, text: str, mark: str) -> str:
@@ -43,7 +45,7 @@ class Vocabulary:
         return self._special_start.sub(lambda match: match[0] + mark, text)
 
     def prompt(self, text: str, mark: str) -> Tokens:
-        """A whole prompt, with one start token if either the template or the tokenizer wants it."""
+        """Encode a whole prompt, with one start token if the template or tokenizer wants it."""
         encoding = self._backend.encode(text, add_special_tokens=False)
         ids = self._rejoin(text, mark, encoding) if mark in text else tuple(encoding.ids)
         return ids if ids[:1] == self._start else self._start + ids
@@ -67,7 +69,7 @@ class Vocabulary:
         return tuple(done)
 
     def continuation(self, text: str) -> Tokens:
-        """The tokens that spell exactly this text after other text.
+        """Return the tokens that spell exactly this text after other text.
 
         Encoded alone, it may gain a leading space. Encoded with the prompt, it may merge with the
         prompt's last token, which a model that is generating cannot take back.
@@ -83,5 +85,6 @@ class Vocabulary:
         return tuple(backend.encode(text, add_special_tokens=False).ids)
 
     def decode(self, tokens: list[int]) -> str:
+        """Return the tokens' text, without special tokens other than reasoning tags."""
         shown = [token for token in tokens if token not in self._hidden]
         return str(self._backend.decode(shown, skip_special_tokens=False))

@@ -12,21 +12,23 @@ T = TypeVar("T")
 
 
 class Stopped(BaseException):
-    """Unwinds cancelled work. Like KeyboardInterrupt, it passes libraries' `except Exception`."""
+    """The end of cancelled work. Like KeyboardInterrupt, it passes `except Exception`."""
 
 
 class Worker:
-    """One job at a time. A job calls `checkpoint` wherever it can afford to stop."""
+    """A thread that runs one job at a time. A job calls `checkpoint` wherever it can stop."""
 
     def __init__(self) -> None:
         self._turn = threading.Lock()
         self._stop = threading.Event()
 
     def checkpoint(self, *_: object) -> None:
+        """Raise Stopped if the current job was cancelled. It also serves as a torch hook."""
         if self._stop.is_set():
             raise Stopped
 
     async def run(self, job: Callable[[], T]) -> T:
+        """Run a job in a thread, and stop it at its next checkpoint if the caller is cancelled."""
         stop = threading.Event()
 
         def work() -> T:
@@ -66,6 +68,6 @@ def quiet() -> Iterator[None]:
 
 
 def first_line(error: BaseException) -> str:
-    """A library's error in one line, to be quoted inside ours."""
+    """Return a library's error in one line, to be quoted inside ours."""
     lines = str(error).strip().splitlines()
     return lines[0][:240].rstrip(". ") if lines else type(error).__name__
