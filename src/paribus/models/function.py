@@ -6,22 +6,19 @@ import inspect
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 from paribus.errors import InputError, warn
-from paribus.files.code import Code, describe, load_function
+from paribus.files.code import Code, describe
 from paribus.models.reasoning import split_reasoning
 from paribus.records import Json, Options, Reply, Request, Tool, digest
 
 ASYNC_CONCURRENCY = 8
 
 
-def open_function(reference: str, *, spec: str, concurrency: int | None) -> "FunctionModel":
-    return FunctionModel(load_function(reference, Path()), spec, concurrency)
-
-
 class FunctionModel:
+    """A model whose replies come from a Python function, sync or async."""
+
     in_process = False
     greedy = False
     batch_size = 1
@@ -65,6 +62,7 @@ class FunctionModel:
             self._threads = None
 
     def _keywords(self, request: Request) -> dict[str, Any]:
+        """Return the settings and the schema that the function has parameters for."""
         parameters = self._signature.parameters
         takes_any = any(p.kind is p.VAR_KEYWORD for p in parameters.values())
         keywords = {k: v for k, v in _settings(request).items() if takes_any or k in parameters}

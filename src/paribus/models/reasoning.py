@@ -4,12 +4,14 @@ import re
 
 from paribus.records import Status
 
-_OPEN = re.compile(r"\s*<(think|thinking|reasoning)>")
-_CLOSE = re.compile(r"</(think|thinking|reasoning)>")
+REASONING_TAG = "(think|thinking|reasoning)"
+"""A pattern for the name of the tag that encloses reasoning."""
+_OPEN = re.compile(rf"\s*<{REASONING_TAG}>")
+_CLOSE = re.compile(rf"</{REASONING_TAG}>")
 
 
 def split_reasoning(raw: str) -> tuple[Status, str, str]:
-    """The status, reply and reasoning of text that the model is said to have finished."""
+    """Split the text of a finished reply into its status, reply and reasoning."""
     opened = _OPEN.match(raw)
     closed = _CLOSE.search(raw)
     if opened and not closed:

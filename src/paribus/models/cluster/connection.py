@@ -16,7 +16,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from paribus.errors import InputError, RunError
-from paribus.models.local.worker import gist
+from paribus.models.local.worker import first_line
 
 _HOST_AND_PORT = re.compile(r"(\[[0-9a-fA-F:]+\]|[\w.-]+):([0-9]{1,5})")
 _FORMS = "Give HOST:PORT as `ray start --head` prints it, auto or local."
@@ -32,6 +32,7 @@ _joined: str | None = None
 
 
 def parse_address(address: str) -> str:
+    """Check the value of `--ray`, and resolve `auto` from RAY_ADDRESS if that is set."""
     address = address.strip()
     if address == "auto":
         address = os.environ.get("RAY_ADDRESS") or address
@@ -47,6 +48,7 @@ def parse_address(address: str) -> str:
 
 
 def connect(address: str) -> None:
+    """Connect this process to the cluster, which for `local` is started first."""
     global _joined
     with _environment(_NO_CALLS_OUT):
         import ray
@@ -86,7 +88,8 @@ def _start() -> None:
             )
     except Exception as error:
         raise RunError(
-            f"Ray did not start on this machine: {gist(error)}. Mend that, or leave --ray out."
+            f"Ray did not start on this machine: {first_line(error)}. "
+            "Mend that, or leave --ray out."
         ) from error
 
 
@@ -104,7 +107,10 @@ def _private_home() -> TemporaryDirectory[str]:
 
 
 def _join(address: str) -> None:
-    """Ray itself would try for minutes, so the two usual mistakes are looked for first."""
+    """Join a running cluster.
+
+    Ray itself would try for minutes, so the two usual mistakes are looked for first.
+    """
     from ray._private import services
 
     if match := _HOST_AND_PORT.fullmatch(address):
@@ -112,7 +118,7 @@ def _join(address: str) -> None:
             socket.create_connection((match[1].strip("[]"), int(match[2])), _REACH_SECONDS).close()
         except (OSError, UnicodeError) as error:
             raise InputError(
-                f"No Ray cluster answers at {address}: {gist(error)}. "
+                f"No Ray cluster answers at {address}: {first_line(error)}. "
                 "Check the address, or start one there with `ray start --head`."
             ) from error
     if hasattr(services, "find_node_ids") and not services.find_node_ids():  # type: ignore[no-untyped-call]
@@ -125,8 +131,8 @@ def _join(address: str) -> None:
             _init(address)
     except Exception as error:
         raise InputError(
-            f'The Ray cluster at "{address}" cannot be joined: {gist(error)}. Check that this is '
-            "the head's address, and that it has the same versions of Ray and Python."
+            f'The Ray cluster at "{address}" cannot be joined: {first_line(error)}. Check that '
+            "this is the head's address, and that it has the same versions of Ray and Python."
         ) from error
 
 
@@ -144,7 +150,7 @@ def _init(address: str, **options: Any) -> None:
 
 @contextmanager
 def _environment(values: Mapping[str, str]) -> Iterator[None]:
-    """For the processes that Ray starts meanwhile, and all that they start later."""
+    """Set environment variables for the processes that Ray starts meanwhile, and their children."""
     before = {name: os.environ.get(name) for name in values}
     os.environ.update(values)
     try:

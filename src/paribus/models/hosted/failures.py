@@ -13,7 +13,7 @@ from msgspec import Struct
 
 Kind: TypeAlias = Literal[
     "limited",  # wait, then try again
-    "passing",  # a server error or a dropped connection: try again a few times
+    "transient",  # a server error or a dropped connection: try again a few times
     "hung",
     "unreachable",
     "blocked",
@@ -28,6 +28,8 @@ Kind: TypeAlias = Literal[
 
 
 class Failure(Struct, frozen=True):
+    """A failed attempt, and the kind of failure that decides what to do next."""
+
     kind: Kind
     detail: str
     wait: float | None = None
@@ -62,7 +64,7 @@ _NO_MODEL = _any_of(r"model_not_found|not a valid model|invalid model|Deployment
 
 
 def read_failure(status: int, body: bytes, headers: Mapping[str, str] | None = None) -> Failure:
-    """The meaning of an HTTP error, or of an error inside a 200."""
+    """Classify an HTTP error, or an error inside a 200."""
     headers = headers or {}
     message, code, whole = _contents(body)
     detail = f"HTTP {status}: {message}" if message else f"HTTP {status}"
@@ -72,7 +74,7 @@ def read_failure(status: int, body: bytes, headers: Mapping[str, str] | None = N
     if status == 200:
         status = code or 500
     kind = _by_contents(status, whole) or _by_status(status, wait)
-    if kind == "passing" and headers.get("x-should-retry") == "false":
+    if kind == "transient" and headers.get("x-should-retry") == "false":
         kind = "error"
     return Failure(kind, detail, wait)
 
@@ -101,11 +103,11 @@ def _by_status(status: int, wait: float | None) -> Kind:
         return "not_found"
     if 300 <= status < 400:
         return "moved"
-    return "rejected" if 400 <= status < 500 and status not in (408, 409, 425) else "passing"
+    return "rejected" if 400 <= status < 500 and status not in (408, 409, 425) else "transient"
 
 
 def _contents(body: bytes) -> tuple[str, int | None, str]:
-    """An error's message, the HTTP status that it gives itself, and all of it as compact JSON."""
+    """Return an error's message, the status that it gives itself, and all of it as compact JSON."""
     try:
         parsed: Any = msgspec.json.decode(body)
     except ValueError:
@@ -131,7 +133,7 @@ def _contents(body: bytes) -> tuple[str, int | None, str]:
 
 
 def retry_after(headers: Mapping[str, str]) -> float | None:
-    """The wait that the headers ask for, given in milliseconds, in seconds or as a date."""
+    """Return the seconds to wait that the headers ask for, as a duration or as a date."""
     for name, unit in (("retry-after-ms", 1e-3), ("x-ms-retry-after-ms", 1e-3), ("retry-after", 1)):
         try:
             wait = float(headers.get(name, "")) * unit

@@ -11,7 +11,7 @@ from torch import Tensor
 
 from paribus.errors import InputError
 from paribus.models.local.architecture import Anatomy
-from paribus.models.local.decoding import Alone, Batch, Decoder
+from paribus.models.local.decoding import BatchDecoder, Decoder, SingleDecoder
 from paribus.models.local.edits import Affine, Fetch, as_edit, hooked, on_input, on_output, parse
 from paribus.models.local.network import Network
 from paribus.models.local.prefixes import Prefix, PrefixTree, one_by_one
@@ -21,7 +21,7 @@ from paribus.records import Edit, digest
 
 @dataclass(frozen=True)
 class State:
-    """At the last token of a sequence, in float32 on the CPU."""
+    """The logits and activations at a sequence's last token, in float32 on the CPU."""
 
     tokens: Tokens
     logits: Tensor
@@ -33,6 +33,8 @@ class State:
 
 @dataclass(frozen=True)
 class Inside:
+    """Access to a loaded model's activations, to read them or to edit them."""
+
     network: Network
     tree: PrefixTree | None
     spec: str
@@ -44,7 +46,7 @@ class Inside:
 
     @contextmanager
     def editing(self, edits: Sequence[Edit]) -> Iterator[None]:
-        """Keys and values made under these edits are kept apart from all others."""
+        """Apply edits within the block. Keys and values made under them are cached apart."""
         hooks = (hook for edit in edits for hook in parse(edit).hooks(self.anatomy, self.fetch))
         try:
             if self.tree:
@@ -55,13 +57,15 @@ class Inside:
             if self.tree:
                 self.tree.variant = ""
 
-    def settle(self, calls: Sequence[tuple[Sequence[Edit], Tokens]]) -> list[tuple[Edit, ...]]:
-        """Each prompt's edits, with a conditional one either made plain or left out."""
+    def resolve_conditions(
+        self, calls: Sequence[tuple[Sequence[Edit], Tokens]]
+    ) -> list[tuple[Edit, ...]]:
+        """Return each prompt's edits, with a conditional one either made plain or left out."""
 
         def conditional(edit: Edit) -> bool:
             return edit.settings.get("threshold") is not None
 
-        def settled(edits: Sequence[Edit], prompt: Tokens) -> Iterator[Edit]:
+        def resolved(edits: Sequence[Edit], prompt: Tokens) -> Iterator[Edit]:
             for edit in edits:
                 if not conditional(edit):
                     yield edit
@@ -71,15 +75,20 @@ class Inside:
                 if prompt in seen and own.passes(seen[prompt], fetch):
                     yield as_edit(Affine(own.artifact, own.layer))
 
-        fetch, seen = cache(self.fetch), dict[Tokens, Tensor]()
-        asked = [prompt for edits, prompt in calls if any(map(conditional, edits))]
-        if asked := [prompt for prompt in asked if len(prompt) < self.network.context]:
+        fetch = cache(self.fetch)
+        seen: dict[Tokens, Tensor] = {}
+        asked = [
+            prompt
+            for edits, prompt in calls
+            if any(map(conditional, edits)) and len(prompt) < self.network.context
+        ]
+        if asked:
             with self.reading(asked) as states:
                 seen = {state.tokens: state.residual for state in states}
-        return [tuple(settled(edits, prompt)) for edits, prompt in calls]
+        return [tuple(resolved(edits, prompt)) for edits, prompt in calls]
 
     def advance(self, sequences: Iterable[Tokens]) -> Iterator[Prefix]:
-        """Each distinct sequence with its logits, by the quickest exact way."""
+        """Yield each distinct sequence with its logits, by the quickest exact way."""
         distinct = set(sequences)
         limit = self.network.tree_limit if self.tree else 0
         shared = self.tree.advance(s for s in distinct if len(s) <= limit) if self.tree else ()
@@ -89,24 +98,24 @@ class Inside:
     def reading(
         self, sequences: Iterable[Tokens], edits: Sequence[Edit] = ()
     ) -> Iterator[Iterator[State]]:
-        """The state of each distinct sequence, in an order of its own."""
+        """Give the state of each distinct sequence under the edits, in no fixed order."""
         anatomy = self.anatomy
-        seen: dict[tuple[int, int], Tensor] = {}
+        seen: dict[tuple[str, int], Tensor] = {}
 
-        def note(place: tuple[int, int], values: Tensor) -> Tensor:
+        def note(place: tuple[str, int], values: Tensor) -> Tensor:
             seen[place] = values[0, self.network.kept].float().cpu()
             return values
 
         def state(prefix: Prefix) -> State:
             residual, mixed = (
                 torch.stack([seen[kind, layer][prefix.index] for layer in range(anatomy.layers)])
-                for kind in (0, 1)
+                for kind in ("residual", "mixed")
             )
             return State(prefix.tokens, prefix.logits.cpu(), residual, mixed)
 
         watchers = chain(
-            (on_output(x, partial(note, (0, i))) for i, x in enumerate(anatomy.blocks)),
-            (on_input(x, partial(note, (1, i))) for i, x in enumerate(anatomy.projections)),
+            (on_output(x, partial(note, ("residual", i))) for i, x in enumerate(anatomy.blocks)),
+            (on_input(x, partial(note, ("mixed", i))) for i, x in enumerate(anatomy.projections)),
         )
         with torch.inference_mode(), self.editing(edits), hooked(watchers):
             try:
@@ -118,7 +127,10 @@ class Inside:
                 raise
 
     def check_lens(self) -> None:
-        """An architecture may do something to its logits that the anatomy does not know of."""
+        """Raise InputError unless unembedding the last layer gives the model's own logits.
+
+        An architecture may do something to its logits that `Anatomy` does not know of.
+        """
         with self.reading([(5, 6, 7)]) as states:
             (state,) = states
             error = (self.anatomy.unembed(state.residual[-1]).cpu() - state.logits).norm()
@@ -132,23 +144,26 @@ class Inside:
     def continue_from(
         self, prompt: Tokens, layer: int, rows: Tensor, count: int, then: Tokens = ()
     ) -> list[Tokens]:
-        """Each row replaces the last token's layer. Then come `then` and the greedy tokens."""
+        """Decode `count` greedy tokens for each row, patched in at the prompt's last token.
 
-        def go_on(decoder: Decoder, own: Tensor) -> list[Tokens]:
+        The row replaces that token's `layer`, and the tokens of `then` are forced first.
+        """
+
+        def decode(decoder: Decoder, own: Tensor) -> list[Tokens]:
             def patch(stream: Tensor) -> Tensor:
                 return torch.cat([stream[:, :-1], own[:, None].to(stream)], 1)
 
-            everyone = list(range(len(own)))
+            all_rows = list(range(len(own)))
             with on_output(self.anatomy.blocks[layer], patch):
-                decoder.step(everyone, [prompt[-1]] * len(own))
+                decoder.step(all_rows, [prompt[-1]] * len(own))
             for token in then:
-                decoder.step(everyone, [token] * len(own))
+                decoder.step(all_rows, [token] * len(own))
             written = [decoder.logits.argmax(-1).tolist()]
             while len(written) < count:
-                decoder.step(everyone, written[-1])
+                decoder.step(all_rows, written[-1])
                 written.append(decoder.logits.argmax(-1).tolist())
             return list(zip(*written, strict=True))
 
         if self.tree and len(prompt) + len(then) + count <= self.network.tree_limit:
-            return go_on(Batch(self.network, self.tree, [prompt[:-1]] * len(rows)), rows)
-        return [go_on(Alone(self.network, prompt[:-1]), row[None])[0] for row in rows]
+            return decode(BatchDecoder(self.network, self.tree, [prompt[:-1]] * len(rows)), rows)
+        return [decode(SingleDecoder(self.network, prompt[:-1]), row[None])[0] for row in rows]

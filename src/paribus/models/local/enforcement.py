@@ -14,7 +14,7 @@ from paribus.errors import InputError
 from paribus.models.local.grammar import Matchers
 from paribus.models.local.vocabulary import Tokens
 
-_MOST_ROUTES = 5000
+_MAX_ROUTES = 5000
 
 
 @dataclass(frozen=True)
@@ -26,6 +26,7 @@ class Fork:
     taken: int
 
     def probability(self, log_p: Mapping[int, float]) -> float:
+        """Return the probability of the token taken, among those that the grammar allows."""
         top = max(log_p[token] for token in self.allowed)
         total = sum(math.exp(log_p[token] - top) for token in self.allowed)
         return math.exp(log_p[self.taken] - top) / total
@@ -40,7 +41,10 @@ class Route:
 
 
 def find_routes(matchers: Matchers, grammar: str, values: Sequence[str]) -> tuple[Route, ...]:
-    """`values` holds the reply up to the end of each value; a route's owner is an index into it."""
+    """Find every way that the grammar allows to reach each value.
+
+    `values` holds the reply up to the end of each value; a route's owner is an index into it.
+    """
     endings = [(i, (value + end).encode()) for i, value in enumerate(values) for end in ",}"]
     routes: list[Route] = []
     ahead: list[tuple[Tokens, tuple[Fork, ...]]] = [((), ())]
@@ -55,7 +59,7 @@ def find_routes(matchers: Matchers, grammar: str, values: Sequence[str]) -> tupl
         matcher.consume_tokens(list(written))
         bias = np.frombuffer(matcher.compute_logit_bias(), dtype=np.uint8)
         allowed = tuple(np.flatnonzero(bias).tolist())
-        if matcher.is_error() or len(routes) + len(ahead) + len(allowed) > _MOST_ROUTES:
+        if matcher.is_error() or len(routes) + len(ahead) + len(allowed) > _MAX_ROUTES:
             raise InputError(
                 "The schema allows too many ways to write its first property to add them up. "
                 "Make that property required and its values short, or use --readout sample."

@@ -26,7 +26,7 @@ class Draft:
     chat: Chat
     prompt: Prompt
     sampler: Sampler
-    budget: int
+    max_tokens: int
     stops: Collection[int]
     matcher: LLMatcher | None
     written: list[int] = field(default_factory=list)
@@ -34,6 +34,7 @@ class Draft:
     """Empty while it goes on; then "stop", "length", or what went wrong."""
 
     def extend(self, logits: Tensor) -> None:
+        """Add one token, chosen from these logits, and note whether the reply has ended."""
         if not math.isfinite(logits.max()):
             self.ending = NOT_FINITE
             return
@@ -48,7 +49,7 @@ class Draft:
             self.ending = f"The schema could not be enforced: {self.matcher.get_error()[:200]}"
         elif self._is_whole():
             self.ending = "stop"
-        elif len(self.written) >= self.budget:
+        elif len(self.written) >= self.max_tokens:
             self.ending = "length"
 
     def _is_whole(self) -> bool:
@@ -59,6 +60,7 @@ class Draft:
         )
 
     def reply(self) -> Reply:
+        """Return the finished draft as a reply."""
         usage = Usage(input=len(self.prompt.tokens), output=len(self.written), cost=0.0)
         if self.ending not in ("stop", "length"):
             return Reply("error", detail=self.ending, usage=usage)
@@ -77,7 +79,7 @@ class Draft:
         return Reply(status, text, reasoning, detail=self.ending, usage=usage)
 
 
-def write(decoder: Decoder, drafts: Sequence[Draft]) -> None:
+def generate(decoder: Decoder, drafts: Sequence[Draft]) -> None:
     """Finish the drafts, one for each of the decoder's rows. A finished row leaves the batch."""
     while True:
         for draft, logits in zip(drafts, decoder.logits.cpu(), strict=True):

@@ -9,11 +9,11 @@ from llguidance import LLMatcher
 from llguidance.hf import from_tokenizer
 
 from paribus.errors import InputError
-from paribus.models.local.worker import gist
+from paribus.models.local.worker import first_line
 
 ITEM_SEPARATOR = ", "
 KEY_SEPARATOR = ": "
-# One layout only: given free whitespace, a small model writes newlines until its budget ends.
+# One layout only: given free whitespace, a small model writes newlines up to its cap.
 _LAYOUT = {
     "item_separator": ITEM_SEPARATOR,
     "key_separator": KEY_SEPARATOR,
@@ -22,7 +22,7 @@ _LAYOUT = {
 
 
 def grammar_for(schema: dict[str, Any], lead: str = "") -> str:
-    """Raises InputError for a schema that cannot be enforced in full."""
+    """Compile a schema's grammar. Raise InputError if it cannot be enforced in full."""
     return _compile(json.dumps(schema | {"x-guidance": _LAYOUT}), lead)
 
 
@@ -32,21 +32,20 @@ def _compile(schema: str, lead: str) -> str:
     grammar = LLMatcher.grammar_from_lark(f"start: {start}\nvalue: %json {schema}")
     failed, messages = LLMatcher.validate_grammar_with_warnings(grammar)
     if failed:
-        raise InputError(
-            f"The JSON schema cannot be enforced: {gist(ValueError(messages[0]))}. Simplify it."
-        )
+        cause = first_line(ValueError(messages[0]))
+        raise InputError(f"The JSON schema cannot be enforced: {cause}. Simplify it.")
     return grammar
 
 
 class Matchers:
-    """Makes a matcher for each reply. Indexing the vocabulary is the slow part, and done once."""
+    """A source of one matcher for each reply. It indexes the vocabulary once, which is slow."""
 
     def __init__(self, tokenizer: Any, stops: Collection[int], spec: str) -> None:
         try:
             self._tokenizer = from_tokenizer(tokenizer, eos_token=min(stops, default=None))
         except ValueError as error:
             raise InputError(
-                f'Model "{spec}": JSON cannot be enforced with its tokenizer: {gist(error)}. '
+                f'Model "{spec}": JSON cannot be enforced with its tokenizer: {first_line(error)}. '
                 "Ask for text instead."
             ) from error
 

@@ -13,13 +13,15 @@ from paribus.errors import InputError
 from paribus.models.local.attention import Band, banded
 from paribus.models.local.hardware import is_out_of_memory
 from paribus.models.local.source import Source
-from paribus.models.local.worker import gist, quiet
+from paribus.models.local.worker import first_line, quiet
 
 _CONTEXT_NAMES = ("max_position_embeddings", "n_positions", "max_seq_len", "seq_length")
 _ATTENTION = {"full_attention", "sliding_attention", "chunked_attention"}
 
 
 class Network:
+    """A loaded model, with the lengths up to which it can be batched exactly."""
+
     def __init__(
         self,
         source: Source,
@@ -40,14 +42,13 @@ class Network:
                 for layer in part:
                     layer.register_forward_pre_hook(checkpoint)
 
-        config = self.module.config.get_text_config(decoder=True)
-        self.config = config
-        self.context = _least(*(getattr(config, name, None) for name in _CONTEXT_NAMES))
-        self.batch_limit = _least(
+        self.config = config = self.module.config.get_text_config(decoder=True)
+        self.context = _min_limit(*(getattr(config, name, None) for name in _CONTEXT_NAMES))
+        self.batch_limit = _min_limit(
             _rope_limit(config), getattr(config, "attention_chunk_size", None)
         )
         """Past this length, a row's result would depend on the other rows of its batch."""
-        self.tree_limit = _least(self.batch_limit, getattr(config, "sliding_window", None))
+        self.tree_limit = _min_limit(self.batch_limit, getattr(config, "sliding_window", None))
         """Past this length, some layer does not see the whole prefix."""
         kinds = set(getattr(config, "layer_types", None) or ())
         if not (self.module.is_backend_compatible() and kinds <= _ATTENTION):
@@ -76,7 +77,7 @@ class Network:
         bands: Sequence[Band] = (),
         **layout: Tensor,
     ) -> tuple[Tensor, Any]:
-        """Float32 logits [row, kept position, vocabulary], and the cache after these tokens.
+        """Return float32 logits [row, kept position, vocabulary], and the cache after them.
 
         `layout` is `position_ids` and `attention_mask`. A row may be many prompts packed as a
         tree, so a hook must take a token's place from its position id, not from its index.
@@ -103,7 +104,7 @@ def _load(source: Source, dtype: torch.dtype) -> Any:
         if is_out_of_memory(error):
             raise
         raise InputError(
-            f'Model "{source.spec}": its weights cannot be loaded: {gist(error)}. '
+            f'Model "{source.spec}": its weights cannot be loaded: {first_line(error)}. '
             f"Restore the files in {source.folder}."
         ) from error
     module, report = loaded
@@ -116,12 +117,12 @@ def _load(source: Source, dtype: torch.dtype) -> Any:
     return module
 
 
-def _least(*limits: int | None) -> int:
+def _min_limit(*limits: int | None) -> int:
     return min((limit for limit in limits if limit and limit > 0), default=sys.maxsize)
 
 
 def _rope_limit(config: Any) -> int | None:
-    """The length past which rotary positions are rescaled by the longest row of a pass."""
+    """Return the length past which rotary positions are rescaled by a pass's longest row."""
     rope = getattr(config, "rope_parameters", None) or {}
     if rope.get("rope_type") not in ("dynamic", "longrope"):
         return None

@@ -15,7 +15,7 @@ from huggingface_hub.utils.tqdm import tqdm
 from transformers.models.auto.modeling_auto import MODEL_FOR_CAUSAL_LM_MAPPING_NAMES
 
 from paribus.errors import InputError, RunError
-from paribus.models.local.worker import gist
+from paribus.models.local.worker import first_line
 from paribus.records import digest
 
 _SETTINGS = (
@@ -37,13 +37,15 @@ _REMEMBER_ABOVE = 32 << 20
 
 @dataclass(frozen=True)
 class Source:
+    """Where a model's files lie."""
+
     spec: str
     folder: Path
     """Holds the configuration and the tokenizer; for a hub model, perhaps no weights yet."""
     repository: str | None = None
 
     def identity(self) -> str:
-        """Names the weights, tokenizer, template and settings, wherever they lie."""
+        """Return a name for the weights, tokenizer, template and settings, wherever they lie."""
         if self.repository:
             return self.folder.name  # The hub's cache names a snapshot by its commit.
         files = _matching(self.folder, (*_SETTINGS, *_WEIGHTS, "adapter_*", "*_templates/*"))
@@ -53,21 +55,23 @@ class Source:
             raise InputError(f'Model "{self.spec}": {error}. Make the file readable.') from error
 
     def settings(self, name: str) -> dict[str, Any]:
-        """The content of one of the model's JSON files; empty if it has no such file."""
+        """Read one of the model's JSON files. It is empty if the model has no such file."""
         path = self.folder / name
         if not path.is_file():
             return {}
         try:
             content = json.loads(path.read_bytes())
         except (OSError, ValueError) as error:
-            raise InputError(f"{path} cannot be read: {gist(error)}. Restore the file.") from error
+            raise InputError(
+                f"{path} cannot be read: {first_line(error)}. Restore the file."
+            ) from error
         if not isinstance(content, dict):
             raise InputError(f"{path} does not hold a JSON object. Restore the file.")
         return content
 
     def fetch_weights(self, checkpoint: Callable[[], None]) -> None:
         """Download the weights of the commit that was opened, unless they are here."""
-        if self.repository is None or self._has_weights():
+        if self.repository is None or self.has_weights():
             return
 
         class Progress(tqdm):
@@ -78,13 +82,13 @@ class Source:
         for pattern in _WEIGHTS:
             options = {"revision": self.folder.name, "tqdm_class": Progress}
             _download(self.spec, self.repository, [pattern], **options)
-            if self._has_weights():
+            if self.has_weights():
                 return
         raise InputError(
             f'Model "{self.spec}" has no safetensors or PyTorch weights. Pick another.'
         )
 
-    def _has_weights(self) -> bool:
+    def has_weights(self) -> bool:
         for name in ("model.safetensors", "pytorch_model.bin"):
             shards = set(self.settings(f"{name}.index.json").get("weight_map", {}).values())
             if all((self.folder / shard).is_file() for shard in shards or {name}):
@@ -93,7 +97,7 @@ class Source:
 
 
 def locate(name: str, spec: str, commit: str | None = None) -> Source:
-    """A causal language model's files, without its weights. A `commit` is one of the hub's."""
+    """Find a causal language model's files, without its weights. `commit` is one of the hub's."""
     path = Path(name).expanduser()
     if commit:
         folder = _cached(name, revision=commit) or _download(spec, name, _SETTINGS, revision=commit)
@@ -109,7 +113,7 @@ def locate(name: str, spec: str, commit: str | None = None) -> Source:
     else:
         source = Source(spec, _cached(name) or _download(spec, name, _SETTINGS), name)
     _require_causal(source)
-    if source.repository is None and not source._has_weights():
+    if source.repository is None and not source.has_weights():
         raise InputError(
             f'Model "{spec}": the folder lacks model.safetensors or one of its shards. '
             "Save the model there with save_pretrained."
@@ -118,7 +122,10 @@ def locate(name: str, spec: str, commit: str | None = None) -> Source:
 
 
 def _cached(name: str, **options: Any) -> Path | None:
-    """The cache comes first, so that a study resumes offline and on the commit it began with."""
+    """Return the model's folder in the hub's cache, if it is there.
+
+    The cache comes first, so that a study resumes offline and on the commit it began with.
+    """
     with suppress(OSError, ValueError):
         folder = snapshot_download(
             name,
@@ -155,7 +162,7 @@ def _download(spec: str, name: str, patterns: Sequence[str], **options: Any) -> 
                 "cannot be reached. Check the name and the connection."
             ) from error
         raise RunError(
-            f'Model "{spec}" could not be downloaded: {gist(error)}. '
+            f'Model "{spec}" could not be downloaded: {first_line(error)}. '
             "Check the connection and the free disk space, then run the same command again."
         ) from error
 
@@ -182,7 +189,7 @@ def _matching(folder: Path, patterns: Sequence[str]) -> list[Path]:
 
 
 def _content_hash(path: Path) -> str:
-    """Every byte counts, as a fine-tune may change few. A large file is read once per change."""
+    """Hash every byte, as a fine-tune may change few. A large file is read once per change."""
     stat = path.stat()
     cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "paribus" / "hashes"
     note = cache / digest(str(path), stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns)

@@ -6,7 +6,7 @@ import time
 import pytest
 
 import paribus
-from paribus.run import batching, pages
+from paribus.run import batch_jobs, pages
 from tests.support.hosted import spec_on
 from tests.support.mock_batches import MockJob
 from tests.support.simulate import command, write
@@ -40,15 +40,18 @@ def test_a_judge_with_no_batch_jobs_is_called_as_usual(server, hosted_run):
 
 
 def test_a_large_run_takes_more_rounds_and_no_call_twice(server, hosted_run, monkeypatch):
-    monkeypatch.setattr(batching, "ROUND_CALLS", 30)
+    monkeypatch.setattr(batch_jobs, "MAX_ROUND_CALLS", 30)
     assert sum(hosted_run(batch=True).statuses.values()) == 80
     assert (max(sizes(server)), sum(sizes(server))) == (30, 120)
 
 
 @both
-def test_a_missing_row_is_an_error_and_a_rerun_asks_for_it_alone(server, hosted_run, provider):
+def test_a_missing_row_is_an_error_and_a_rerun_asks_for_it_alone(
+    server, hosted_run, caplog, provider
+):
     server.batches.edit_rows = lambda rows: [*rows[:0:-1], rows[1]]
     assert hosted_run(provider=provider, batch=True).statuses["error"] == 2 + 1
+    assert "gave no result for this call" in caplog.text
     server.batches.edit_rows = list
     assert "error" not in hosted_run(provider=provider, batch=True).statuses
     assert sizes(server) == [40, 78, 2, 2]
@@ -65,7 +68,7 @@ def test_a_failed_job_gives_its_reason_and_is_not_polled_again(server, hosted_ru
 
 
 def test_jobs_shrink_until_the_accounts_queue_takes_them(server, hosted_run, monkeypatch):
-    monkeypatch.setattr(batching, "LEAST_ROUND", 10)
+    monkeypatch.setattr(batch_jobs, "MIN_ROUND_CALLS", 10)
     server.batches.failure = lambda job: "Enqueued token limit reached"
     with pytest.raises(paribus.RunError, match="queue is full"):
         hosted_run(batch=True)
