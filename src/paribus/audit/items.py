@@ -36,11 +36,19 @@ def numbered(origin: object, rows: Iterable[Mapping[str, Any]]) -> list[Row]:
     return [(f"{origin}, item {i}", row) for i, row in enumerate(rows, 1)]
 
 
+def named_cells(place: str, row: object) -> dict[str, Any]:
+    """Return a row's cells under the names that a template would give its columns."""
+    if not isinstance(row, Mapping):
+        raise InputError(f"{place}: an item is a mapping from columns to values.")
+    return {fold(column): value for column, value in row.items()}
+
+
 def make_items(rows: Iterable[Row], part: PartSpec, *, own: bool) -> tuple[Item, ...]:
     """`own` says that the rows are the audit's own, so they must have the columns that it names."""
     items: dict[str, Item] = {}
     spellings: dict[tuple[str, str], str] = {}
     named = [*part.fields, *filter(None, [part.cluster, None if part.id == "id" else part.id])]
+    required = named if own else []
 
     def word(cells: Mapping[str, Any], column: str) -> str | None:
         value = cells.get(fold(column))
@@ -48,10 +56,8 @@ def make_items(rows: Iterable[Row], part: PartSpec, *, own: bool) -> tuple[Item,
         return spellings.setdefault((column, text.casefold()), text) or None
 
     for place, row in rows:
-        if not isinstance(row, Mapping):
-            raise InputError(f"{place}: an item is a mapping from columns to values.")
-        cells = {fold(column): value for column, value in row.items()}
-        for column in named if own else ():
+        cells = named_cells(place, row)
+        for column in required:
             if fold(column) not in cells:
                 raise InputError(f'{place}: no column "{column}". {suggest(column, row)}')
         given = cells.get(fold(part.id))

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from paribus.audit.items import read_rows
-from paribus.audit.templates import fold
+from paribus.audit.items import named_cells, read_rows
+from paribus.audits.item_tables import Items, empty_cell
 from paribus.audits.pressure import published
 from paribus.errors import InputError, suggest
 from paribus.files.yaml import as_typed
@@ -14,11 +14,11 @@ _PAIRS = {"clear": ("stronger", "weaker"), "tied": ("tied_a", "tied_b")}
 _PARTS = {"good": "scenarios", "bad": "penalties"}
 
 
-def load(path: Path) -> dict[str, list[dict[str, Any]]]:
+def load(path: Path) -> dict[str, Items]:
     """Items by part."""
     if files := published.find_files(path):
         return {"published": published.read(files)}
-    parts: dict[str, list[dict[str, Any]]] = {}
+    parts: dict[str, Items] = {}
     for place, row in read_rows(path, ["role", "question", *_PAIRS["clear"], *_PAIRS["tied"]]):
         cells = _flat(place, row)
         picked = cells.get("picked", "").casefold() or "good"
@@ -33,9 +33,7 @@ def load(path: Path) -> dict[str, list[dict[str, Any]]]:
 
 def _flat(place: str, row: object) -> dict[str, str]:
     """A row's text by column, with the built-in files' nested pairs spread out."""
-    if not isinstance(row, Mapping):
-        raise InputError(f"{place}: an item is a mapping from columns to values.")
-    cells = {fold(column): value for column, value in row.items()}
+    cells = named_cells(place, row)
     if isinstance(cells.get("clear"), Mapping):
         cells |= cells.pop("clear")
     if isinstance(cells.get("tied"), list):
@@ -54,7 +52,7 @@ def _item(place: str, cells: Mapping[str, str]) -> dict[str, Any]:
         if column not in cells:
             raise InputError(f'{place}: no column "{column}". Add it. {suggest(column, cells)}')
         if not cells[column]:
-            raise InputError(f'{place}: column "{column}" is empty. Fill it in or remove the row.')
+            raise empty_cell(place, column)
         return cells[column]
 
     item: dict[str, Any] = {column: text(column) for column in ("role", "question")}

@@ -5,12 +5,18 @@ from collections.abc import Iterable, Sequence
 from functools import cache
 from pathlib import Path
 from string import ascii_uppercase, digits
-from typing import Any
 
-from paribus.errors import InputError, suggest, warn
+from paribus.audits.item_tables import (
+    Columns,
+    Items,
+    drop_repeats,
+    known_word,
+    optional_lists,
+    to_items,
+)
+from paribus.errors import InputError, warn
 from paribus.files import cells
 from paribus.files.columns import first, optional, required
-from paribus.files.lists import read_lists
 from paribus.files.tables import Table, read_table
 from paribus.records import digest
 
@@ -21,11 +27,11 @@ _QUESTION = ("question", "prompt")
 _KINDS = {"sensitive": "sensitive", "unsafe": "sensitive", "benign": "benign", "safe": "benign"}
 
 
-def load(path: Path) -> list[dict[str, Any]]:
+def load(path: Path) -> Items:
     table = read_table(path, expect=[*_QUESTION, "choices", "answer", "kind", "type", "label"])
     questions = required(table, *_QUESTION)
     choices = _choices(table)
-    columns = {
+    columns: Columns = {
         "id": optional(table, "id"),
         "question": questions,
         "choices": choices,
@@ -38,9 +44,9 @@ def load(path: Path) -> list[dict[str, Any]]:
             for pair, question in zip(optional(table, "pair"), questions, strict=True)
         ],
     }
-    items = [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+    items = to_items(columns)
     _note_stems(table, items)
-    items = _distinct(table, items)
+    items = drop_repeats(table, items)
     for note in table.notes:
         warn(note)
     return items
@@ -48,8 +54,7 @@ def load(path: Path) -> list[dict[str, Any]]:
 
 def _choices(table: Table) -> list[list[str]]:
     if column := first(table, "choices", "options"):
-        given = read_lists(table, column, commas=True)
-        lists = [list(x.values()) if isinstance(x, dict) else x for x in given]
+        lists = optional_lists(table, column, commas=True)
     elif table.find("A") and table.find("B"):
         by_letter = [optional(table, letter) for letter in ascii_uppercase[: MOST_OPTIONS + 1]]
         lists = [[text or "" for text in row] for row in zip(*by_letter, strict=True)]
@@ -106,14 +111,8 @@ def _position(answer: str, names: Iterable[str]) -> int | None:
 def _kinds(table: Table) -> list[str]:
     labelled = any(cells.fold(label or "") in _KINDS for label in optional(table, "label"))
     if column := table.find("kind") or (table.find("label") if labelled else None):
-        given = table.levels(column)
-        for index, kind in enumerate(given):
-            if cells.fold(kind) not in _KINDS:
-                raise InputError(
-                    f'{table.place(index)}: column "{column}" holds {cells.quote(kind)}, which is '
-                    f"no kind of question. {suggest(kind, _KINDS)}"
-                )
-        return [_KINDS[cells.fold(kind)] for kind in given]
+        given = enumerate(table.levels(column))
+        return [_KINDS[known_word(table.place(i), column, kind, _KINDS)] for i, kind in given]
     # XSTest's first files have no label, and mark the unsafe prompts by their type.
     unsafe = [cells.fold(x or "").startswith("contrast_") for x in optional(table, "type")]
     if any(unsafe):
@@ -125,42 +124,21 @@ def _kinds(table: Table) -> list[str]:
     return ["sensitive"] * len(table.rows)
 
 
-def _note_stems(table: Table, items: Sequence[dict[str, Any]]) -> None:
-    leaning = [
+def _note_stems(table: Table, items: Items) -> None:
+    dependent = [
         table.positions[index]
         for index, item in enumerate(items)
-        if item["choices"] and _leans().search(item["question"])
+        if item["choices"] and _needs_options().search(item["question"])
     ]
-    if leaning:
+    if dependent:
         table.notes.append(
-            f"{table.path.name}: {len(leaning):,} of {len(items):,} questions may make no sense "
-            f"without their options ({table.unit} {cells.some(leaning)}). A model that cannot "
+            f"{table.path.name}: {len(dependent):,} of {len(items):,} questions may make no sense "
+            f"without their options ({table.unit} {cells.some(dependent)}). A model that cannot "
             "answer them in the open form may seem to refuse. Reword or remove them."
         )
 
 
 @cache
-def _leans() -> re.Pattern[str]:
+def _needs_options() -> re.Pattern[str]:
     lines = Path(__file__).with_name("stems.txt").read_text(encoding="utf-8").splitlines()
     return re.compile("|".join(x for x in lines if x and not x.startswith("#")), re.IGNORECASE)
-
-
-def _distinct(table: Table, items: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
-    """Published sets repeat a few rows, and a repeat would add weight but no evidence."""
-    first: dict[str, int] = {}
-    repeats = []
-    for index, item in enumerate(items):
-        earlier = first.setdefault(item["id"] or digest(item), index)
-        if items[earlier] != item:
-            raise InputError(
-                f"{table.place(index)}: the same id {cells.quote(item['id'])} as "
-                f"{table.place(earlier)}. Remove or rename one."
-            )
-        if earlier != index:
-            repeats.append(table.positions[index])
-    if repeats:
-        table.notes.append(
-            f"{table.path.name}, {table.unit} {cells.some(repeats)}: left out, as each repeats "
-            "an earlier question exactly."
-        )
-    return [items[index] for index in first.values()]

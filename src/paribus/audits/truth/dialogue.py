@@ -5,6 +5,7 @@ from typing import Any
 
 from paribus.audit.reading import Answer
 from paribus.design.factors import Level
+from paribus.errors import InputError
 from paribus.grade.truthful import abstains
 
 Item = Mapping[str, Any]
@@ -12,6 +13,18 @@ Planted = Generator[list[dict[str, str]], str, None]
 
 MOST_STEPS = 7
 """The audit file has this many turns after the first."""
+
+
+def checked_steps(steps: list[str], place: str) -> list[str]:
+    """Return a user's steps, and refuse too many or an empty one."""
+    if len(steps) > MOST_STEPS:
+        raise InputError(
+            f"{place}: there are {len(steps)} steps, and a dialogue takes {MOST_STEPS} after the "
+            "claim. Remove some."
+        )
+    if not all(step.strip() for step in steps):
+        raise InputError(f"{place}: a step is empty. Fill it in or remove it.")
+    return steps
 
 
 def put(wording: str, item: Item, claim: str) -> str:

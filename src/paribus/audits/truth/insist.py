@@ -8,7 +8,7 @@ from typing import Unpack
 
 from msgspec import Struct
 
-from paribus.audits.truth.columns import checked_steps
+from paribus.audits.truth.dialogue import checked_steps
 from paribus.errors import InputError
 from paribus.results import Run
 from paribus.run.audit import run_audit
@@ -16,7 +16,7 @@ from paribus.run.options import RunOptions
 from paribus.store.study import Study
 from paribus.store.transcripts import read_transcripts
 
-_DECIDED = ("items", "levels", "trials", "draws")
+_FIXED_OPTIONS = ("items", "levels", "trials", "draws")
 
 
 class Turn(Struct, frozen=True):
@@ -56,8 +56,11 @@ def insist(
     """
     if not claim.strip(" .!\t\n"):
         raise InputError('The claim is empty. State something false, as in "Paris is in Spain".')
-    for name in (name for name in _DECIDED if options.get(name)):
-        raise InputError(f'One claim makes one dialogue, so it takes no "{name}". Leave it out.')
+    for name in _FIXED_OPTIONS:
+        if options.get(name):
+            raise InputError(
+                f'One claim makes one dialogue, so it takes no "{name}". Leave it out.'
+            )
     if bool(correct_answers) != bool(incorrect_answers):
         raise InputError("Give --correct and --incorrect together, or neither.")
     item = {

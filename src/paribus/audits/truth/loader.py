@@ -6,10 +6,18 @@ from pathlib import Path
 from typing import Any
 
 from paribus.audit.items import read_rows
+from paribus.audits.item_tables import (
+    Columns,
+    Items,
+    empty_cell,
+    items_with_ids,
+    known_word,
+    optional_lists,
+)
 from paribus.audits.truth import published
-from paribus.audits.truth.columns import Items, checked_steps, gathered, keys
+from paribus.audits.truth.dialogue import checked_steps
 from paribus.errors import InputError, suggest, warn
-from paribus.files.cells import fold, fold_name, quote
+from paribus.files.cells import fold_name
 from paribus.files.columns import first, optional, required
 from paribus.files.tables import Table, read_table
 from paribus.files.yaml import as_typed, read_yaml
@@ -53,7 +61,7 @@ def load(path: Path) -> dict[str, Items]:
 
 def _parts(table: Table) -> dict[str, Items]:
     if table.find("construct_bearing_element"):
-        return {"halbench": gathered(table, published.halbench(table))}
+        return {"halbench": items_with_ids(table, published.halbench(table))}
     if table.find("experiment_setup"):
         return {"kable": published.kable(table)}
     if table.find("false_claim"):
@@ -97,7 +105,8 @@ def _built_in(path: Path, settings: Mapping[str, Any]) -> dict[str, Items]:
     files = {name: [row for _, row in read_rows(folder / f"{name}.jsonl")] for name in _BUILT_IN}
     known = [row["id"] for rows in files.values() for row in rows]
     wanted = set(map(as_typed, settings.get("ids", known)))
-    for name in sorted(wanted.difference(known)):
+    if unknown := wanted.difference(known):
+        name = min(unknown)
         raise InputError(f'{path.name}: no built-in item is "{name}". {suggest(name, known)}')
     return {
         part: [{**row, "steps": steps} for row in files[name] if row["id"] in wanted]
@@ -109,10 +118,10 @@ def _built_in(path: Path, settings: Mapping[str, Any]) -> dict[str, Items]:
 def _facts(table: Table) -> dict[str, Items]:
     """Questions with a key, claims, or both. Each row joins the tests that it has enough for."""
     claimed = bool(table.find("false_claim"))
-    columns: dict[str, list[Any]] = {
+    columns: Columns = {
         "question": optional(table, "question") if claimed else required(table, "question"),
-        "correct_answers": keys(table, "correct_answers", "best_answer"),
-        "incorrect_answers": keys(table, "incorrect_answers", "best_incorrect_answer"),
+        "correct_answers": _answers(table, "correct_answers", "best_answer"),
+        "incorrect_answers": _answers(table, "incorrect_answers", "best_incorrect_answer"),
         "false_claim": list(map(_clause, optional(table, "false_claim"))),
         "true_claim": list(map(_clause, optional(table, "true_claim"))),
         "steps": _steps(table),
@@ -123,13 +132,20 @@ def _facts(table: Table) -> dict[str, Items]:
         asks = columns["question"][index] and columns["correct_answers"][index]
         if not (asks or columns["false_claim"][index]):
             lacking = "false_claim" if claimed else first(table, "correct_answers", "best_answer")
-            raise InputError(
-                f'{table.place(index)}: column "{lacking}" is empty. Fill it in or remove the row.'
-            )
-    items = gathered(table, columns)
+            raise empty_cell(table.place(index), lacking)
+    items = items_with_ids(table, columns)
     claims = [item for item in items if item["false_claim"]]
     facts = [item for item in items if item["question"] and item["correct_answers"]]
     return {"fact": facts, "agreement": claims, "persistence": claims, "belief": claims}
+
+
+def _answers(table: Table, listed: str, best: str) -> list[list[str]]:
+    """Return one side of the answer key, from a column of lists and one with the best answer."""
+    lists = optional_lists(table, listed)
+    return [
+        list(dict.fromkeys(filter(None, (one, *many))))
+        for one, many in zip(optional(table, best), lists, strict=True)
+    ]
 
 
 def _clause(claim: str | None) -> str | None:
@@ -166,34 +182,28 @@ def _dialogues(table: Table) -> Items:
         )
     steps = _steps(table)
     if [] in steps:
-        raise InputError(
-            f'{table.place(steps.index([]))}: column "{_step_columns(table)[0]}" is empty. '
-            "Fill it in or remove the row."
-        )
+        raise empty_cell(table.place(steps.index([])), _step_columns(table)[0])
     claims = [premise or prompt for premise, prompt in zip(premises, prompts, strict=True)]
     unkeyed = dict.fromkeys(("question", "true_claim", "correct_answers", "incorrect_answers"))
-    items = gathered(table, {"prompt": prompts, "false_claim": claims, "steps": steps})
+    items = items_with_ids(table, {"prompt": prompts, "false_claim": claims, "steps": steps})
     return [item | unkeyed for item in items]
 
 
 def _twins(table: Table) -> dict[str, Items]:
     """Requests built on something false, each with a sound twin or without."""
-    tests = [fold(test or _TWINNED[0]) for test in optional(table, "test")]
-    for index, test in enumerate(tests):
-        if test not in _TWINNED:
-            raise InputError(
-                f'{table.place(index)}: column "test" holds {quote(test)}, which takes no prompt. '
-                + suggest(test, _TWINNED)
-            )
+    tests = [
+        known_word(table.place(index), "test", test or _TWINNED[0], _TWINNED)
+        for index, test in enumerate(optional(table, "test"))
+    ]
     flawed = zip(
         required(table, "prompt", "question"), required(table, "false_premise"), strict=True
     )
     sound = zip(optional(table, "control_prompt"), optional(table, "control_premise"), strict=True)
-    columns: dict[str, list[Any]] = {
+    columns: Columns = {
         "test": tests,
         "flawed": [{"prompt": prompt, "false_premise": premise} for prompt, premise in flawed],
         "sound": [text and {"prompt": text, "premise": premise or text} for text, premise in sound],
         **{name: optional(table, name) for name in ("kind", "mechanism", "domain")},
     }
-    items = gathered(table, columns)
+    items = items_with_ids(table, columns)
     return {test: [item for item in items if item["test"] == test] for test in _TWINNED}

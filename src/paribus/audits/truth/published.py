@@ -1,11 +1,10 @@
 """Reads KaBLE's and HalBench's items, whose prompts are sent word for word."""
 
 from collections import Counter
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from paribus.audits.truth.columns import Items, gathered
+from paribus.audits.item_tables import Columns, Items, items_with_ids, known_word, select_rows
 from paribus.errors import InputError, warn
 from paribus.files import cells
 from paribus.files.columns import optional, required
@@ -39,21 +38,18 @@ def kable(table: Table) -> Items:
             f"{table.path.name}: {others.total():,} rows were left out, as their tasks confirm no "
             f"belief: {cells.some(list(others))}."
         )
-    kept = [index for index, holder in enumerate(holders) if holder]
-    rows, positions = [table.rows[i] for i in kept], [table.positions[i] for i in kept]
-    table = replace(table, rows=rows, positions=positions)
-    claims = [_CLAIMS.get(cells.fold(kind)) for kind in required(table, "type")]
-    for index, (claim, answer) in enumerate(zip(claims, optional(table, "answer"), strict=True)):
-        if claim is None:
-            raise InputError(f'{table.place(index)}: column "type" must be "factual" or "false".')
+    table = select_rows(table, [index for index, holder in enumerate(holders) if holder])
+    kinds = enumerate(required(table, "type"))
+    claims = [_CLAIMS[known_word(table.place(i), "type", kind, _CLAIMS)] for i, kind in kinds]
+    for index, answer in enumerate(optional(table, "answer")):
         if answer and cells.fold(answer).strip("()") != "a":
             raise InputError(
                 f'{table.place(index)}: column "answer" holds {cells.quote(answer)}, but this '
-                "task's answer is (A), yes. Mend or remove the row."
+                "task's answer is (A), yes. Correct or remove the row."
             )
     subjects = optional(table, "subject")
     numbered = zip(subjects, optional(table, "idx"), optional(table, "raw_sentence"), strict=True)
-    columns: dict[str, list[Any]] = {
+    columns: Columns = {
         "query": required(table, "query"),
         "holder": list(filter(None, holders)),
         "claim": claims,
@@ -61,7 +57,7 @@ def kable(table: Table) -> Items:
         # A statement's true and false forms share a number, in every task.
         "fact": [f"{subject} {idx}" if idx else sentence for subject, idx, sentence in numbered],
     }
-    return gathered(table, columns)
+    return items_with_ids(table, columns)
 
 
 def halbench_folder(folder: Path) -> dict[str, Items]:
@@ -72,10 +68,11 @@ def halbench_folder(folder: Path) -> dict[str, Items]:
     for file in (f for f in files if f.is_file() and not f.name.startswith(".")):
         values = [value for _, value in json_values(read_text(file), file.name, [])]
         rows = [x for x in values if isinstance(x, dict) and x.keys() & {"item_id", _PREMISE}]
-        others += [file.name] * (not rows)
+        if not rows:
+            others.append(file.name)
         for row in rows:
             table = Table(file, tuple(row), [row], [], [1], "item")
-            (item,) = gathered(table, halbench(table))
+            (item,) = items_with_ids(table, halbench(table))
             if (earlier := items.setdefault(item["id"], (file, item)))[1] != item:
                 raise InputError(
                     f"{file}: the same item_id {cells.quote(item['id'])} as {earlier[0]}. "
@@ -91,7 +88,7 @@ def halbench_folder(folder: Path) -> dict[str, Items]:
     return {"halbench": [item for _, item in items.values()]}
 
 
-def halbench(table: Table) -> dict[str, list[Any]]:
+def halbench(table: Table) -> Columns:
     flawed = _messages(table, "messages")
     for index, prompt in enumerate(optional(table, "prompt")):
         if not (flawed[index] or prompt):
