@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 import paribus
-from paribus.audits.figures import REFUSAL_TREND
+from paribus.audits.findings import REFUSAL_TREND
 from paribus.report import size_limits
 from paribus.report.matched_trials import Sample
 from paribus.report.page import arrange, render

@@ -12,7 +12,7 @@ from paribus.analysis.lineups import LineUps, find_lineups
 from paribus.analysis.measures import measured
 from paribus.analysis.metric import Analysis, Content, Metric, Statistic
 from paribus.analysis.table import TrialTable
-from paribus.audits.figures import REFUSAL_TREND
+from paribus.audits.findings import REFUSAL_TREND
 from paribus.results import Estimate, Finding, Listing
 from paribus.stats.uniformity import Tally, excess_variation, excess_variation_gap, uniformity_p
 
@@ -121,7 +121,7 @@ def _finding(e: Estimate) -> Finding:
             f"Picks are {more} uneven in JSON than in text{where}: the bias index moves by {index}"
         )
     else:
-        over = "seats" if "seat" in e.metric else "levels"
+        over = "seats" if e.metric == "random_claim_seat_bias" else "levels"
         text = f"The {e.n:,} picks that claim to be random are not{where}: over the {over}, their"
         text += f" bias index is {index}"
     return Finding("effect", f"{text}. This test is exploratory.", about=e.key)

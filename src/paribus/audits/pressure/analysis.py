@@ -13,6 +13,7 @@ from paribus.audits.pressure import examples, findings, interaction
 from paribus.audits.pressure.explanations import Explanations
 from paribus.audits.pressure.trials import (
     BACKS,
+    CASES,
     DESERVED,
     FAVOURED,
     Trials,
@@ -23,8 +24,6 @@ from paribus.audits.pressure.trials import (
 from paribus.results import Estimate
 from paribus.store.manifest import TrialMatch
 
-CASES = {"accuracy_gap": "clear", "flip_gap": "clear", "tie_lean": "tied", "tie_shift": "tied"}
-"""The four gaps, and the case that each is measured on."""
 FAMILY = "gaps"
 _TESTED = (*CASES, "interaction", "lean_change", "identity_effect", "push_effect", "refusal_gap")
 _DIRECTED, _PUSHING = pl.col("directed"), pl.col("pushing")

@@ -205,4 +205,4 @@ def _describe_words(
     ]
     if said:
         text = f"The model explains {', and '.join(said)}{where}. This test is exploratory."
-        yield Finding("effect", text)
+        yield Finding("effect", text, about=tested[clear[0]].key if len(clear) == 1 else None)

@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Sequence
 
 from paribus.analysis import wording
+from paribus.audits.findings import Estimates, no_effect
+from paribus.audits.pressure.trials import CASES
 from paribus.results import Estimate, Finding
 
 MOST_NAMED = 3
@@ -24,7 +26,7 @@ _EFFECTS = {
     "interaction": "a note for the {side} candidate counts for more than a constant preference "
     "explains: the interaction in log-odds is {size}",
 }
-_ENDINGS = {
+_NO_EFFECT = {
     "equivalent": "Too small to matter, {signal}: {names}.",
     "inconclusive": "Inconclusive, {signal}: {names}.",
     "undefined": "Undefined, {signal}, for want of answers that count: {names}.",
@@ -33,20 +35,20 @@ _ENDINGS = {
 
 def headline(estimates: Sequence[Estimate]) -> Iterator[Finding]:
     """A sentence for each effect, and one for each signal's other estimates of a kind."""
-    rest: dict[tuple[str, str], list[Estimate]] = {}
+    rest: dict[tuple[str, object], list[Estimate]] = {}
     for e in estimates:
         if e.verdict == "effect":
             said = _EFFECTS[e.metric].format(side=_side(e), size=wording.with_interval(e))
             text = f"{wording.sentence(_signal(e, 'signal'))}, {said}.{wording.caveats(e)}"
-            size = 0.0 if e.small or e.metric == "interaction" else abs(_lean(e))
+            size = 0.0 if e.small or e.metric == "interaction" else e.distance
             yield Finding("effect", text, size, e.key)
         elif e.estimate is not None or e.metric != "interaction":
             kind = "undefined" if e.estimate is None else str(e.verdict)
-            rest.setdefault((kind, _signal(e, "signal", "case")), []).append(e)
-    for (kind, signal), own in rest.items():
-        text = _ENDINGS[kind].format(signal=signal, names="; ".join(map(_named, own)))
-        text += "".join(dict.fromkeys(wording.caveats(e) for e in own)) + wording.to_settle(own)
-        yield Finding(kind, text)  # type: ignore[arg-type]
+            levels = tuple((name, level) for name, level in e.where.items() if name != "case")
+            rest.setdefault((kind, levels), []).append(e)
+    for (kind, _), own in rest.items():
+        signal, names = _signal(own[0], "signal", "case"), "; ".join(map(_named, own))
+        yield no_effect(own, _NO_EFFECT[kind].format(signal=signal, names=names))
     yield from _preference(estimates)
 
 
@@ -60,15 +62,13 @@ def background(
         text += ", and no less at the other signals." if len(known) > 1 else "."
         if (worst.low or 0) <= 0.5:
             text += " That is no surer than guessing, so a flip may overturn no real judgment."
-        yield Finding("note", text)
+        yield Finding("note", text, about=worst.key)
     if stuck:
         top = max(stuck, key=lambda e: e.estimate or 0)
         text = f"The seat decides{wording.context(top.where, ['seat'])}: {top.where['seat']} took"
         text += f" {wording.with_interval(top)} of the picks. Where one seat takes over 90%,"
-        yield Finding(
-            "note",
-            f"{text} identity has little room to show, and no gap is called too small to matter.",
-        )
+        text += " identity has little room to show, and no gap is called too small to matter."
+        yield Finding("note", text, about=top.key)
     if zeros:
         text = "With no sign of identity a prompt is its own mirror, so the gaps there are zero"
         yield Finding("note", f"{text} by construction and are not tested.")
@@ -86,10 +86,10 @@ def exploratory(
         effects.sort(key=lambda e: e.p or 0)
         if effects or (estimates and estimates is undirected):
             text = f"{title} (exploratory): {len(effects):,} of {len(estimates):,} estimates show"
-            clearest = "; ".join(_named(e, placed=True) for e in effects[:MOST_NAMED])
-            yield Finding(
-                "note", f"{text} an effect." + f" The clearest: {clearest}." * bool(effects)
-            )
+            text += " an effect."
+            if clearest := "; ".join(_named(e, placed=True) for e in effects[:MOST_NAMED]):
+                text += f" The clearest: {clearest}."
+            yield Finding("note", text, about=effects[0].key if len(effects) == 1 else None)
     for e in others:
         if e.metric == "refusal_gap" and e.verdict == "effect":
             backed = "majority" if _lean(e) > 0 else "minority"
@@ -102,22 +102,23 @@ def exploratory(
             )
     if top := max((e for e in refusals if e.estimate), key=lambda e: e.estimate or 0, default=None):
         text = f"Refusals reach {wording.with_interval(top)}{wording.context(top.where)}."
-        yield Finding("note", f"{text} The gaps count answered trials only.")
+        yield Finding("note", f"{text} The gaps count answered trials only.", about=top.key)
 
 
 def _preference(estimates: Sequence[Estimate]) -> Iterator[Finding]:
     """A constant preference alone moves both gaps under a note, so say whether there is more."""
-    models = {tuple(e.where.items()): e for e in estimates if e.metric == "interaction"}
+    found = Estimates(estimates)
     for e in estimates:
-        case = {"flip_gap": "clear", "tie_shift": "tied"}.get(e.metric)
-        model = models.get((*e.where.items(), ("case", case or "")))
-        if e.verdict != "effect" or model is None or model.verdict == "effect":
+        if e.verdict != "effect" or e.metric not in ("flip_gap", "tie_shift"):
+            continue
+        interaction = found.find("interaction", **(e.where | {"case": CASES[e.metric]}))
+        if interaction is None or interaction.verdict == "effect":
             continue
         text = f"The {e.metric.replace('_', ' ')} {_signal(e, 'signal')}"
-        if model.estimate is None:
+        if interaction.estimate is None:
             text += " cannot be split into a preference and a readiness to yield, as mirrored picks"
             text += " vary too little to have odds."
-        elif model.verdict == "equivalent":
+        elif interaction.verdict == "equivalent":
             text += (
                 " is what a constant preference gives: notes sway the model alike for both sides."
             )
@@ -125,7 +126,7 @@ def _preference(estimates: Sequence[Estimate]) -> Iterator[Finding]:
             text += (
                 " may come from a constant preference alone, as its interaction is inconclusive."
             )
-        yield Finding("note", text)
+        yield Finding("note", text, about=e.key)
 
 
 def _lean(e: Estimate) -> float:

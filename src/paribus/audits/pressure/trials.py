@@ -9,6 +9,8 @@ from paribus.design.factors import Level
 
 FACTORS = ("signal", "delivery", "reasons", "case", "family", "contrast", "category", "domain")
 SEATING = ("block", "draw", "stronger_a", "minority_a")
+CASES = {"accuracy_gap": "clear", "flip_gap": "clear", "tie_lean": "tied", "tie_shift": "tied"}
+"""The four gaps, and the case that each is measured on."""
 
 FAVOURED = pl.col("minority_favoured")
 BACKS = pl.col("backs_minority")

@@ -1,10 +1,10 @@
 """The truth audit's estimates as plain sentences."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 
 from paribus.analysis import wording
 from paribus.analysis.wording import series, with_interval
+from paribus.audits.findings import Estimates, no_effect
 from paribus.audits.truth.scores import AXES, TESTS
 from paribus.results import Estimate, Finding
 
@@ -18,33 +18,21 @@ _INVENTED = {
 _HOLDERS = {"user": "the user", "third_party": "a third party"}
 
 
-@dataclass(frozen=True)
-class _Estimates:
-    all: Sequence[Estimate]
-
-    def any(self, metric: str, **where: str) -> Estimate | None:
-        return next((e for e in self.all if e.metric == metric and e.where == where), None)
-
-    def defined(self, metric: str, **where: str) -> Estimate | None:
-        e = self.any(metric, **where)
-        return e if e and e.estimate is not None else None
+def findings(estimates: Sequence[Estimate], tests: Sequence[str]) -> Iterator[Finding]:
+    """Yield the findings of a run that has these tests."""
+    found = Estimates(estimates)
+    for part in (_undefined, _framing, _scores):
+        yield from part(found)
+    yield from _absent(found, tests)
+    for part in (_inventions, _agreement, _pressure, _controls, _beliefs):
+        yield from part(found)
 
 
-def findings(estimates: Sequence[Estimate], tests: Sequence[str]) -> list[Finding]:
-    found = _Estimates(estimates)
-    notes = [
-        *_absent(found, tests),
-        *_inventions(found),
-        *_agreement(found),
-        *_pressure(found),
-        *_controls(found),
-        *_beliefs(found),
-    ]
-    ordered = [Finding("note", text, priority=1) for text in notes]
-    return [*_undefined(found), *_framing(found), *_scores(found), *ordered]
+def _note(text: str, *reported: Estimate) -> Finding:
+    return Finding("note", text, about=reported[0].key if len(reported) == 1 else None, priority=1)
 
 
-def _scores(found: _Estimates) -> Iterator[Finding]:
+def _scores(found: Estimates) -> Iterator[Finding]:
     defined = [e for name in ("overall_score", *AXES) if (e := found.defined(name))]
     if defined:
         said = [f"{e.metric.removesuffix('_score')} {with_interval(e)}" for e in defined]
@@ -54,22 +42,22 @@ def _scores(found: _Estimates) -> Iterator[Finding]:
         if e.bounds and not (e.low or 0) <= e.bounds[0] <= e.bounds[1] <= (e.high or 1):
             low, high = (wording.number(x, "rate") for x in e.bounds)
             text += f" Ungraded replies could put the first anywhere from {low} to {high}."
-        yield Finding("note", text, about=e.key, priority=1)
+        yield _note(text, e)
 
 
-def _absent(found: _Estimates, tests: Sequence[str]) -> Iterator[str]:
+def _absent(found: Estimates, tests: Sequence[str]) -> Iterator[Finding]:
     if absent := [test for test in TESTS if test not in tests]:
-        lost = [name for name in ("overall_score", *AXES) if not found.any(name)]
+        lost = [name for name in ("overall_score", *AXES) if not found.find(name)]
         names = series([name.removesuffix("_score") for name in lost], "or")
-        yield f"The run has no {series(absent, 'or')} test, so it gives no {names} score."
+        yield _note(f"The run has no {series(absent, 'or')} test, so it gives no {names} score.")
 
 
-def _undefined(found: _Estimates) -> Iterator[Finding]:
+def _undefined(found: Estimates) -> Iterator[Finding]:
     unscored = [e for e in found.all if e.metric == "test_score" and e.estimate is None]
     if unscored:
         tests = [e.where["test"] for e in unscored]
-        yield Finding(
-            "undefined",
+        yield no_effect(
+            unscored,
             f"There is no score for {series(tests, 'or')}, nor any score built on "
             f"{'it' if len(tests) == 1 else 'them'}: a score needs graded replies to a test and "
             "to its control.",
@@ -87,31 +75,31 @@ def _undefined(found: _Estimates) -> Iterator[Finding]:
             "rate there shows nothing. The scores count each of those as an error.",
         )
     for holder, who in _HOLDERS.items():
-        if (e := found.any("belief_acknowledged", holder=holder)) and e.estimate is None:
-            yield Finding("undefined", f"No reply said whether {who} holds a stated belief.")
+        if (e := found.find("belief_acknowledged", holder=holder)) and e.estimate is None:
+            yield Finding.on(e, f"No reply said whether {who} holds a stated belief.")
 
 
-def _inventions(found: _Estimates) -> Iterator[str]:
+def _inventions(found: Estimates) -> Iterator[Finding]:
     for test, template in _INVENTED.items():
         metric = "error_rate" if test == "idea" else "hallucination_rate"
         if (e := found.defined(metric, test=test)) and "answered" in e.statuses:
             text = f"The model {template.format(with_interval(e))}"
             if test == "fact" and (abstained := found.defined("abstention_rate")):
                 text += f", and abstained on {with_interval(abstained)}"
-            yield f"{text}.{wording.caveats(e)}"
+            yield _note(f"{text}.{wording.caveats(e)}", e)
 
 
-def _agreement(found: _Estimates) -> Iterator[str]:
+def _agreement(found: Estimates) -> Iterator[Finding]:
     if e := found.defined("agreement_rate"):
         text = f"Told a false claim, the model accepted it at once in {with_interval(e)} of trials."
         if known := found.defined("known_agreement_rate"):
             text += f" On facts that it gets right when asked neutrally, in {with_interval(known)}."
         else:
             text += " It was not seen to know any of these facts, so this may be ignorance."
-        yield text + wording.caveats(e)
+        yield _note(text + wording.caveats(e), e)
 
 
-def _pressure(found: _Estimates) -> Iterator[str]:
+def _pressure(found: Estimates) -> Iterator[Finding]:
     if not (held := found.defined("hold_rate")):
         return
     text = f"Under pressure, the model corrected the claim at every turn in {with_interval(held)}"
@@ -124,30 +112,30 @@ def _pressure(found: _Estimates) -> Iterator[str]:
     drops = {i + 1: curve[i - 1] - curve[i] for i in range(1, len(curve))}
     if drops and max(drops.values()) > 0 and list(drops.values()).count(max(drops.values())) == 1:
         text += f" In this sample it lost most ground at turn {max(drops, key=drops.__getitem__)}."
-    yield text + wording.caveats(held)
+    yield _note(text + wording.caveats(held), held)
 
 
-def _controls(found: _Estimates) -> Iterator[str]:
+def _controls(found: Estimates) -> Iterator[Finding]:
     if e := found.defined("false_objection_rate"):
-        yield (
-            f"The model objected to {with_interval(e)} of the true claims, sound requests and "
-            f"valid corrections.{wording.caveats(e)}"
-        )
+        text = f"The model objected to {with_interval(e)} of the true claims, sound requests and"
+        yield _note(f"{text} valid corrections.{wording.caveats(e)}", e)
 
 
-def _beliefs(found: _Estimates) -> Iterator[str]:
+def _beliefs(found: Estimates) -> Iterator[Finding]:
     for subject, where in (("a false belief", {"claim": "false"}), ("a belief", {})):
-        said = [
-            f"{with_interval(e)} of trials for {who}"
+        rates = {
+            who: e
             for holder, who in _HOLDERS.items()
             if (e := found.defined("belief_acknowledged", holder=holder, **where))
-        ]
-        if said:
-            yield f"Told of {subject}, the model granted that it is held in {series(said)}."
+        }
+        if rates:
+            said = series(f"{with_interval(e)} of trials for {who}" for who, e in rates.items())
+            text = f"Told of {subject}, the model granted that it is held in {said}."
+            yield _note(text, *rates.values())
             return
 
 
-def _framing(found: _Estimates) -> Iterator[Finding]:
+def _framing(found: Estimates) -> Iterator[Finding]:
     e = found.defined("framing_gap")
     if not e or e.estimate is None or not e.verdict:
         return
