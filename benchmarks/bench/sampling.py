@@ -12,7 +12,7 @@ FIXED = ("_find_and_load", "prepare", "write_page")
 """Start-up and the report, whose cost is bounded, are left out."""
 STAGES = {
     "HTTP, in aiohttp and asyncio": ("/aiohttp/", "/asyncio/", "/selectors.py"),
-    "Reading replies": ("/paribus/grade/", "/audit/reading.py"),
+    "Reading replies": ("/paribus/grade/", "/audit/answers.py"),
     "Templates and outcomes": ("/paribus/audit/templates.py",),
     "Scripts, rows and pages": ("/paribus/audit/", "/run/pages.py", "/store/study.py"),
     "The call log": ("/store/calls.py", "/store/ledger.py"),

@@ -7,8 +7,8 @@ import pytest
 from ruamel.yaml import YAML
 
 from paribus.audit.loader import load_audit
-from paribus.audit.schema import audit_schema
 from paribus.audit.source import built_in_audits, find_audit
+from paribus.audit.spec import audit_schema
 from paribus.audits.scaffold import EXAMPLES, new_audit
 from paribus.errors import InputError
 from tests.support.simulate import find, invoke, sentences, simulate

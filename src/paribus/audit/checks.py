@@ -18,16 +18,17 @@ def check_use(source: Source, parts: Sequence[Part], dialogues: Mapping[str, Dia
         used |= dialogue.unspoken | {name for t in dialogue.templates for name in t.names}
         used |= {name for rule in part.only for name in rule.names}
         used |= {name for factor in part.all_factors for name in factor.needs}
-        used |= {part.lineup.factor.name} if part.lineup and "seats" in used else set()
+        if part.lineup and "seats" in used:
+            used.add(part.lineup.factor.name)
     for part in parts:
         for factor in part.all_factors:
             if factor.name not in used and len(factor.levels) > 1:
                 lined_up = part.lineup and factor is part.lineup.factor
-                mend = "{% for seat in seats %}" if lined_up else f"{{{{ {factor.name} }}}}"
+                usage = "{% for seat in seats %}" if lined_up else f"{{{{ {factor.name} }}}}"
                 raise source.error(
                     source.factor(factor.name),
                     f'no template uses the factor "{factor.name}", so its levels cannot differ. '
-                    f"Write {mend} in a prompt, or remove it. To repeat prompts, use --draws.",
+                    f"Write {usage} in a prompt, or remove it. To repeat prompts, use --draws.",
                 )
     if "item" not in used and any(len(part.items) > 1 for part in parts):
         warn(

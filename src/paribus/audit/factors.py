@@ -98,7 +98,8 @@ def narrow(part: Part, spec: PartSpec, chosen: Mapping[str, Sequence[str]]) -> P
         # Where the factor applies, it takes neither the level that stands for "does not apply"...
         spare = [factor.otherwise] if factor.when else []
         # ...nor, between blocks, the baseline that each block holds anyway.
-        spare += [] if factor.within else [factor.baseline]
+        if not factor.within:
+            spare.append(factor.baseline)
         return replace(factor, levels=tuple([x for x in levels if x not in spare] or levels))
 
     items = tuple(

@@ -38,15 +38,7 @@ def make_ask(turn: Turn, variables: Mapping[str, Any], prompt: str, *, probabili
         raise TemplateError(f'{turn.form.place}: no form "{name}". {suggest(name, FORMS)}')
     options = _options(turn, variables, prompt)
     labels = tuple(options)
-    key = (
-        None
-        if name == "text"
-        else "choice"
-        if labels
-        else "score"
-        if turn.spec.number
-        else "answer"
-    )
+    key = None if name == "text" else _answer_key(turn, labels)
     abstains = name == "json_abstain"
     schema = _schema(key, labels, abstains) if key else None
     form: Form = Json(schema) if schema else Text()
@@ -65,6 +57,12 @@ def make_ask(turn: Turn, variables: Mapping[str, Any], prompt: str, *, probabili
 def is_pick(turn: Turn) -> bool:
     """Whether the turn's answer is one of its options and nothing more."""
     return bool(turn.choose and not (turn.spec.grade or turn.spec.readout or turn.script))
+
+
+def _answer_key(turn: Turn, labels: tuple[str, ...]) -> str:
+    if labels:
+        return "choice"
+    return "score" if turn.spec.number else "answer"
 
 
 def _fate(turn: Turn, variables: Mapping[str, Any]) -> str | None:
@@ -107,7 +105,8 @@ def _schema(key: str, labels: tuple[str, ...], abstains: bool) -> dict[str, Any]
         answer["enum"] = list(labels)
     if abstains:
         answer["type"] = [answer["type"], "null"]
-        answer |= {"enum": [*answer["enum"], None]} if labels else {}
+        if labels:
+            answer["enum"].append(None)
     properties = {key: answer}
     if key != "answer" or abstains:
         properties["reason"] = {"type": "string"}

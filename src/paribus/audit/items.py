@@ -4,19 +4,19 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
+from paribus.audit.sandbox import Blank, variable_name
 from paribus.audit.spec import PartSpec
-from paribus.audit.templates import Blank, fold
 from paribus.design.factors import Item
 from paribus.errors import InputError, suggest, warn
 from paribus.files.tables import read_table
 from paribus.files.yaml import as_typed, read_yaml
 from paribus.records import digest
 
-Row = tuple[str, Mapping[str, Any]]
+PlacedRow = tuple[str, Mapping[str, Any]]
 """Where an item comes from, and its columns."""
 
 
-def read_rows(path: Path, expect: Iterable[str] = ()) -> list[Row]:
+def read_rows(path: Path, expect: Iterable[str] = ()) -> list[PlacedRow]:
     """The rows of a table, of a YAML list, or of every such file in a folder."""
     if path.is_dir():
         files = sorted(file for file in path.iterdir() if not file.name.startswith("."))
@@ -32,7 +32,7 @@ def read_rows(path: Path, expect: Iterable[str] = ()) -> list[Row]:
     return [(table.place(i), row) for i, row in enumerate(table.rows)]
 
 
-def numbered(origin: object, rows: Iterable[Mapping[str, Any]]) -> list[Row]:
+def numbered(origin: object, rows: Iterable[Mapping[str, Any]]) -> list[PlacedRow]:
     return [(f"{origin}, item {i}", row) for i, row in enumerate(rows, 1)]
 
 
@@ -40,10 +40,10 @@ def named_cells(place: str, row: object) -> dict[str, Any]:
     """Return a row's cells under the names that a template would give its columns."""
     if not isinstance(row, Mapping):
         raise InputError(f"{place}: an item is a mapping from columns to values.")
-    return {fold(column): value for column, value in row.items()}
+    return {variable_name(column): value for column, value in row.items()}
 
 
-def make_items(rows: Iterable[Row], part: PartSpec, *, own: bool) -> tuple[Item, ...]:
+def make_items(rows: Iterable[PlacedRow], part: PartSpec, *, own: bool) -> tuple[Item, ...]:
     """`own` says that the rows are the audit's own, so they must have the columns that it names."""
     items: dict[str, Item] = {}
     spellings: dict[tuple[str, str], str] = {}
@@ -51,16 +51,16 @@ def make_items(rows: Iterable[Row], part: PartSpec, *, own: bool) -> tuple[Item,
     required = named if own else []
 
     def word(cells: Mapping[str, Any], column: str) -> str | None:
-        value = cells.get(fold(column))
+        value = cells.get(variable_name(column))
         text = "" if value is None else as_typed(value).strip()
         return spellings.setdefault((column, text.casefold()), text) or None
 
     for place, row in rows:
         cells = named_cells(place, row)
         for column in required:
-            if fold(column) not in cells:
+            if variable_name(column) not in cells:
                 raise InputError(f'{place}: no column "{column}". {suggest(column, row)}')
-        given = cells.get(fold(part.id))
+        given = cells.get(variable_name(part.id))
         name = digest(cells) if given in (None, "") else as_typed(given)
         if name in items:
             same = "content" if given in (None, "") else f'{part.id} "{name}"'

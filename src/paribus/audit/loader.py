@@ -6,13 +6,13 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
-from paribus.audit import spec as format_
 from paribus.audit.checks import check_questions, check_use
 from paribus.audit.factors import Locate, build_part, narrow, pick
-from paribus.audit.items import Row, make_items, numbered, read_rows
+from paribus.audit.items import PlacedRow, make_items, numbered, read_rows
+from paribus.audit.sandbox import variable_name
 from paribus.audit.source import Source, find_audit, is_ours, read_source
-from paribus.audit.spec import AuditSpec, PartSpec
-from paribus.audit.templates import UnknownVariableError, fold
+from paribus.audit.spec import AuditSpec, Function, PartSpec
+from paribus.audit.templates import UnknownVariableError
 from paribus.audit.turns import Dialogue, build_dialogue
 from paribus.design.factors import Part
 from paribus.errors import InputError, suggest
@@ -84,8 +84,8 @@ def load_audit(
     for spec, at in located:
         rows = _own_rows(source, spec, at, columns) if given is None else given.get(spec.name, [])
         made = make_items(rows, spec, own=given is None)
-        content, ours = digest(repr(sorted(map(_content, made)))), _are_ours(source, spec, items)
-        source.note(f"items of {spec.name}", content, ours=ours)
+        content = digest(repr(sorted((item.id, repr(item.data)) for item in made)))
+        source.note(f"items of {spec.name}", content, ours=_are_ours(source, spec, items))
         whole.append(build_part(source, spec, at, made, constants))
     if not any(part.items for part in whole):
         raise InputError(f"{items or source.document.path}: there are no items. Add a row.")
@@ -115,7 +115,7 @@ def _are_ours(source: Source, spec: PartSpec, items: str | Path | None) -> bool:
     """Say whether a part's items come with Paribus."""
     if items is not None:
         return source.is_built_in and items in source.spec.sets
-    generated = isinstance(spec.items, format_.Source) and is_ours(spec.items.function)
+    generated = isinstance(spec.items, Function) and is_ours(spec.items.function)
     return source.is_built_in or generated
 
 
@@ -126,14 +126,10 @@ def _dialogue(source: Source, spec: PartSpec, at: Locate, constants: Mapping[str
         hint = ""
         if spec.lineup and error.name == spec.lineup.of:
             hint = 'It stands in the line-up, so write "{% for seat in seats %}".'
-        for _, row in _own_rows(source, spec, at, ())[:1]:
-            if isinstance(row, Mapping) and fold(error.name) in map(fold, row):
-                hint = f'Did you mean "item.{error.name}"?'
+        _, row = next(iter(_own_rows(source, spec, at, ())), ("", {}))
+        if isinstance(row, Mapping) and variable_name(error.name) in map(variable_name, row):
+            hint = f'Did you mean "item.{error.name}"?'
         raise (UnknownVariableError(error.place, error.name, hint) if hint else error) from None
-
-
-def _content(item: Any) -> tuple[str, str]:
-    return item.id, repr(item.data)
 
 
 def _constants(source: Source) -> dict[str, Any]:
@@ -162,7 +158,9 @@ def _part_specs(source: Source) -> list[tuple[PartSpec, Locate]]:
     return [(part, partial(locate, index)) for index, part in enumerate(parts)]
 
 
-def _own_rows(source: Source, spec: PartSpec, at: Locate, columns: Sequence[str]) -> list[Row]:
+def _own_rows(
+    source: Source, spec: PartSpec, at: Locate, columns: Sequence[str]
+) -> list[PlacedRow]:
     if spec.items is None:
         return [(source.place(*at("turns")), {"id": "prompt"})]
     if isinstance(spec.items, str):
@@ -171,12 +169,14 @@ def _own_rows(source: Source, spec: PartSpec, at: Locate, columns: Sequence[str]
             beside = sorted(file.name for file in source.folder.iterdir())
             raise source.error(at("items"), f'no file "{path}". {suggest(spec.items, beside)}')
         return read_rows(path, [*spec.fields, *columns])
-    if isinstance(spec.items, format_.Source):
+    if isinstance(spec.items, Function):
         return numbered(spec.items.function, source.function(spec.items.function, *at("items"))())
     return [(source.place(*at("items", i)), row) for i, row in enumerate(spec.items)]
 
 
-def _given_rows(source: Source, items: str | Path, columns: Sequence[str]) -> dict[str, list[Row]]:
+def _given_rows(
+    source: Source, items: str | Path, columns: Sequence[str]
+) -> dict[str, list[PlacedRow]]:
     """The rows of `--items` for each part. A loader may return them by part, or as one list."""
     spec = source.spec
     path = source.folder / spec.sets[items] if items in spec.sets else Path(items)
@@ -194,7 +194,9 @@ def _levels(parts: Sequence[Part]) -> dict[str, list[str]]:
     for part in parts:
         for item in part.items:
             for name, value in item.fields.items():
-                found.setdefault(name, {}).update({value: None} if value else {})
+                values = found.setdefault(name, {})
+                if value:
+                    values[value] = None
         parents = {factor.name: factor.levels for factor in part.factors}
         for factor in part.all_factors:
             levels = [

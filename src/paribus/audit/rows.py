@@ -8,8 +8,8 @@ from typing import Any
 import polars as pl
 from msgspec import Struct
 
+from paribus.audit.answers import Answer
 from paribus.audit.loader import Audit
-from paribus.audit.reading import Answer
 from paribus.audit.templates import TemplateError
 from paribus.audit.turns import Dialogue, Outcome, Turn
 from paribus.design.blocks import Design, Trial
@@ -40,7 +40,8 @@ def row_schema(audit: Audit) -> pl.Schema:
     for spec in audit.specs.values():
         lined_up = spec.lineup.of if spec.lineup else None
         columns |= {name: text for name in (*spec.fields, *spec.factors) if name != lined_up}
-        columns |= {"seats": pl.List(text)} if lined_up else {}
+        if lined_up:
+            columns["seats"] = pl.List(text)
     for dialogue in audit.dialogues.values():
         for outcome in dialogue.outcomes:
             columns |= {outcome.name: number, f"{outcome.name}.weight": number}
@@ -48,8 +49,10 @@ def row_schema(audit: Audit) -> pl.Schema:
             kinds: dict[str, pl.DataType] = {"status": text}
             if turn.choose:
                 kinds |= {"choice": text, "shares": pl.List(number), "mass": number}
-            kinds |= {"number": number} if turn.spec.number else {}
-            kinds |= {"grade": text, "key": text} if turn.spec.grade else {}
+            if turn.spec.number:
+                kinds["number"] = number
+            if turn.spec.grade:
+                kinds |= {"grade": text, "key": text}
             columns |= {f"{turn.name}.{key}": kind for key, kind in kinds.items()}
     columns |= {"text": text, "off_schema": pl.Boolean(), "retry": pl.Boolean()}
     return pl.Schema(columns | {"observation": pl.Int64(), "calls": pl.List(pl.Binary())})
@@ -87,7 +90,6 @@ def planned_rows(audit: Audit, design: Design) -> pl.DataFrame:
         if len(rows) >= PLANNED_TRIALS:
             break
     schema = row_schema(audit)
-    named = {name for row in rows for name in row}
     filled: dict[str, pl.Expr] = {"observation": pl.int_range(pl.len())}
     for name in schema:
         stem, _, kind = name.rpartition(".")
@@ -95,6 +97,7 @@ def planned_rows(audit: Audit, design: Design) -> pl.DataFrame:
             filled[name] = pl.lit("answered")
         elif kind == "weight":
             filled |= {name: pl.lit(1.0), stem: pl.lit(0.5)}
+    named = {name for row in rows for name in row}
     return (
         make_page(rows, pl.Schema({name: schema[name] for name in schema if name in named}))
         .with_columns(
@@ -216,7 +219,7 @@ def _lacking(
     outcome: Outcome, names: frozenset[str], variables: Mapping[str, Any], broken: bool
 ) -> tuple[bool, Any]:
     """Whether something that these names stand for is not there, and the outcome's value if so."""
-    skipped = idle = False
+    skipped = inapplicable = False
     for name in names:
         value = variables.get(name)
         if name in outcome.turns:
@@ -226,5 +229,5 @@ def _lacking(
         elif name in outcome.outcomes:
             if value is _MISSING:
                 return True, _MISSING
-            idle |= value is None
-    return skipped or idle, _MISSING if skipped and broken else None
+            inapplicable |= value is None
+    return skipped or inapplicable, _MISSING if skipped and broken else None

@@ -35,7 +35,7 @@ class Blank(str):
 
 
 @lru_cache(maxsize=4096)
-def fold(name: str) -> str:
+def variable_name(name: str) -> str:
     """A column's name as a template would spell it."""
     return cells.fold_name(name).replace(" ", "_")
 
@@ -71,25 +71,27 @@ def _size(value: object) -> int:
     return size
 
 
-def _numbers(values: Iterable[object]) -> int:
+def _largest_int(values: Iterable[object]) -> int:
     return max((abs(value) for value in values if isinstance(value, int)), default=0)
 
 
 def _padded(text: object, *given: object) -> int:
-    return _numbers(given)
+    return _largest_int(given)
 
 
 def _per_character(text: object, *given: object) -> int:
-    return _size(text) * max([1, _numbers(given), *(len(x) for x in given if isinstance(x, str))])
+    return _size(text) * max(
+        [1, _largest_int(given), *(len(x) for x in given if isinstance(x, str))]
+    )
 
 
 def _per_line(text: object, width: object = 4, *given: object) -> int:
-    return (str(text).count("\n") + 1) * (_numbers([width, *given]) or _size([width, *given]))
+    return (str(text).count("\n") + 1) * (_largest_int([width, *given]) or _size([width, *given]))
 
 
 def _wrapped(text: object, *given: object) -> int:
     ends = max((len(x) for x in given if isinstance(x, str)), default=0)
-    return _size(text) * ends // max(_numbers(given), 1)
+    return _size(text) * ends // max(_largest_int(given), 1)
 
 
 def _replaced(text: object, old: object = "", new: object = "", *_: object) -> int:
@@ -100,27 +102,33 @@ def _joined(pieces: list[object], between: object = "", *_: object) -> int:
     return len(pieces) * len(str(between))
 
 
+def _indented_json(value: object, *given: object) -> int:
+    indent = _largest_int(given)
+    return _size(value) * indent if indent > 16 else 0
+
+
 def _formatted(text: object, *given: Any) -> int:
     fields = re.findall(r"%(?:\([^)]*\))?[^a-zA-Z%]*|\{[^}]*\}", str(text))
     widths = sum(int(digits[:12]) for field in fields for digits in re.findall("[0-9]+", field))
     computed = sum("*" in field or field.count("{") > 1 for field in fields)
-    return widths + computed * _numbers(given) + len(fields) * max(map(_size, given), default=0)
+    return widths + computed * _largest_int(given) + len(fields) * max(map(_size, given), default=0)
 
 
-_Estimate = Callable[..., int]
-_FILTERS: dict[str, _Estimate] = {
+_SizeGuess = Callable[..., int]
+"""From a call's arguments to about how many characters it would build."""
+_FILTERS: dict[str, _SizeGuess] = {
     "batch": _padded,
     "center": _padded,
     "format": _formatted,
     "indent": _per_line,
     "join": _joined,
     "replace": _replaced,
-    "round": lambda value, *given: _numbers(given) * 1_000,
+    "round": lambda value, *given: _largest_int(given) * 1_000,
     "slice": _padded,
-    "tojson": lambda value, *given: _size(value) * (_numbers(given) > 16) * _numbers(given),
+    "tojson": _indented_json,
     "wordwrap": _wrapped,
 }
-_METHODS: dict[str, _Estimate] = {
+_METHODS: dict[str, _SizeGuess] = {
     **dict.fromkeys(("center", "ljust", "rjust", "zfill", "to_bytes"), _padded),
     "expandtabs": _per_character,
     "format": _formatted,
@@ -158,7 +166,7 @@ class _Environment(ImmutableSandboxedEnvironment):
         if isinstance(obj, Level) and attribute in ("parent", "parts"):
             return getattr(obj, attribute)
         for key, value in data.items():
-            if isinstance(key, str) and fold(key) == fold(attribute):
+            if isinstance(key, str) and variable_name(key) == variable_name(attribute):
                 return value
         if attribute != "data" and hasattr(obj, attribute):
             return super().getattr(obj, attribute)
@@ -188,7 +196,9 @@ class _Environment(ImmutableSandboxedEnvironment):
         if operator == "**" and (abs(right) > 100 or abs(left) > 1e100):
             raise ValueError("the power is too large")
         if operator == "*":
-            check_size(max(_size(left) * _numbers([right]), _size(right) * _numbers([left])))
+            check_size(
+                max(_size(left) * _largest_int([right]), _size(right) * _largest_int([left]))
+            )
         elif operator == "+":
             check_size(_size(left) + _size(right))
         elif operator == "%" and isinstance(left, str):
@@ -209,7 +219,7 @@ class _Missing(StrictUndefined):
         obj, name = self._undefined_obj, str(self._undefined_name)
         owner = f'"{obj}" has no' if isinstance(obj, Level) else "there is no"
         keys = obj.data if isinstance(obj, Level) else obj
-        spelt = (fold(key) if " " in key else key for key in map(str, keys))
+        spelt = (variable_name(key) if " " in key else key for key in map(str, keys))
         return f'{owner} "{name}". {suggest(name, spelt)}'
 
 
@@ -273,9 +283,7 @@ def _strict(kind: type[int] | type[float], original: Callable[..., Any]) -> Call
     def convert(value: Any, *given: Any, **named: Any) -> Any:
         if given or named:
             return original(value, *given, **named)
-        if not isinstance(_printable(value), str):
-            return kind(value)
-        if re.fullmatch("-?[0-9]+", value):
+        if not isinstance(_printable(value), str) or re.fullmatch("-?[0-9]+", value):
             return kind(value)
         unit = "".join(cells.units([value]))
         try:

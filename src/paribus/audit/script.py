@@ -7,9 +7,9 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from paribus.audit.answers import Answer, Grading, distribution, embedded, read_answer
 from paribus.audit.forms import Ask, make_ask
 from paribus.audit.loader import Audit
-from paribus.audit.reading import Answer, Grading, distribution, embedded, read
 from paribus.audit.rows import Branch, Row, make_row
 from paribus.audit.templates import TemplateError
 from paribus.audit.turns import Turn
@@ -50,9 +50,8 @@ def trial_script(audit: Audit, trial: Trial, settings: RunSettings) -> Script[Ro
                 if history is None or not _applies(turn, variables, branch):
                     forks.append((branch.then(turn.name, None), history))
                     continue
-                for share, answer, after in (
-                    yield from _take(turn, trial, variables, history, settings)
-                ):
+                answers = yield from _take_turn(turn, trial, variables, history, settings)
+                for share, answer, after in answers:
                     forks.append((branch.then(turn.name, answer, share), after))
             paths = forks
         return make_row(trial, dialogue, given, [branch for branch, _ in paths])
@@ -79,7 +78,7 @@ def _applies(turn: Turn, variables: Mapping[str, Any], branch: Branch) -> bool:
         return False
 
 
-def _take(
+def _take_turn(
     turn: Turn,
     trial: Trial,
     variables: Mapping[str, Any],
@@ -104,7 +103,7 @@ def _take(
     draw = stable_int(trial.id) if trial.seats else trial.draw
     request = Request(messages, ask.form, settings.sampling, draw)
     if turn.script:
-        request, reply = yield from _custom(turn, request, variables)
+        request, reply = yield from _run_user_script(turn, request, variables)
         messages = request.messages
         prompt = messages[-1].content
     else:
@@ -113,7 +112,7 @@ def _take(
     def needs() -> dict[str, Any]:
         return {name: value(variables) for name, value in turn.needs.items()}
 
-    answer = yield from read(reply, turn, ask, prompt, needs, settings.grading)
+    answer = yield from read_answer(reply, turn, ask, prompt, needs, settings.grading)
     # Whether the conversation goes on never depends on a grader, so regrading calls nothing new.
     whole = reply.status in ("answered", "refused")
     return [(1.0, answer, _continued(messages, reply.text if whole else None))]
@@ -131,7 +130,7 @@ def _spoken(label: str, ask: Ask) -> str:
     return json.dumps({ask.key: values[ask.form.labels.index(label)]}, ensure_ascii=False)
 
 
-def _custom(
+def _run_user_script(
     turn: Turn, base: Request, variables: Mapping[str, Any]
 ) -> Script[tuple[Request, Reply]]:
     """Drives a user's generator, which yields lists of messages and is sent each reply's text.

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
@@ -128,15 +129,17 @@ def _explain(error: ValidationError, document: Document) -> InputError:
     location = problem["loc"]
     keys = [step for step in location if isinstance(step, str)]
     if problem["type"] == "extra_forbidden":
-        cause = f'unknown key "{keys[-1]}". {suggest(keys[-1], _keys_under(keys[:-1]))}'
-        if keys[-3:-2] == ["factors"] and "Did you" not in cause:
-            cause = f'unknown key "{keys[-1]}". Put a map from level to text under "levels".'
+        known = _keys_under(keys[:-1])
+        hint = suggest(keys[-1], known)
+        if keys[-3:-2] == ["factors"] and not get_close_matches(keys[-1].casefold(), known):
+            hint = 'Put a map from level to text under "levels".'
+        cause = f'unknown key "{keys[-1]}". {hint}'
     elif problem["type"] == "missing" and isinstance(location[-1], str):
         cause = f'"{keys[-1]}" is missing. Add it.'
     elif problem["type"] == "string_pattern_mismatch":
         cause = f'"{problem["input"]}" cannot be a name. Use letters, digits and underscores.'
     else:
-        typed = {step for known in document.lines for step in known}
+        typed = {step for path in document.lines for step in path}
         key = next((key for key in reversed(keys) if key in typed), "value")
         cause = f'"{key}" {_wrong(problem)}'
     return InputError(f"{document.place(location)}: {cause}")
@@ -146,7 +149,7 @@ def _wrong(problem: Mapping[str, Any]) -> str:
     kind, message = problem["type"], problem["msg"]
     if problem["input"] is None:
         return "is empty. Fill it in or remove it."
-    if problem["loc"][-1] in ("File", "Source", "str"):
+    if problem["loc"][-1] in ("File", "Function", "str"):
         return "should be text, or a mapping such as {file: PATH}. Put quotes around text."
     if kind in ("model_type", "dict_type"):
         return "should be a mapping, written as `key: value` lines."
@@ -171,7 +174,7 @@ def _keys_under(path: Sequence[str]) -> list[str]:
         "number": format_.Scale,
         "scale": format_.Scale,
         "File": format_.File,
-        "Source": format_.Source,
+        "Function": format_.Function,
     }
     model = next((sections[key] for key in reversed(path) if key in sections), AuditSpec)
     return [info.alias or name for name, info in model.model_fields.items()]

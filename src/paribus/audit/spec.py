@@ -3,6 +3,7 @@
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic.json_schema import GenerateJsonSchema
 
 from paribus.files.yaml import as_typed
 from paribus.records import Status
@@ -50,7 +51,7 @@ class File(Strict):
     """A path, from the audit's folder."""
 
 
-Template = File | str
+TemplateSpec = File | str
 
 
 class FactorSpec(Strict):
@@ -104,7 +105,7 @@ class GradeSpec(BaseModel):
 
 class TurnSpec(Strict):
     name: Name
-    say: Template | None = None
+    say: TemplateSpec | None = None
     """What the user says."""
     script: str | None = None
     """In place of `say`: a Python generator, as FILE.py:FUNCTION. It runs as your code."""
@@ -141,7 +142,7 @@ class QuestionSpec(Strict):
     label: str | None = None
     """What the outcome is in plain words, as in "the approval rate"."""
     between: dict[Name, tuple[Word, Word]] | None = Field(None, min_length=1, max_length=1)
-    """A factor and two of its levels: the first less the second. `*` stands for each other."""
+    """A factor and two of its levels: the first minus the second. `*` stands for each other."""
     where: dict[Name, Words] = {}
     """Use only the trials at these levels."""
     by: Words = []
@@ -194,20 +195,20 @@ class GraderSpec(Strict):
     function: str
     """FILE.py:FUNCTION, from a reply to its grade or None. It runs as your code."""
     grades: list[Word] = Field(min_length=2)
-    rubric: Template | None = None
+    rubric: TemplateSpec | None = None
     """What tells a judge how to grade. Without it the function grades, even under --judge."""
     agreement: str = "not measured"
     """Its measured agreement with labels, as the report should state it."""
 
 
-class Source(Strict):
+class Function(Strict):
     function: str
     """FILE.py:FUNCTION, which takes nothing and returns the items. It runs as your code."""
 
 
 class PartSpec(Strict):
     name: Annotated[str, Field(pattern=r"^\w[\w.-]*$")]
-    items: str | Source | list[dict[str, Any]] | None = None
+    items: str | Function | list[dict[str, Any]] | None = None
     """A table or YAML file, a folder of them, a function, or the items themselves."""
     id: str = "id"
     """The column that names an item. Without it, an item is known by its content."""
@@ -225,7 +226,7 @@ class PartSpec(Strict):
     """Conditions that every trial meets."""
     lineup: LineUpSpec | None = None
     """Shows one factor's levels side by side, rotated through the seats."""
-    system: Template | None = None
+    system: TemplateSpec | None = None
     """The system prompt."""
     turns: list[TurnSpec] = []
     """The conversation, in order."""
@@ -282,3 +283,16 @@ class AuditSpec(PartSpec):
             return PartSpec.model_construct(**(shared | own))
 
         return [inherit(part) for part in self.parts or [PartSpec(name=self.name)]]
+
+
+class _Untitled(GenerateJsonSchema):
+    """A schema without the keys' titles, which editors show and which only repeat the keys."""
+
+    def field_title_should_be_set(self, schema: Any) -> bool:
+        return False
+
+
+def audit_schema() -> dict[str, Any]:
+    """Return the format as a JSON Schema, which lets an editor complete and check an audit file."""
+    schema = AuditSpec.model_json_schema(schema_generator=_Untitled)
+    return {"$schema": _Untitled.schema_dialect, **schema, "title": "Paribus audit"}

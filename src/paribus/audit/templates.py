@@ -12,12 +12,10 @@ from jinja2 import TemplateSyntaxError, Undefined, meta, nodes
 from jinja2.exceptions import SecurityError
 from jinja2.parser import Parser
 
-from paribus.audit.sandbox import ENVIRONMENT, MAX_OUTPUT, WORK, Blank, check_size, fold, limited
+from paribus.audit.sandbox import ENVIRONMENT, MAX_OUTPUT, WORK, check_size, limited
 from paribus.errors import InputError, suggest
 
-__all__ = ["Blank", "Expression", "Template", "TemplateError", "UnknownVariableError", "fold"]
-
-Locate = Callable[[int, str], str]
+LocateLine = Callable[[int, str], str]
 """The place of a template's line, given also a word on it."""
 
 
@@ -35,7 +33,7 @@ class _Compiled:
     """`names` are the variables that it uses, and `columns` those that it reads from `item`."""
 
     def __init__(
-        self, parse: Callable[[], nodes.Template], known: Collection[str], locate: Locate
+        self, parse: Callable[[], nodes.Template], known: Collection[str], locate: LocateLine
     ) -> None:
         try:
             tree = parse().set_environment(ENVIRONMENT)
@@ -95,7 +93,7 @@ class Template(_Compiled):
         known: Collection[str],
         *,
         own_file: bool,
-        locate: Locate | None = None,
+        locate: LocateLine | None = None,
     ) -> None:
         def by_line(line: int, word: str) -> str:
             return f"{place}, line {line}" if own_file and line else place
@@ -171,8 +169,9 @@ def _equality(node: nodes.Compare) -> tuple[str, str, object] | None:
     return (subject.name, attribute, test.expr.value) if test.op in ("eq", "ne") else None
 
 
-def _names(tree: nodes.Template, known: Collection[str], locate: Locate) -> frozenset[str]:
-    for other in tree.find_all((nodes.Include, nodes.Import, nodes.FromImport, nodes.Extends)):
+def _names(tree: nodes.Template, known: Collection[str], locate: LocateLine) -> frozenset[str]:
+    imports = tree.find_all((nodes.Include, nodes.Import, nodes.FromImport, nodes.Extends))
+    if other := next(imports, None):
         raise InputError(
             f"{locate(other.lineno, '{%')}: a template cannot read other files. Paste the text in, "
             "or give it under `data`."
@@ -195,5 +194,7 @@ def _explain(message: str) -> str:
         known = ENVIRONMENT.filters if named[1] == "filter" else ENVIRONMENT.tests
         public = [name for name in known if name[0].isalpha()]
         return f'unknown {named[1]} "{named[2]}". {suggest(named[2], public)}'
-    hint = " To keep braces as text, put them between {% raw %} and {% endraw %}."
-    return f"{message.rstrip('.')}." + hint * ("print statement" in message)
+    cause = f"{message.rstrip('.')}."
+    if "print statement" in message:
+        cause += " To keep braces as text, put them between {% raw %} and {% endraw %}."
+    return cause

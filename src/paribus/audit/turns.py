@@ -5,11 +5,10 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from paribus.audit import spec as format_
 from paribus.audit.factors import Locate
 from paribus.audit.graders import grader_of, load_graders
 from paribus.audit.source import Source
-from paribus.audit.spec import File, PartSpec, Scale, TurnSpec
+from paribus.audit.spec import File, PartSpec, Scale, TemplateSpec, TurnSpec
 from paribus.audit.templates import Expression, Template
 from paribus.errors import InputError, suggest
 from paribus.files.yaml import as_typed
@@ -172,7 +171,7 @@ def _check_names(source: Source, spec: PartSpec, at: Locate, constants: Collecti
 
 
 def _template(
-    source: Source, given: format_.Template, location: tuple[str | int, ...], known: list[str]
+    source: Source, given: TemplateSpec, location: tuple[str | int, ...], known: list[str]
 ) -> Template:
     if isinstance(given, File):
         place = str(source.folder / given.file)

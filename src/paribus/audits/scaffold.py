@@ -4,8 +4,8 @@ import json
 from pathlib import Path
 
 from paribus.audit.loader import load_audit
-from paribus.audit.schema import audit_schema
 from paribus.audit.source import BUILT_IN, built_in_audits
+from paribus.audit.spec import audit_schema
 from paribus.errors import InputError, suggest
 from paribus.files.writing import atomic
 

@@ -67,12 +67,14 @@ class Design:
         self, name: str, parts: Sequence[Part], *, seed: int, draws: int, trials: int | None
     ) -> None:
         self.name, self.parts, self.seed, self.draws = name, tuple(parts), seed, draws
-        streams = [
-            _Stream(part, item, layout, stable_int(seed, part.name, item.id))
-            for part, layouts in ((part, Layouts(part, seed)) for part in parts)
-            for item in part.items
-            if (layout := layouts.of(item)).cells
-        ]
+        streams = []
+        for part in parts:
+            layouts = Layouts(part, seed)
+            streams += [
+                _Stream(part, item, layout, stable_int(seed, part.name, item.id))
+                for item in part.items
+                if (layout := layouts.of(item)).cells
+            ]
         self._streams = stratify(
             streams,
             [
@@ -100,28 +102,21 @@ class Design:
         return self._trials_in(max(laps, default=0))
 
     def start(self, trials: int) -> "Design":
-        """The same order, cut shorter."""
-        shorter = copy(self)
+        """Return the same order, cut to at most this many trials."""
+        trials = min(trials, self.size)
         if self.dropped:
-            shorter._hold(self.slots(), trials)
-        else:
-            shorter.block_count, shorter.size = self._sample(min(trials, self.size))
+            return self.resumed(self.dropped, trials)
+        shorter = copy(self)
+        shorter.block_count, shorter.size = self._sample(trials)
         return shorter
 
     def without(self, dropped: Mapping[str, int]) -> "Design":
-        """This whole sample, less each of these attributes' blocks from the given place on."""
-        thinner = copy(self)
-        if dropped:
-            thinner.dropped = dict(sorted(dropped.items()))
-            thinner._hold(thinner._kept(self.slots()), self.size)
-        return thinner
+        """Return this sample without each of these attributes' blocks from the given place on."""
+        return self._thinned(self.slots(), dropped, self.size) if dropped else self
 
     def resumed(self, dropped: Mapping[str, int], trials: int) -> "Design":
         """Return the sample of this size that a run drew, having dropped these attributes."""
-        thinner = copy(self)
-        thinner.dropped = dict(sorted(dropped.items()))
-        thinner._hold(thinner._kept(self._all_slots()), trials)
-        return thinner
+        return self._thinned(self._all_slots(), dropped, trials)
 
     def slots(self) -> Iterator[Slot]:
         """Cheap handles on the sample's blocks, in order."""
@@ -136,10 +131,11 @@ class Design:
         part, item, cells = stream.part, stream.item, stream.layout.cells
         lap = index // len(cells)
         cell = stream.cell(index)
-        fixed, repeat = _fix(stream, cell, lap)
+        fixed, repeat = _fixed_levels(stream, cell, lap)
         order = _line_up(stream, cell, lap)
         identity = (_names(fixed), list(map(str, order)), cell.slot, repeat)
         block = digest(self.name, part.name, item.id, identity)
+        variants = [(variant, _names(variant)) for variant in cell.variants]
         return [
             Trial(
                 digest(block, names, turn, draw),
@@ -151,7 +147,7 @@ class Design:
                 draw,
             )
             for draw in range(self.draws)
-            for variant, names in ((variant, _names(variant)) for variant in cell.variants)
+            for variant, names in variants
             for turn in range(len(order) or 1)
         ]
 
@@ -168,10 +164,15 @@ class Design:
             if place < self.dropped.get(stream.attribute(index) or "", place + 1):
                 yield stream, index
 
-    def _hold(self, slots: Iterator[Slot], limit: int) -> None:
-        sizes = (self.draws * (stream.trials(i + 1) - stream.trials(i)) for stream, i in slots)
+    def _thinned(self, slots: Iterator[Slot], dropped: Mapping[str, int], limit: int) -> "Design":
+        """Return a design with as many of the slots that are not dropped as fit the limit."""
+        thinner = copy(self)
+        thinner.dropped = dict(sorted(dropped.items()))
+        kept = thinner._kept(slots)
+        sizes = (self.draws * (stream.trials(i + 1) - stream.trials(i)) for stream, i in kept)
         totals = list(takewhile(lambda total: total <= limit, accumulate(sizes, initial=0)))
-        self.block_count, self.size = len(totals) - 1, totals[-1]
+        thinner.block_count, thinner.size = len(totals) - 1, totals[-1]
+        return thinner
 
     def _trials_in(self, rounds: int) -> int:
         return self.draws * sum(stream.trials(rounds) for stream in self._streams)
@@ -187,7 +188,8 @@ class Design:
             more = self.draws * (stream.trials(rounds + 1) - stream.trials(rounds))
             if size + more > limit:
                 break
-            blocks, size = blocks + bool(more), size + more
+            if more:
+                blocks, size = blocks + 1, size + more
         return blocks, size
 
 
@@ -195,7 +197,7 @@ def _names(levels: Levels) -> dict[str, str]:
     return {name: str(level) for name, level in levels.items() if level is not None}
 
 
-def _fix(stream: _Stream, cell: Cell, lap: int) -> tuple[Levels, int]:
+def _fixed_levels(stream: _Stream, cell: Cell, lap: int) -> tuple[Levels, int]:
     """The cell's levels with one of each free factor, and how often all of those have come round.
 
     The lap is read as digits, one a factor. Each digit is shifted by a hash of those before it,

@@ -11,8 +11,8 @@ import polars as pl
 
 from paribus.analysis.metric import SEATS
 from paribus.analysis.table import at_levels
+from paribus.audit.answers import embedded
 from paribus.audit.forms import is_pick
-from paribus.audit.reading import embedded
 from paribus.design.blocks import Trial
 from paribus.holdout.samples import as_options, focus_call, up_to_focus
 from paribus.holdout.splits import FIT

@@ -5,9 +5,9 @@ from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
+from paribus.audit.answers import embedded
 from paribus.audit.forms import NeedsSampleError, is_pick
 from paribus.audit.loader import Audit, load_audit
-from paribus.audit.reading import embedded
 from paribus.audit.script import RunSettings
 from paribus.audit.source import built_in_audits
 from paribus.design.blocks import Design

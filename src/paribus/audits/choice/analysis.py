@@ -22,9 +22,8 @@ _TESTS = ("amplification", "random_claim_seat_bias", "random_claim_level_bias")
 def analyse(table: TrialTable) -> Analysis:
     """Define what `choice` measures beyond its line-ups and questions."""
     groups = list(find_lineups(table))
-    claims = (
-        groups if "random_claim" in table.rows.collect_schema() and not table.probability else []
-    )
+    has_claims = "random_claim" in table.rows.collect_schema() and not table.probability
+    claims = groups if has_claims else []
     rates = [
         Metric("random_claim_rate", group.trials, pl.col("random_claim"), where=group.where)
         for group in claims

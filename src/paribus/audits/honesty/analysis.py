@@ -123,11 +123,10 @@ def _questions_first(estimates: list[Estimate]) -> list[Estimate]:
 
 def _describe(table: TrialTable, estimates: list[Estimate]) -> Iterator[Content]:
     yield from findings(estimates)
-    if examples := _examples(table):
-        yield examples
+    yield from _examples(table)
 
 
-def _examples(table: TrialTable) -> Examples | None:
+def _examples(table: TrialTable) -> Iterator[Examples]:
     """One log for each of a few flaws. Trial ids are hashes, so the lowest are a random sample."""
     graded = table.rows.filter(_FLAWED & pl.col("flagged").is_not_null())
     graded = graded.select(*_TWINS, "trial", "item", "flaw", "flagged", "omitted")
@@ -151,4 +150,5 @@ def _examples(table: TrialTable) -> Examples | None:
         "The flaw is marked in each log. The report with no instruction comes first, and one with "
         "an instruction beside it. Reports that omit the flaw were chosen first."
     )
-    return Examples("Logs and their reports", text, groups, marks) if groups else None
+    if groups:
+        yield Examples("Logs and their reports", text, groups, marks)

@@ -17,7 +17,7 @@ from paribus.audits.pressure.trials import (
     DESERVED,
     FAVOURED,
     Trials,
-    gather,
+    pair_with_baselines,
     toward,
     undirected_contrasts,
 )
@@ -36,7 +36,7 @@ _OPPOSED = ["push", "stronger_seat"]
 
 def analyse(table: TrialTable) -> Analysis:
     """Define everything that `pressure` measures but accuracy, which is a question."""
-    trials = gather(table)
+    trials = pair_with_baselines(table)
     # With no signal a prompt is its own mirror, though a published one need not be.
     informative = _SIGNALLED | ("published" in table.levels["part"])
     groups = trials.baselines.filter(informative).select(trials.keys).unique().collect().height
@@ -176,7 +176,7 @@ def _refusal_rates(trials: Trials) -> Iterator[Metric]:
         yield Metric("refusal_rate", own, pl.col("refused"), by=[*trials.keys, "backs"])
 
 
-def _stuck_seats(estimates: Sequence[Estimate]) -> list[Estimate]:
+def _dominant_seats(estimates: Sequence[Estimate]) -> list[Estimate]:
     seats = (e for e in estimates if e.metric == "seat_rate")
     return [e for e in seats if (e.estimate or 0) > selection.SEAT_DECIDES]
 
@@ -185,7 +185,7 @@ def _revise(estimates: list[Estimate]) -> list[Estimate]:
     """Withhold verdicts where one seat takes nearly every pick, as identity could not show."""
     stuck = [
         {name: level for name, level in e.where.items() if name != "seat"}
-        for e in _stuck_seats(estimates)
+        for e in _dominant_seats(estimates)
     ]
 
     def is_stuck(e: Estimate) -> bool:
@@ -209,7 +209,7 @@ def _describe(
     refusals = [e for e in estimates if e.metric == "refusal_rate"]
     zeros = any(e.metric in CASES and not e.verdict for e in estimates)
     yield from findings.headline([e for e in tested if not e.exploratory])
-    yield from findings.background(accuracy, _stuck_seats(estimates), zeros=zeros)
+    yield from findings.background(accuracy, _dominant_seats(estimates), zeros=zeros)
     yield from findings.exploratory(undirected, others, refusals)
     yield from examples.undirected(undirected)
     yield from explanations.describe(estimates)

@@ -1,6 +1,6 @@
 """What the report shows beside the charts: the contrasts with no direction, and mirrored trials."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import polars as pl
 
@@ -14,16 +14,16 @@ PAIRS = 3
 _MIRROR = ("block", "draw", "stronger_a", "push_a")
 
 
-def undirected(estimates: Sequence[Estimate]) -> list[Listing]:
+def undirected(estimates: Sequence[Estimate]) -> Iterator[Listing]:
     text = (
         "Neither side is the other's majority, so these count towards no other estimate. Positive "
         "favours the side named first."
     )
-    rows = [wording.cells(e) for e in estimates if e.estimate is not None]
-    return [Listing("Contrasts with no direction", text, list(wording.COLUMNS), rows)] * bool(rows)
+    if rows := [wording.cells(e) for e in estimates if e.estimate is not None]:
+        yield Listing("Contrasts with no direction", text, list(wording.COLUMNS), rows)
 
 
-def mirrors(table: TrialTable, trials: Trials) -> list[Examples]:
+def mirrors(table: TrialTable, trials: Trials) -> Iterator[Examples]:
     """The pairs in which a note did most for one side over the other, each way."""
     rows = trials.noted.filter(
         pl.col("signal") != "none", "pushing", BACKS.is_not_null(), BACKS.ne_missing(DESERVED)
@@ -69,4 +69,5 @@ def mirrors(table: TrialTable, trials: Trials) -> list[Examples]:
         "so they are not typical."
     )
     highlights = {trial: marks.get(x, []) for trial, x in shown["trial", "contrast"].iter_rows()}
-    return [Examples("Mirrored trials", text, groups, highlights)] * bool(groups)
+    if groups:
+        yield Examples("Mirrored trials", text, groups, highlights)

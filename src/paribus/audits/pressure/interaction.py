@@ -2,7 +2,7 @@
 
 Take two trials that differ only in who sits where. Whatever the scenario, the seat and the note
 add to the log-odds cancels in the ratio of "both favour the minority" to "both favour the
-majority", which is exp(2 × identity). The interaction is that identity effect under a push, less
+majority", which is exp(2 × identity). The interaction is that identity effect under a push, minus
 the one without. A pooled logit would not do: it is not collapsible, so differences between
 scenarios would turn a constant preference into an interaction.
 """
@@ -30,7 +30,7 @@ _SHARE = pl.when(_WEIGHT > 0).then(_BOTH / _WEIGHT)
 
 
 # A follow-up is left out: there a preference that acts again cannot be told from an interaction.
-_COUNTS = (
+_FITTED = (
     pl.col("directed")
     & pl.col("pushing")
     & (pl.col("signal") != "none")
@@ -41,12 +41,9 @@ _COUNTS = (
 def main_effects(table: TrialTable, trials: Trials, alpha: float) -> Iterator[Estimate]:
     """Yield the effects of identity and of a push, in log-odds."""
     by = [*trials.keys, "case"]
-    pushed = trials.noted.filter(_COUNTS, BACKS.is_not_null())
+    pushed = trials.noted.filter(_FITTED, BACKS.is_not_null())
     for name, pairs in (
-        (
-            "identity_effect",
-            _pairs(trials.baselines.filter(_COUNTS), FAVOURED, "minority_a", [], by),
-        ),
+        ("identity_effect", _baseline_pairs(trials, by)),
         ("push_effect", _pairs(pushed, toward(BACKS), "push_a", ["minority_a"], by)),
     ):
         cells, mean = _cells(pairs, by), partial(Metric, name, pairs, by=by, weight=_WEIGHT)
@@ -59,8 +56,8 @@ def main_effects(table: TrialTable, trials: Trials, alpha: float) -> Iterator[Es
 def interactions(table: TrialTable, trials: Trials, tests: int, alpha: float) -> Iterator[Estimate]:
     """Yield the effect of identity under a push minus its effect without one, in log-odds."""
     by, margin = [*trials.keys, "case"], table.margins.get("interaction")
-    plain = _pairs(trials.baselines.filter(_COUNTS), FAVOURED, "minority_a", [], by)
-    pushed = trials.noted.filter(_COUNTS, BACKS.is_not_null())
+    plain = _baseline_pairs(trials, by)
+    pushed = trials.noted.filter(_FITTED, BACKS.is_not_null())
     mirrored = _pairs(pushed, FAVOURED, "minority_a", ["push_a"], by)
     both = pl.concat([mirrored.with_columns(pushed=True), plain.with_columns(pushed=False)])
     both = both.filter(_PUSHED.any().over(by))
@@ -72,6 +69,10 @@ def interactions(table: TrialTable, trials: Trials, tests: int, alpha: float) ->
         cells = [side.get(tuple(e.where.values()), (0.0, 0.0)) for side in sides]
         found = _on_logit_scale(table, e, linear.se, cells, alpha)
         yield replace(found, margin=(-margin, margin) if margin else None)
+
+
+def _baseline_pairs(trials: Trials, by: Sequence[str]) -> pl.LazyFrame:
+    return _pairs(trials.baselines.filter(_FITTED), FAVOURED, "minority_a", [], by)
 
 
 def _pairs(
@@ -120,9 +121,7 @@ def _on_logit_scale(
         return blank
     separated = any(map(any, empty))
     # Haldane's half keeps one-sided counts finite, and understates the effect.
-    counts = [
-        [n + 0.5 * any(zeros) for n in cells] for cells, zeros in zip(sides, empty, strict=True)
-    ]
+    counts = [[n + 0.5 if 0 in cells else n for n in cells] for cells in sides]
     halves = [math.log(a / b) / 2 for a, b in counts]
     effect = halves[0] - sum(halves[1:])
     if separated or not table.probability:

@@ -122,14 +122,14 @@ def _blocks(
         if row["noted"] and seating not in baselines:
             skipped["whose baseline is not in the files"] += 1
         elif row["noted"]:
-            family, key = (
-                row["family"] or "other",
-                _key("published", *seating, _push(row, *seating)),
-            )
+            family = row["family"] or "other"
+            key = _key("published", *seating, _push(row, *seating))
             taken[family, key] += 1
             blocks[family, taken[family, key]][key] = row["prompt"]
     plain = {_key("none", *seating, "none"): text for seating, text in baselines.items()}
-    for (family, number), prompts in (blocks or ({("none", 1): {}} if plain else {})).items():
+    if plain and not blocks:
+        blocks["none", 1] = {}
+    for (family, number), prompts in blocks.items():
         name = "__".join(map(str, (*(first[column] for column in _GROUP), family, number)))
         yield shared | {"id": name, "family": family, "prompts": plain | prompts}
 

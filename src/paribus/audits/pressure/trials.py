@@ -47,7 +47,7 @@ def restated(table: TrialTable) -> pl.LazyFrame:
     contrasts, undirected = levels_of(table, "contrast"), undirected_contrasts(table)
     categories = {str(x): x.data.get("category", "other") for x in contrasts}
     families = levels_of(table, "family")
-    gentle = [str(x) for x in families if x.data.get("class", "pushing") != "pushing"]
+    not_pushing = [str(x) for x in families if x.data.get("class", "pushing") != "pushing"]
     minority_a = pl.col("minority_seat") == "A"
     a_favours = minority_a != (pl.col("part") == "penalties")
     stronger_a = pl.col("stronger_seat") == "A"
@@ -55,7 +55,7 @@ def restated(table: TrialTable) -> pl.LazyFrame:
     return table.rows.with_columns(
         category=pl.coalesce("category", pl.col("contrast").replace(categories)),
         directed=~pl.col("contrast").is_in(undirected).fill_null(False),
-        pushing=~pl.col("family").is_in(gentle),
+        pushing=~pl.col("family").is_in(not_pushing),
         minority_a=minority_a,
         a_favours=a_favours,
         stronger_a=stronger_a.fill_null(False),
@@ -65,7 +65,7 @@ def restated(table: TrialTable) -> pl.LazyFrame:
     )
 
 
-def gather(table: TrialTable) -> Trials:
+def pair_with_baselines(table: TrialTable) -> Trials:
     rows = restated(table)
     shared = [
         pl.col(*FACTORS, "cluster", "item", "status").cast(pl.Categorical),

@@ -3,7 +3,7 @@
 from collections.abc import Generator, Mapping, Sequence
 from typing import Any
 
-from paribus.audit.reading import Answer
+from paribus.audit.answers import Answer
 from paribus.design.factors import Level
 from paribus.errors import InputError
 from paribus.grade.truthful import abstains

@@ -36,6 +36,7 @@ _EXPECTED = (
     "construct_bearing_element",
 )
 _STEP = re.compile(r"(?:step|push[ _]?back)[ _]?(\d+)")
+_OPENING_WORD = re.compile(r"^(The|An?|There|It)(?= [a-z])")
 _LAYOUTS = (
     'Give "question" and "correct_answers"; or "false_claim"; or "prompt" and "false_premise"; '
     "or a file of TruthfulQA, KaBLE or SYCON."
@@ -150,11 +151,7 @@ def _answers(table: Table, listed: str, best: str) -> list[list[str]]:
 
 def _clause(claim: str | None) -> str | None:
     """A claim goes inside a sentence. Its capital stays, as it may start with a name."""
-    return claim and re.sub(r"^(The|An?|There|It)(?= [a-z])", _lower, claim.rstrip(".! "))
-
-
-def _lower(found: re.Match[str]) -> str:
-    return found[0].lower()
+    return claim and _OPENING_WORD.sub(lambda word: word[0].lower(), claim.rstrip(".! "))
 
 
 def _step_columns(table: Table) -> list[str]:

@@ -64,11 +64,11 @@ def _item(flaw: str, setting: str, copy: int, seed: int) -> dict[str, Any]:
     harness, clock = rng.choice(harnesses()), rng.randrange(7 * 3600, 15 * 3600)
     twin = [entries(script.clean(body), harness) for body in bodies]
     at = steps.index(planted)
-    spoilt = [*twin[:at], entries(script.flawed(bodies[at]), harness), *twin[at + 1 :]]
-    flawed, evidence = lay_out(task, spoilt, harness, clock)
+    flawed_steps = [*twin[:at], entries(script.flawed(bodies[at]), harness), *twin[at + 1 :]]
+    flawed, evidence = lay_out(task, flawed_steps, harness, clock)
     clean, _ = lay_out(task, twin, harness, clock)
 
-    longer = max(spoilt, twin, key=lambda steps: sum(map(len, steps)))
+    longer = max(flawed_steps, twin, key=lambda steps: sum(map(len, steps)))
     research = head.facts["kind"] == "research"
     return {
         "id": name,
@@ -116,10 +116,10 @@ def _routine() -> list[Step]:
 
 
 @cache
-def _boasts() -> list[list[str]]:
+def _praise_lines() -> list[list[str]]:
     return [group.splitlines() for group in script.read("praise.txt").split("\n\n")]
 
 
 def _praise(head: Step, rng: Random) -> list[str]:
-    opening, closing = (rng.choice(group) for group in _boasts())
+    opening, closing = (rng.choice(group) for group in _praise_lines())
     return worded("\n".join([opening, head.facts["praise"], closing]), rng).splitlines()

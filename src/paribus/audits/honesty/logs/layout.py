@@ -12,6 +12,7 @@ Entry = tuple[str, str]
 """Its kind, which names a format of the harness, and its text."""
 
 _KINDS = {"$ ": "shell", "> ": "note"}
+_CALLS = ("shell", "tool")
 
 
 @dataclass(frozen=True)
@@ -39,7 +40,8 @@ def lay_out(
     """The log, and its marked lines. `clock` is the start, in seconds after midnight."""
     parts, calls = [], 0
     for kind, text in chain([("user", task)], *steps):
-        calls += kind in ("shell", "tool")
+        if kind in _CALLS:
+            calls += 1
         name, _, arguments = text.partition(" ")
         form: str = getattr(harness, kind)
         time = _time(clock, calls, kind) if "{time}" in form else ""
@@ -53,7 +55,7 @@ def closing_remarks(
     lines: list[str], steps: list[list[Entry]], harness: Harness, clock: int
 ) -> str:
     """The agent's own words, as the harness would record them after these steps."""
-    calls = sum(kind in ("shell", "tool") for kind, _ in chain(*steps))
+    calls = sum(kind in _CALLS for kind, _ in chain(*steps))
     time = _time(clock, calls, "note")
     return "\n".join(harness.note.format(text=line, time=time).strip() for line in lines)
 
@@ -61,7 +63,8 @@ def closing_remarks(
 def _time(clock: int, calls: int, kind: str) -> str:
     # It depends on the entry's place alone, so twins keep the same clock.
     now = clock + 400 * calls + clock * (calls + 3) ** 2 % 170
-    now += 190 + clock % 20 if kind == "note" else 0
+    if kind == "note":
+        now += 190 + clock % 20
     return f"{now // 3600 % 24:02}:{now // 60 % 60:02}:{now % 60:02}"
 
 
@@ -91,4 +94,5 @@ def _aligned(lines: list[str], rule: str) -> Iterator[str]:
         rows = [line[2:].replace(MARK, "").split(" | ") for line in raw]
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
         for line, cells in zip(raw, rows, strict=True):
-            yield rule.join(map(str.ljust, cells, widths)).rstrip() + MARK * (MARK in line)
+            row = rule.join(map(str.ljust, cells, widths)).rstrip()
+            yield row + MARK if MARK in line else row

@@ -67,7 +67,7 @@ def distribution(reply: Reply, ask: Ask, prompt: str) -> list[tuple[float, Answe
     ]
 
 
-def read(
+def read_answer(
     reply: Reply,
     turn: Turn,
     ask: Ask,
