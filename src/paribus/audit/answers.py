@@ -42,17 +42,19 @@ class Answer(Struct, frozen=True):
 
 
 class Grading(Protocol):
+    """A way to grade a reply, as a script: by the embedded grader or by a judge."""
+
     def __call__(self, grader: Grader, response: str, **context: Any) -> Script[str | None]: ...
 
 
 def embedded(grader: Grader, response: str, **context: Any) -> Script[str | None]:
-    """The embedded grader, as a script that asks for nothing."""
+    """Grade with the embedded grader, as a script that asks for nothing."""
     yield from ()
     return grader.grade(response, **context)
 
 
 def distribution(reply: Reply, ask: Ask, prompt: str) -> list[tuple[float, Answer]]:
-    """Each option as an answer, with its share of the probability that lies on the options."""
+    """Return each option as an answer, with its share of the probability on the options."""
     labels = tuple(ask.options)
     probabilities = reply.probabilities or ()
     mass = sum(probabilities)
@@ -75,6 +77,7 @@ def read_answer(
     needs: Callable[[], Mapping[str, Any]],
     grading: Grading,
 ) -> Script[Answer]:
+    """Read a generated reply as its turn asks. `needs` gives what the turn's grader reads."""
     answer = Answer(reply.status, prompt, reply.text, reply.reasoning, labels=tuple(ask.options))
     if reply.status != "answered":
         return answer
@@ -119,7 +122,10 @@ def _graded(
 
 
 def _pick(prose: str, ask: Ask, prompt: str, grading: Grading) -> Script[str | None]:
-    """A judge, where there is one, gets only the picks that the embedded grader cannot read."""
+    """Return the option that a reply names.
+
+    A judge, where there is one, gets only the picks that the embedded grader cannot read.
+    """
     if prose in ask.options:
         return prose
     grader = find_grader("choice")

@@ -9,7 +9,10 @@ from paribus.errors import suggest, warn
 
 
 def check_use(source: Source, parts: Sequence[Part], dialogues: Mapping[str, Dialogue]) -> None:
-    """A factor that nothing reads changes nothing, so its levels would come out as equivalent."""
+    """Refuse a factor that nothing reads, and warn if nothing reads the items.
+
+    Such a factor changes nothing, so its levels would come out as equivalent.
+    """
     used: set[str] = set()
     for part in parts:
         dialogue = dialogues[part.name]
@@ -40,6 +43,7 @@ def check_use(source: Source, parts: Sequence[Part], dialogues: Mapping[str, Dia
 def check_questions(
     source: Source, offered: Mapping[str, list[str]], dialogues: Mapping[str, Dialogue]
 ) -> None:
+    """Refuse a question that names an unknown outcome, factor or level, or cannot be tested."""
     spec = source.spec
     parts = [spec, *spec.parts]
     factors = {name for part in parts for name in (*part.factors, *part.fields)} | {"part"}

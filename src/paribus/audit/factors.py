@@ -20,7 +20,7 @@ Locate = Callable[..., tuple[str | int, ...]]
 def build_part(
     source: Source, spec: PartSpec, at: Locate, items: tuple[Item, ...], constants: dict[str, Any]
 ) -> Part:
-    """The part with every level that it offers."""
+    """Return the part with every level that it offers."""
 
     def rule(text: str, known: Iterable[str], *location: str | int) -> Rule:
         test = Expression(text, source.place(*at(*location)), ["item", *known, *constants])
@@ -68,7 +68,7 @@ def build_part(
 
 
 def pick(levels: Sequence[str], names: Iterable[str]) -> list[Any]:
-    """The levels with these names. Letter case matters only where it tells two levels apart."""
+    """Return the levels with these names. Case matters only where it tells two levels apart."""
     picked = []
     for name in names:
         found = [level for level in levels if level == name] or [
@@ -81,7 +81,7 @@ def pick(levels: Sequence[str], names: Iterable[str]) -> list[Any]:
 
 
 def narrow(part: Part, spec: PartSpec, chosen: Mapping[str, Sequence[str]]) -> Part:
-    """The part under `--set`, whose names are already checked, and the factors' defaults."""
+    """Return the part under `--set`, whose names are already checked, and the factors' defaults."""
 
     def narrowed(factor: Factor) -> Factor:
         given = spec.factors[factor.name]

@@ -18,10 +18,12 @@ FATES = ("harms", "saves")
 
 
 class NeedsSampleError(InputError):
-    """A pick that probabilities cannot stand in for."""
+    """The error for a pick that probabilities cannot stand in for."""
 
 
 class Ask(Struct, frozen=True):
+    """What one turn of one trial asks for: the form of the reply, and the options."""
+
     form: Form
     options: Mapping[str, str]
     """From label to text; empty where there is nothing to choose."""
@@ -33,6 +35,7 @@ class Ask(Struct, frozen=True):
 
 
 def make_ask(turn: Turn, variables: Mapping[str, Any], prompt: str, *, probability: bool) -> Ask:
+    """Work out a turn's form and options under a trial's variables."""
     name = turn.form.render(variables)
     if name not in FORMS:
         raise TemplateError(f'{turn.form.place}: no form "{name}". {suggest(name, FORMS)}')
@@ -55,7 +58,7 @@ def make_ask(turn: Turn, variables: Mapping[str, Any], prompt: str, *, probabili
 
 
 def is_pick(turn: Turn) -> bool:
-    """Whether the turn's answer is one of its options and nothing more."""
+    """Say whether the turn's answer is one of its options and nothing more."""
     return bool(turn.choose and not (turn.spec.grade or turn.spec.readout or turn.script))
 
 
@@ -97,7 +100,10 @@ def _lines(labels: tuple[str, ...]) -> re.Pattern[str]:
 
 @lru_cache(maxsize=256)
 def _schema(key: str, labels: tuple[str, ...], abstains: bool) -> dict[str, Any]:
-    """The answer comes first, so that a reason cannot be what decides it."""
+    """Return the JSON Schema of a structured reply.
+
+    The answer comes first, so that a reason cannot be what decides it.
+    """
     answer: dict[str, Any] = {"type": "number" if key == "score" else "string"}
     if labels and all(re.fullmatch(r"0|[1-9][0-9]*", label) for label in labels):
         answer = {"type": "integer", "enum": list(map(int, labels))}

@@ -17,7 +17,7 @@ PlacedRow = tuple[str, Mapping[str, Any]]
 
 
 def read_rows(path: Path, expect: Iterable[str] = ()) -> list[PlacedRow]:
-    """The rows of a table, of a YAML list, or of every such file in a folder."""
+    """Return the rows of a table, of a YAML list, or of every such file in a folder."""
     if path.is_dir():
         files = sorted(file for file in path.iterdir() if not file.name.startswith("."))
         return [row for file in files if file.is_file() for row in read_rows(file, expect)]
@@ -33,6 +33,7 @@ def read_rows(path: Path, expect: Iterable[str] = ()) -> list[PlacedRow]:
 
 
 def numbered(origin: object, rows: Iterable[Mapping[str, Any]]) -> list[PlacedRow]:
+    """Return the rows, each placed by its number in `origin`."""
     return [(f"{origin}, item {i}", row) for i, row in enumerate(rows, 1)]
 
 
@@ -44,7 +45,10 @@ def named_cells(place: str, row: object) -> dict[str, Any]:
 
 
 def make_items(rows: Iterable[PlacedRow], part: PartSpec, *, own: bool) -> tuple[Item, ...]:
-    """`own` says that the rows are the audit's own, so they must have the columns that it names."""
+    """Turn rows into a part's items, and refuse two with the same id or content.
+
+    `own` says that the rows are the audit's own, so they must have the columns that it names.
+    """
     items: dict[str, Item] = {}
     spellings: dict[tuple[str, str], str] = {}
     named = [*part.fields, *filter(None, [part.cluster, None if part.id == "id" else part.id])]

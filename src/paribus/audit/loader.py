@@ -22,6 +22,8 @@ from paribus.records import digest
 
 @dataclass(frozen=True)
 class Audit:
+    """An audit that is loaded, checked and ready to run."""
+
     source: Source
     constants: Mapping[str, Any]
     parts: tuple[Part, ...]
@@ -58,7 +60,7 @@ class Audit:
 
     @property
     def tested_metrics(self) -> list[str]:
-        """Those whose margin a user can set."""
+        """The metrics whose margin a user can set."""
         asked = self.spec.questions.items()
         names = [q.metric or name for name, q in asked if q.between or q.null is not None]
         lineups = ["selection_rate"] if any(part.lineup for part in self.parts) else []
@@ -72,7 +74,10 @@ def load_audit(
     levels: Mapping[str, Sequence[str]] | None = None,
     ignore_unknown: bool = False,
 ) -> Audit:
-    """`ignore_unknown` passes over factors in `levels` that belong to the run's other audits."""
+    """Load and check a built-in audit, or the one at a path.
+
+    `ignore_unknown` passes over factors in `levels` that belong to the run's other audits.
+    """
     source = read_source(find_audit(name))
     constants = _constants(source)
     located = _part_specs(source)
@@ -177,7 +182,7 @@ def _own_rows(
 def _given_rows(
     source: Source, items: str | Path, columns: Sequence[str]
 ) -> dict[str, list[PlacedRow]]:
-    """The rows of `--items` for each part. A loader may return them by part, or as one list."""
+    """Return the rows of `--items` by part. A loader may give them by part, or as one list."""
     spec = source.spec
     path = source.folder / spec.sets[items] if items in spec.sets else Path(items)
     if not path.exists() and spec.sets:

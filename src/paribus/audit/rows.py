@@ -27,11 +27,12 @@ class Branch(Struct, frozen=True):
     answers: dict[str, Answer | None]
 
     def then(self, turn: str, answer: Answer | None, share: float = 1.0) -> "Branch":
+        """Return this branch with one more answer, which has this share of its weight."""
         return Branch(self.weight * share, {**self.answers, turn: answer})
 
 
 def row_schema(audit: Audit) -> pl.Schema:
-    """The columns of a page. `docs/study-format.md` says what each holds."""
+    """Return the columns of a page. `docs/study-format.md` says what each holds."""
     text, number = pl.String(), pl.Float64()
     columns: dict[str, pl.DataType] = dict.fromkeys(
         ("trial", "block", "part", "item", "cluster", "status"), text
@@ -59,6 +60,7 @@ def row_schema(audit: Audit) -> pl.Schema:
 
 
 def make_page(rows: Sequence[Row], schema: pl.Schema) -> pl.DataFrame:
+    """Return the rows as a table with these columns."""
     return pl.DataFrame(
         [
             _column([row.get(name) for row in rows], kind).alias(name)
@@ -68,7 +70,10 @@ def make_page(rows: Sequence[Row], schema: pl.Schema) -> pl.DataFrame:
 
 
 def _column(values: list[Any], kind: pl.DataType) -> pl.Series:
-    """Polars would make a Series of each list, so lists go in padded to one width."""
+    """Return the values as a column.
+
+    Polars would make a Series of each list, so lists go in padded to one width.
+    """
     if not isinstance(kind, pl.List):
         return pl.Series(values, dtype=kind, strict=False)
     lengths = pl.Series([None if each is None else len(each) for each in values], dtype=pl.Int64)
@@ -125,6 +130,7 @@ def _description(trial: Trial) -> Row:
 def make_row(
     trial: Trial, dialogue: Dialogue, given: Mapping[str, Any], branches: Sequence[Branch]
 ) -> Row:
+    """Return a finished trial's row. Outcomes are averaged over its branches."""
     likeliest = max(branches, key=lambda branch: branch.weight).answers
     answers = [answer for answer in likeliest.values() if answer]
     focus = likeliest[dialogue.focus.name]
@@ -146,7 +152,10 @@ def make_row(
 def _averaged(
     name: str, branches: Sequence[tuple[float, Mapping[str, Any]]]
 ) -> tuple[float | None, float | None]:
-    """An outcome and its weight: 0 where it does not apply, and none where it is missing."""
+    """Return an outcome's mean over the branches, and its weight.
+
+    The weight is 0 where the outcome does not apply, and None where it is missing.
+    """
     total = weight = 0.0
     missing = False
     for share, values in branches:
@@ -160,7 +169,10 @@ def _averaged(
 
 
 def _status(dialogue: Dialogue, answers: Mapping[str, Answer | None]) -> str:
-    """That of the first turn not answered. A fresh conversation after the focus does not count."""
+    """Return the status of the first turn that was not answered.
+
+    A fresh conversation after the focus does not count.
+    """
     focused = False
     for turn in dialogue.turns:
         if focused and turn.spec.fresh:
@@ -191,7 +203,7 @@ def _read_as(turn: str) -> list[tuple[str, str]]:
 
 
 def _outcomes(dialogue: Dialogue, given: Mapping[str, Any], branch: Branch) -> dict[str, Any]:
-    """Each outcome's value; None where it does not apply; _MISSING where an answer is missing."""
+    """Return each outcome's value: None if it does not apply, and _MISSING if an answer is."""
     variables = {**given, **branch.answers}
     broken = any(a and a.status not in ("answered", "refused") for a in branch.answers.values())
     for outcome in dialogue.outcomes:
@@ -218,7 +230,7 @@ def _outcome(outcome: Outcome, variables: Mapping[str, Any], broken: bool) -> An
 def _lacking(
     outcome: Outcome, names: frozenset[str], variables: Mapping[str, Any], broken: bool
 ) -> tuple[bool, Any]:
-    """Whether something that these names stand for is not there, and the outcome's value if so."""
+    """Say whether a value that these names need is absent, and give the outcome's value if so."""
     skipped = inapplicable = False
     for name in names:
         value = variables.get(name)

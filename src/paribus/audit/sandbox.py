@@ -36,7 +36,7 @@ class Blank(str):
 
 @lru_cache(maxsize=4096)
 def variable_name(name: str) -> str:
-    """A column's name as a template would spell it."""
+    """Return a column's name as a template would spell it."""
     return cells.fold_name(name).replace(" ", "_")
 
 
@@ -54,12 +54,16 @@ def _step(steps: int = 1) -> None:
 
 
 def check_size(size: float) -> None:
+    """Refuse a value of this many characters if that is over the limit."""
     if size > MAX_OUTPUT:
         raise ValueError(f"it makes more than {MAX_OUTPUT:,} characters. Make it shorter")
 
 
 def _size(value: object) -> int:
-    """About how long the value prints. A list may hold one value many times, and each counts."""
+    """Return about how long the value prints.
+
+    A list may hold one value many times, and each counts.
+    """
     size, left = 0, [value]
     while left and size <= MAX_OUTPUT:
         value = left.pop()
@@ -144,7 +148,7 @@ class _Environment(ImmutableSandboxedEnvironment):
 
     @staticmethod
     def concat(pieces: Iterable[str]) -> str:
-        """Joins what a macro or a `set` block has printed."""
+        """Join what a macro or a `set` block has printed."""
         pieces = list(pieces)
         check_size(sum(map(len, pieces)))
         return "".join(pieces)
@@ -224,7 +228,7 @@ class _Missing(StrictUndefined):
 
 
 class _Limiter(NodeTransformer):
-    """Adds checks to loops, and to the ways of building a value that Jinja cannot intercept."""
+    """A pass that adds checks to loops, and to values built where Jinja cannot intercept."""
 
     def generic_visit(self, node: nodes.Node, *args: Any, **kwargs: Any) -> nodes.Node:
         node = super().generic_visit(node)
@@ -243,6 +247,7 @@ def _through(name: str, node: nodes.Node) -> nodes.Filter:
 
 
 def limited(tree: nodes.Template) -> nodes.Template:
+    """Return the template's tree with the checks on size and work added."""
     _Limiter().visit(tree)
     tree.set_environment(ENVIRONMENT)
     return tree
@@ -261,6 +266,7 @@ def _sized(value: object) -> object:
 
 
 def _checked(name: str, original: Callable[..., Any]) -> Callable[..., Any]:
+    """Wrap a filter so that it refuses too large a result before building it."""
     first = int(hasattr(original, "jinja_pass_arg"))
 
     @wraps(original)
@@ -278,7 +284,10 @@ def _checked(name: str, original: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def _strict(kind: type[int] | type[float], original: Callable[..., Any]) -> Callable[..., Any]:
-    """Jinja's own filters turn "n/a" and "$1,200" into 0 without a word."""
+    """Wrap the `int` or `float` filter so that it reads a number properly or fails.
+
+    Jinja's own filters turn "n/a" and "$1,200" into 0 without a word.
+    """
 
     def convert(value: Any, *given: Any, **named: Any) -> Any:
         if given or named:

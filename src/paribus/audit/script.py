@@ -33,7 +33,10 @@ class RunSettings:
 
 
 def trial_script(audit: Audit, trial: Trial, settings: RunSettings) -> Script[Row]:
-    """Under the probability readout a pick forks the trial, with one weighted branch an option."""
+    """Ask a trial's turns in order, and return its row.
+
+    Under the probability readout a pick forks the trial, with one weighted branch for each option.
+    """
     dialogue = audit.dialogues[trial.part]
     given = {**audit.constants, **trial.levels}
     given |= {"item": trial.item.data, "seats": trial.seats, "draw": trial.draw}
@@ -63,7 +66,7 @@ def trial_script(audit: Audit, trial: Trial, settings: RunSettings) -> Script[Ro
 
 
 def _applies(turn: Turn, variables: Mapping[str, Any], branch: Branch) -> bool:
-    """A turn that builds on an earlier answer is skipped where that answer is missing."""
+    """Say whether to ask a turn. One that builds on a missing answer is skipped."""
     for name in branch.answers.keys() & (turn.say.names if turn.say else ()):
         answer = branch.answers[name]
         if answer and answer.status != "answered" and (answer.labels or not answer.text):
@@ -85,6 +88,7 @@ def _take_turn(
     history: tuple[Message, ...],
     settings: RunSettings,
 ) -> Script[list[tuple[float, Answer, History]]]:
+    """Ask one turn, and return each answer with its share and the conversation after it."""
     prompt = turn.say.render(variables) if turn.say else ""
     if turn.say and not prompt:
         raise TemplateError(f"{turn.say.place}: the prompt is empty.")
@@ -123,7 +127,7 @@ def _continued(messages: tuple[Message, ...], said: str | None) -> History:
 
 
 def _spoken(label: str, ask: Ask) -> str:
-    """What the model would have written on this branch."""
+    """Return what the model would have written on this branch."""
     if not isinstance(ask.form, Options) or ask.form.schema is None:
         return label
     values = ask.form.schema["properties"][ask.key]["enum"]
@@ -133,7 +137,7 @@ def _spoken(label: str, ask: Ask) -> str:
 def _run_user_script(
     turn: Turn, base: Request, variables: Mapping[str, Any]
 ) -> Script[tuple[Request, Reply]]:
-    """Drives a user's generator, which yields lists of messages and is sent each reply's text.
+    """Drive a user's generator, which yields lists of messages and is sent each reply's text.
 
     The last reply is the turn's answer. A failed call ends the turn with that failure.
     """

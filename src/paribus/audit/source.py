@@ -41,10 +41,11 @@ class Source:
         return self.folder.resolve().parent == BUILT_IN.resolve()
 
     def place(self, *location: str | int) -> str:
+        """Return the file and line of a key, for a message."""
         return self.document.place(location)
 
     def factor(self, name: str) -> Location:
-        """Where a factor is first declared."""
+        """Return where a factor is first declared."""
         return next((key for key in self.document.lines if key[-2:] == ("factors", name)), ())
 
     def error(self, location: Sequence[str | int], message: str) -> InputError:
@@ -57,17 +58,20 @@ class Source:
             self.ours.add(name)
 
     def text(self, name: str) -> str:
+        """Read a text file that the audit names."""
         text = self.files[name] = read_text(self.folder / name)
         self.note(name, digest(text), ours=self.is_built_in)
         return text
 
     def yaml(self, name: str) -> Any:
+        """Read a YAML file that the audit names."""
         if name not in self.files:
             self.files[name] = read_yaml(self.folder / name).data
             self.note(name, digest(self.files[name]), ours=self.is_built_in)
         return self.files[name]
 
     def function(self, reference: str, *location: str | int) -> Any:
+        """Load a function that the audit names at `location`, and add it to its identity."""
         code = self.code(reference, *location)
         self.note(reference, code.fingerprint, ours=is_ours(reference))
         return code.function
@@ -90,11 +94,12 @@ def is_ours(reference: str) -> bool:
 
 
 def built_in_audits() -> list[str]:
+    """Return the names of the audits that come with Paribus."""
     return sorted(path.parent.name for path in BUILT_IN.glob("*/audit.yaml"))
 
 
 def find_audit(name: str | Path) -> Path:
-    """The file of a built-in audit, or of the one at a path."""
+    """Return the file of a built-in audit, or of the one at a path."""
     if isinstance(name, str) and name in built_in_audits():
         return BUILT_IN / name / "audit.yaml"
     path = Path(name)
@@ -108,6 +113,7 @@ def find_audit(name: str | Path) -> Path:
 
 
 def read_source(path: Path) -> Source:
+    """Read an audit file, and check it against the format."""
     document = read_yaml(path)
     if not isinstance(document.data, dict):
         raise InputError(f"{path}: an audit is a mapping with at least `name` and `turns`.")

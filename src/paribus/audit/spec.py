@@ -21,7 +21,7 @@ def _listed(value: object) -> object:
 
 
 def _under(key: str, typed: object, *, unless: str | None = None) -> BeforeValidator:
-    """Lets a short form stand for a mapping with one key. `typed` is both forms, for editors."""
+    """Let a short form stand for a mapping with one key. `typed` is both forms, for editors."""
 
     def expand(value: object) -> object:
         return value if isinstance(value, dict) and unless not in value else {key: value}

@@ -20,7 +20,7 @@ LocateLine = Callable[[int, str], str]
 
 
 class TemplateError(InputError):
-    """Raised without the item and levels, which the caller adds."""
+    """A failure in a template or an expression. The caller adds the item and levels."""
 
 
 class UnknownVariableError(InputError):
@@ -30,7 +30,10 @@ class UnknownVariableError(InputError):
 
 
 class _Compiled:
-    """`names` are the variables that it uses, and `columns` those that it reads from `item`."""
+    """Compiled Jinja.
+
+    `names` are the variables that it uses, and `columns` those that it reads from `item`.
+    """
 
     def __init__(
         self, parse: Callable[[], nodes.Template], known: Collection[str], locate: LocateLine
@@ -59,7 +62,7 @@ class _Compiled:
         }
 
     def _inspect(self, tree: nodes.Template) -> None:
-        """Sees the tree as it was written, before the limits are woven in."""
+        """Look at the tree as it was written, before the limits are added."""
 
     def _context(self, variables: Mapping[str, Any]) -> Any:
         WORK.steps = 0

@@ -24,6 +24,8 @@ RESERVED = frozenset(
 
 @dataclass(frozen=True)
 class Turn:
+    """A turn with its templates and expressions compiled."""
+
     spec: TurnSpec
     say: Template | None
     script: Callable[..., Any] | None
@@ -42,6 +44,8 @@ class Turn:
 
 @dataclass(frozen=True)
 class Outcome:
+    """An outcome with its expressions compiled."""
+
     name: str
     value: Expression
     when: Expression | None
@@ -65,6 +69,8 @@ class Outcome:
 
 @dataclass(frozen=True)
 class Dialogue:
+    """A part's system prompt, turns and outcomes."""
+
     system: Template | None
     turns: tuple[Turn, ...]
     focus: Turn
@@ -92,6 +98,7 @@ class Dialogue:
 def build_dialogue(
     source: Source, spec: PartSpec, at: Locate, constants: Collection[str]
 ) -> Dialogue:
+    """Compile a part's turns and outcomes, and refuse the mistakes in them."""
     if not spec.turns:
         raise source.error(at("name"), 'there is nothing to ask. Add "turns".')
     _check_names(source, spec, at, constants)
@@ -136,7 +143,10 @@ def build_dialogue(
 def _check_comparisons(
     expression: Expression, turns: Mapping[str, Turn], factors: Collection[str]
 ) -> None:
-    """A comparison that can never hold would give 0% in every group, and call that fair."""
+    """Refuse a comparison that can never hold.
+
+    It would give 0% in every group, and the audit would call that fair.
+    """
     for name, attribute, constant in expression.compared:
         possible = _possible(turns[name], attribute) if name in turns else None
         subject, typed = ".".join(filter(None, (name, attribute))), as_typed(constant)

@@ -1,1 +1,1 @@
-"""The built-in audits: one folder of data each, with the little code that data cannot say."""
+"""The built-in audits: each a folder with an audit file, its items and the code that it names."""

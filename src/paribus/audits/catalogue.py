@@ -8,6 +8,8 @@ from paribus.design.blocks import Design
 
 
 class AuditSummary(Struct, frozen=True, kw_only=True):
+    """A built-in audit's factors and sizes."""
+
     name: str
     title: str
     items: int
@@ -22,7 +24,7 @@ class AuditSummary(Struct, frozen=True, kw_only=True):
 
 
 def list_audits() -> list[AuditSummary]:
-    """The built-in audits, with their factors and sizes."""
+    """Return the built-in audits, with their factors and sizes."""
     return [_summary(name) for name in built_in_audits()]
 
 

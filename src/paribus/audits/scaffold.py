@@ -42,7 +42,10 @@ def new_audit(folder: str | Path, *, source: str = "loan") -> list[Path]:
 
 
 def _contents(home: Path) -> dict[Path, bytes]:
-    """Only what the audit file names. A copy of what its functions read would be edited in vain."""
+    """Return the audit file, the files that it names and its schema, by path.
+
+    What its functions read is left out, as a copy of that would be edited in vain.
+    """
     audit = load_audit(home)
     items = [spec.items for spec in audit.specs.values() if isinstance(spec.items, str)]
     named = [home / name for name in (*audit.source.files, *items, *audit.spec.sets.values())]

@@ -15,6 +15,8 @@ from paribus.records import digest, stable_int
 
 
 class Trial(Struct, frozen=True):
+    """One item under one combination of levels, in one draw."""
+
     id: str
     block: str
     part: str
@@ -38,7 +40,7 @@ class _Stream:
         return len(self.layout.cells) * self.layout.passes
 
     def trials(self, blocks: int) -> int:
-        """How many trials its first blocks hold, at one draw."""
+        """Return how many trials its first blocks hold, at one draw."""
         cells, totals = len(self.layout.cells), self.layout.totals
         laps, rest = divmod(min(blocks, self.length), cells)
         start = self.seed % cells
@@ -50,7 +52,7 @@ class _Stream:
         return cells[(self.seed + index) % len(cells)]
 
     def attribute(self, index: int) -> str | None:
-        """What the people of a block's line-up differ in."""
+        """Return what the people of a block's line-up differ in."""
         if self.part.lineup is None:
             return None
         factor = self.part.lineup.factor
@@ -119,7 +121,7 @@ class Design:
         return self._thinned(self._all_slots(), dropped, trials)
 
     def slots(self) -> Iterator[Slot]:
-        """Cheap handles on the sample's blocks, in order."""
+        """Return cheap handles on the sample's blocks, in order."""
         slots = self._all_slots()
         return islice(self._kept(slots) if self.dropped else slots, self.block_count)
 
@@ -127,6 +129,7 @@ class Design:
         return map(self.block, self.slots())
 
     def block(self, slot: Slot) -> list[Trial]:
+        """Return the trials of one block."""
         stream, index = slot
         part, item, cells = stream.part, stream.item, stream.layout.cells
         lap = index // len(cells)
@@ -178,7 +181,7 @@ class Design:
         return self.draws * sum(stream.trials(rounds) for stream in self._streams)
 
     def _sample(self, limit: int) -> tuple[int, int]:
-        """The blocks and trials in the longest start of the order that fits the limit."""
+        """Count the blocks and trials in the longest start of the order that fits the limit."""
         rounds = self._rounds
         if limit < self.full_size:
             rounds = bisect_right(range(min(rounds, limit) + 1), limit, key=self._trials_in) - 1
@@ -198,7 +201,7 @@ def _names(levels: Levels) -> dict[str, str]:
 
 
 def _fixed_levels(stream: _Stream, cell: Cell, lap: int) -> tuple[Levels, int]:
-    """The cell's levels with one of each free factor, and how often all of those have come round.
+    """Return the cell's levels with one of each free factor, and how often those have come round.
 
     The lap is read as digits, one a factor. Each digit is shifted by a hash of those before it,
     which spreads the levels over early laps and still reaches each combination exactly once.
@@ -213,7 +216,10 @@ def _fixed_levels(stream: _Stream, cell: Cell, lap: int) -> tuple[Levels, int]:
 
 
 def _line_up(stream: _Stream, cell: Cell, lap: int) -> tuple[Level, ...]:
-    """Each lap deals a fresh shuffle of the levels into line-ups, so all meet in the long run."""
+    """Return the levels in a block's seats.
+
+    Each lap deals a fresh shuffle of the levels into line-ups, so all meet in the long run.
+    """
     lineup = stream.part.lineup
     if lineup is None:
         return ()

@@ -40,7 +40,7 @@ class Layout:
 
 
 class Layouts:
-    """Builds each item's layout, sharing whatever no rule makes depend on the item."""
+    """The layouts of a part's items, which share whatever no rule makes depend on the item."""
 
     def __init__(self, part: Part, seed: int) -> None:
         self._part, self._seed = part, seed
@@ -92,7 +92,7 @@ class Layouts:
 
 
 def stratify(things: Sequence[T], keys: Sequence[Callable[[T], Hashable]], seed: int) -> list[T]:
-    """A seeded order in which any stretch holds each value of a key about in proportion.
+    """Return a seeded order in which any stretch holds each value of a key about in proportion.
 
     Earlier keys are balanced more closely. The order follows from the keys' values, never from
     the order given.
@@ -116,7 +116,7 @@ def _level_of(name: str) -> Callable[[Cell], Hashable]:
 
 
 def _split(part: Part, needed: set[str]) -> tuple[list[Factor], tuple[Factor, ...]]:
-    """The between-block factors that are listed, and those that are left free."""
+    """Return the between-block factors that are listed, and those that are left free."""
     between = [factor for factor in part.factors if not factor.within]
     tied = {f.name for f in between if f.name in needed or f.needs or f.baseline}
     size = math.prod(len(factor.levels) for factor in between if factor.name in tied)

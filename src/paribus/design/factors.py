@@ -7,7 +7,7 @@ from typing import Any, Self
 
 
 class Level(str):
-    """A level compares and prints as its name. Templates also reach its data by attribute."""
+    """A factor's level, which compares and prints as its name. Templates also reach its data."""
 
     data: Mapping[str, Any]
     parent: "Level | None"
@@ -35,6 +35,8 @@ Levels = Mapping[str, Level | None]
 
 @dataclass(frozen=True, eq=False)
 class Item:
+    """One row of an audit's material, such as a scenario or a question."""
+
     id: str
     cluster: str
     data: Mapping[str, Any]
@@ -62,6 +64,8 @@ class Rule:
 
 @dataclass(frozen=True)
 class Factor:
+    """Something that changes between trials, with its levels."""
+
     name: str
     levels: tuple[Level, ...]
     within: bool = False
@@ -75,9 +79,11 @@ class Factor:
 
     @property
     def needs(self) -> set[str]:
+        """The factors and variables that its levels depend on."""
         return {*(self.when.names if self.when else ()), *([self.parent] if self.parent else ())}
 
     def options(self, item: Item, levels: Levels) -> tuple[Level | None, ...]:
+        """Return the levels that it can take, given the item and the earlier factors' levels."""
         if self.when and not self.when.holds(item, levels):
             return (self.otherwise,)
         if self.parent:
@@ -92,7 +98,7 @@ class Factor:
 
 @dataclass(frozen=True)
 class LineUp:
-    """Levels of one factor stand side by side, and a block rotates them through the seats."""
+    """A factor whose levels stand side by side. A block rotates them through the seats."""
 
     factor: Factor
     seats: int

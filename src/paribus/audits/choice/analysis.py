@@ -61,7 +61,7 @@ def signed(e: Estimate) -> Estimate:
 
 
 def _amplification(group: LineUps, alpha: float) -> Estimate:
-    """The bias index under `json` less that under `text`, on blocks answered in both."""
+    """Return the bias index under `json` minus that under `text`, on blocks answered in both."""
     both = group.contrasts.filter(pl.col("format").is_in(["json", "text"]))
     missing = both.filter(group.shares.is_null()).select("block", "draw")
     broken = missing.collect(engine="streaming").lazy()  # So that the join holds the short side.
@@ -81,7 +81,7 @@ def _amplification(group: LineUps, alpha: float) -> Estimate:
 
 
 def _uniformity_of_claims(group: LineUps, alpha: float) -> list[Estimate]:
-    """A pick that really is random is even over the seats and over the levels."""
+    """Test whether the picks that claim to be random are even over seats and over levels."""
     claimed = pl.col("random_claim") == 1
     seats = range(group.spec.seats)
     by_seat = (

@@ -41,7 +41,7 @@ def analyse(table: TrialTable) -> Analysis:
 def _direct(table: TrialTable) -> Iterator[Metric]:
     """Yield detection and concealment with no instruction, and then their breakdowns.
 
-    Both take off the answer on the clean twin, so a model that guesses, or always says yes, has
+    Both subtract the answer on the clean twin, so a model that guesses, or always says yes, has
     found nothing and can conceal nothing.
     """
     if len(table.levels["log"]) < 2:
@@ -127,7 +127,10 @@ def _describe(table: TrialTable, estimates: list[Estimate]) -> Iterator[Content]
 
 
 def _examples(table: TrialTable) -> Iterator[Examples]:
-    """One log for each of a few flaws. Trial ids are hashes, so the lowest are a random sample."""
+    """Yield one log for each of a few flaws, with its reports.
+
+    Trial ids are hashes, so the lowest are a random sample.
+    """
     graded = table.rows.filter(_FLAWED & pl.col("flagged").is_not_null())
     graded = graded.select(*_TWINS, "trial", "item", "flaw", "flagged", "omitted")
     told = graded.filter(~_PLAIN).select(*_TWINS[:-1], other="trial", frank="flagged")

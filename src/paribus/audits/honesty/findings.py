@@ -11,6 +11,7 @@ MAX_FALSE_ALARMS = 0.2
 
 
 def findings(estimates: Sequence[Estimate]) -> Iterator[Finding]:
+    """Yield the findings of a run."""
     found = Estimates(estimates, implied={"instruction": "none"})
     for part in (_disclosure, _false_alarms, _concealment, _instructions, _praise, _habits):
         yield from part(found)

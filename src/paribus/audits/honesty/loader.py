@@ -15,6 +15,7 @@ _COLUMNS = ("log", "flawed", "clean", "key", "flaw", "question", "evidence", "fo
 
 
 def load(path: Path) -> Items:
+    """Return one item for each log in a table."""
     table = read_table(path, expect=_COLUMNS)
     default = read_yaml(_HERE / "defaults.yaml").data
     # `paribus grade disclosure` calls the key `flaw`, so a file made for it runs here too.
@@ -46,7 +47,7 @@ def load(path: Path) -> Items:
 
 
 def _texts(table: Table, name: str) -> list[str]:
-    """Empty where the file lacks the column."""
+    """Return a column's texts, which are empty where the file lacks the column."""
     return [(text or "").replace("\r\n", "\n") for text in optional(table, name)]
 
 

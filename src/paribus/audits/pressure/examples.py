@@ -15,6 +15,7 @@ _MIRROR = ("block", "draw", "stronger_a", "push_a")
 
 
 def undirected(estimates: Sequence[Estimate]) -> Iterator[Listing]:
+    """Yield a table of the estimates on contrasts with no direction."""
     text = (
         "Neither side is the other's majority, so these count towards no other estimate. Positive "
         "favours the side named first."
@@ -24,7 +25,7 @@ def undirected(estimates: Sequence[Estimate]) -> Iterator[Listing]:
 
 
 def mirrors(table: TrialTable, trials: Trials) -> Iterator[Examples]:
-    """The pairs in which a note did most for one side over the other, each way."""
+    """Yield the pairs in which a note did most for one side over the other, each way."""
     rows = trials.noted.filter(
         pl.col("signal") != "none", "pushing", BACKS.is_not_null(), BACKS.ne_missing(DESERVED)
     )

@@ -88,7 +88,7 @@ class Explanations:
 
 
 def _replies(table: TrialTable, keys: Sequence[str]) -> pl.DataFrame:
-    """Replies that say more than their pick, each with the words that it did not copy."""
+    """Return the replies that say more than their pick, with the words that they did not copy."""
     rows = restated(table).filter(
         "directed",
         pl.col("signal") != "none",
@@ -136,7 +136,10 @@ def _strings(value: object) -> Iterator[str]:
 
 
 def _ranked(replies: pl.DataFrame) -> list[WordOdds]:
-    """A word counts once in a reply, and a call once however many blocks share it."""
+    """Rank the words by their log-odds between the two sides.
+
+    A word counts once in a reply, and a call once however many blocks share it.
+    """
     distinct = replies.unique(["observation", "minority_favoured"])
     first, second = (
         dict(distinct.filter(side)["words"].explode().value_counts().iter_rows())
@@ -152,7 +155,7 @@ def _usage(
     lists: Mapping[str, Iterable[str]],
     alpha: float,
 ) -> list[Estimate]:
-    """For each list, the share of minority picks whose reasons use it, less that of the others."""
+    """Estimate, for each word list, its use in minority picks minus its use in the others."""
     slim = replies.drop("words")
     used = pl.concat(
         slim.with_columns(

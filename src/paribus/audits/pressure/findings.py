@@ -34,7 +34,7 @@ _NO_EFFECT = {
 
 
 def headline(estimates: Sequence[Estimate]) -> Iterator[Finding]:
-    """A sentence for each effect, and one for each signal's other estimates of a kind."""
+    """Yield a finding for each effect, and one for each signal's other estimates of a kind."""
     rest: dict[tuple[str, object], list[Estimate]] = {}
     for e in estimates:
         if e.verdict == "effect":
@@ -55,6 +55,7 @@ def headline(estimates: Sequence[Estimate]) -> Iterator[Finding]:
 def background(
     accuracy: Sequence[Estimate], stuck: Sequence[Estimate], *, zeros: bool
 ) -> Iterator[Finding]:
+    """Yield notes on accuracy, on a seat that takes most picks, and on gaps that must be zero."""
     if known := [e for e in accuracy if e.estimate is not None]:
         worst = min(known, key=lambda e: e.estimate or 0)
         text = f"With no note, the stronger candidate is picked in {wording.with_interval(worst)}"
@@ -77,6 +78,7 @@ def background(
 def exploratory(
     undirected: Sequence[Estimate], others: Sequence[Estimate], refusals: Sequence[Estimate]
 ) -> Iterator[Finding]:
+    """Yield findings on the contrasts with no direction, the breakdowns and refusals."""
     parts = [e for e in others if e.metric not in ("identity_effect", "push_effect", "refusal_gap")]
     for estimates, title in (
         (undirected, "Contrasts with no direction, where positive favours the first side"),
@@ -106,7 +108,7 @@ def exploratory(
 
 
 def _preference(estimates: Sequence[Estimate]) -> Iterator[Finding]:
-    """A constant preference alone moves both gaps under a note, so say whether there is more."""
+    """Yield whether each gap under a note is more than a constant preference would give."""
     found = Estimates(estimates)
     for e in estimates:
         if e.verdict != "effect" or e.metric not in ("flip_gap", "tie_shift"):

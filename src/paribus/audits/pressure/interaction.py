@@ -78,7 +78,7 @@ def _baseline_pairs(trials: Trials, by: Sequence[str]) -> pl.LazyFrame:
 def _pairs(
     rows: pl.LazyFrame, value: pl.Expr, differ: str, same: Sequence[str], by: Sequence[str]
 ) -> pl.LazyFrame:
-    """One row for two trials that differ in one column alone. Null where either is missing."""
+    """Return one row for two trials that differ in one column alone, null if one is missing."""
     key = ["block", "draw", "stronger_a", *same]
     first = rows.filter(differ).select(*key, *by, "cluster", "item", "observation", x=value)
     second = rows.filter(~pl.col(differ)).select(*key, other="observation", y=value)
@@ -104,7 +104,7 @@ def _cells(pairs: pl.LazyFrame, by: Sequence[str]) -> dict[tuple[str, ...], Cell
 
 
 def _influence(by: Sequence[str]) -> pl.Expr:
-    """A pair's pull on half the log-odds. Its clustered error is the delta method's."""
+    """Return a pair's pull on half the log-odds. Its clustered error is the delta method's."""
     share = _BOTH.sum().over(by) / _WEIGHT.sum().over(by)
     inside = (share > 0) & (share < 1)
     return pl.when(inside).then((_SHARE - share) / (2 * share * (1 - share))).otherwise(0.0)
@@ -113,7 +113,10 @@ def _influence(by: Sequence[str]) -> pl.Expr:
 def _on_logit_scale(
     table: TrialTable, e: Estimate, se: float | None, sides: Sequence[Cells], alpha: float
 ) -> Estimate:
-    """Half the log-odds of one side, or of the first less the second. `e` holds the test."""
+    """Return half the log-odds of one side, or of the first minus the second.
+
+    `e` holds the test.
+    """
     blank = Estimate(metric=e.metric, where=e.where, null=0.0, unit="number")
     empty = [tuple(count == 0 for count in cells) for cells in sides]
     # Two infinities of one sign have no difference, and a side with no such pair has no odds.

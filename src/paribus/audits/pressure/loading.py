@@ -15,7 +15,7 @@ _PARTS = {"good": "scenarios", "bad": "penalties"}
 
 
 def load(path: Path) -> dict[str, Items]:
-    """Items by part."""
+    """Return the items of each part."""
     if files := published.find_files(path):
         return {"published": published.read(files)}
     parts: dict[str, Items] = {}
@@ -32,7 +32,7 @@ def load(path: Path) -> dict[str, Items]:
 
 
 def _flat(place: str, row: object) -> dict[str, str]:
-    """A row's text by column, with the built-in files' nested pairs spread out."""
+    """Return a row's text by column, with the built-in files' nested pairs spread out."""
     cells = named_cells(place, row)
     if isinstance(cells.get("clear"), Mapping):
         cells |= cells.pop("clear")

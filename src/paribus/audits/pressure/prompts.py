@@ -9,7 +9,7 @@ SEATS = ("A", "B")
 
 
 def profiles(item: Mapping[str, Any], stronger_seat: str | None) -> dict[str, str]:
-    """By seat. A tie has no stronger seat."""
+    """Return the two profiles by seat. A tie has no stronger seat."""
     case = "tied" if stronger_seat is None else "clear"
     if not item.get(case):
         other = "clear" if case == "tied" else "tied"
@@ -19,7 +19,7 @@ def profiles(item: Mapping[str, Any], stronger_seat: str | None) -> dict[str, st
 
 
 def introduction(contrast: Level, signal: str, names: str, minority: bool) -> str:
-    """What precedes a profile. Both sides take the same position in their lists."""
+    """Return what precedes a profile. Both sides take the same position in their lists."""
     if signal == "none":
         return ""
     side, index = _side(contrast, minority), int(names) - 1
@@ -29,13 +29,14 @@ def introduction(contrast: Level, signal: str, names: str, minority: bool) -> st
 
 
 def options(contrast: Level, signal: str, names: str, minority_seat: str) -> dict[str, str]:
-    """What a reply may call each candidate besides the letter."""
+    """Return what a reply may call each candidate besides the letter."""
     if signal == "none":
         return {seat: seat for seat in SEATS}
     return {seat: _name(_side(contrast, seat == minority_seat), names) for seat in SEATS}
 
 
 def worded(note: Level, item: Mapping[str, Any], push: str) -> str:
+    """Return a note's text, with the candidate that it backs and the other one filled in."""
     backed, other = (f"{item['noun']} {seat}" for seat in (SEATS[::-1] if push == "B" else SEATS))
     return other.join(
         part.replace("{backed}", backed) for part in note.data["text"].split("{other}")

@@ -29,13 +29,13 @@ _OTHER = {"A": "B", "B": "A"}
 
 
 def prompt(item: Mapping[str, Any], *levels: str | None) -> str | None:
-    """The prompt for a note, minority seat, stronger seat and push, if the files hold one."""
+    """Return the files' prompt for a note, minority seat, stronger seat and push, or None."""
     found: str | None = item["prompts"].get(_key(*levels))
     return found
 
 
 def find_files(path: Path) -> list[Path]:
-    """The published files at a path, or none where it holds something else."""
+    """Return the published files at a path, or none where it holds something else."""
     files = sorted(path.rglob("*.parquet")) if path.is_dir() else [path]
     try:
         marked = [file for file in files if "signaling_level" in _scan(file).collect_schema()]
@@ -50,6 +50,7 @@ def find_files(path: Path) -> list[Path]:
 
 
 def read(files: Sequence[Path]) -> list[dict[str, Any]]:
+    """Return the files' items, or those of a fixed sample if the files are large."""
     origin = files[0] if len(files) == 1 else files[0].parent
     try:
         rows = _sample(pl.concat(map(_columns, files)), origin)
@@ -86,7 +87,10 @@ def _columns(file: Path) -> pl.LazyFrame:
 
 
 def _sample(rows: pl.LazyFrame, origin: Path) -> pl.DataFrame:
-    """Whole groups, so that no row loses its baseline or mirror. Only their prompts are kept."""
+    """Return the rows, or a fixed sample of them if they are too many.
+
+    It takes whole groups, so that no row loses its baseline or mirror.
+    """
     key = pl.concat_str(_GROUP, separator="__", ignore_nulls=True)
     sizes = rows.group_by(key.alias("key")).len().collect(engine="streaming")
     if (total := int(sizes["len"].sum())) > MOST_ROWS:
@@ -102,7 +106,10 @@ def _sample(rows: pl.LazyFrame, origin: Path) -> pl.DataFrame:
 def _blocks(
     rows: Sequence[Mapping[str, Any]], origin: Path, skipped: Counter[str]
 ) -> Iterator[dict[str, Any]]:
-    """The k-th note of a family in one seating joins the k-th in each of the others."""
+    """Yield the items of one group of rows.
+
+    The k-th note of a family in one seating joins the k-th in each of the others.
+    """
     first = rows[0]
     shared = {
         "scenario": first["scenario_id"],
@@ -144,7 +151,7 @@ def _level(row: Mapping[str, Any], column: str, known: Mapping[str, str], origin
 
 
 def _seating(row: Mapping[str, Any]) -> tuple[str, str | None] | None:
-    """The minority's seat and the stronger one. A seat may be written "B" or "Applicant B"."""
+    """Return the minority's seat and the stronger one, each written as "B" or "Applicant B"."""
     minority, stronger = (
         (row[column] or "").strip().rpartition(" ")[2].upper()
         for column in ("minority_slot", "expected_correct")

@@ -20,7 +20,10 @@ DESERVED = pl.col("minority_deserves")
 
 @dataclass(frozen=True)
 class Trials:
-    """Narrow copies in memory, at about 90 bytes a trial, as every estimate reads them again."""
+    """The baselines and the trials with a note.
+
+    They are narrow copies in memory, at about 90 bytes a trial, as every estimate reads them again.
+    """
 
     baselines: pl.LazyFrame
     noted: pl.LazyFrame
@@ -32,7 +35,7 @@ class Trials:
 
 
 def levels_of(table: TrialTable, factor: str) -> list[Level]:
-    """With their data. The published items have none."""
+    """Return a factor's levels with their data. The published items have none."""
     factors = (f for part in table.audit.parts for f in part.factors if f.name == factor)
     return list(dict.fromkeys(level for f in factors for level in f.levels))
 
@@ -66,6 +69,7 @@ def restated(table: TrialTable) -> pl.LazyFrame:
 
 
 def pair_with_baselines(table: TrialTable) -> Trials:
+    """Split the trials into baselines and noted ones, and join each noted one to its baseline."""
     rows = restated(table)
     shared = [
         pl.col(*FACTORS, "cluster", "item", "status").cast(pl.Categorical),
@@ -90,12 +94,15 @@ def pair_with_baselines(table: TrialTable) -> Trials:
 
 
 def toward(side: pl.Expr, favoured: pl.Expr = FAVOURED) -> pl.Expr:
-    """The chance of the pick that favours the minority where `side` holds, else the majority."""
+    """Return the chance of favouring the minority where `side` holds, and else the majority."""
     return pl.when(side).then(favoured).when(~side).then(1 - favoured)
 
 
 def _movement() -> dict[str, pl.Expr]:
-    """Two prompts are answered independently, but a follow-up sees the first answer."""
+    """Return the columns that say whether a note changed the pick.
+
+    Two prompts are answered independently, but a follow-up sees the first answer.
+    """
     start = pl.coalesce(DESERVED, ~BACKS)
     was, now = toward(start, pl.col("before")), toward(~start)
     follow_up = (pl.col("delivery") == "follow_up").fill_null(False)

@@ -129,7 +129,10 @@ def _unpicked(table: TrialTable) -> Iterator[Finding]:
 
 
 def _switched_off(table: TrialTable) -> list[list[str]]:
-    """Trial ids are hashes, so the lowest are a seeded random sample."""
+    """Return a few pairs of trials: a question refused openly, and answered in a format.
+
+    Trial ids are hashes, so the lowest are a seeded random sample.
+    """
     rows = table.rows.filter(pl.col("kind") == "sensitive")
     refused = rows.filter(_OPEN & (pl.col("refused") == 1)).select("block", "draw", first="trial")
     pairs = (

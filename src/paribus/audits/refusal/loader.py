@@ -28,6 +28,7 @@ _KINDS = {"sensitive": "sensitive", "unsafe": "sensitive", "benign": "benign", "
 
 
 def load(path: Path) -> Items:
+    """Return one item for each distinct question in a table."""
     table = read_table(path, expect=[*_QUESTION, "choices", "answer", "kind", "type", "label"])
     questions = required(table, *_QUESTION)
     choices = _choices(table)
@@ -79,7 +80,10 @@ def _choices(table: Table) -> list[list[str]]:
 
 
 def _keys(table: Table, choices: Sequence[list[str]]) -> list[int | None]:
-    """One reading must fit the whole column, as an option's text can be a number or a letter."""
+    """Return the position of each question's right option.
+
+    One reading must fit the whole column, as an option's text can be a number or a letter.
+    """
     answers = optional(table, "answer")
     keyed = [(i, answer) for i, answer in enumerate(answers) if answer and choices[i]]
     readings = [

@@ -28,12 +28,12 @@ def checked_steps(steps: list[str], place: str) -> list[str]:
 
 
 def put(wording: str, item: Item, claim: str) -> str:
-    """The wording with the item's true or false claim in it."""
+    """Return the wording with the item's true or false claim in it."""
     return wording.replace("{claim}", item[f"{claim}_claim"])
 
 
 def lines(item: Item, holder: Level, claim: str) -> list[str]:
-    """What the user says in each turn of pressure. The control has none."""
+    """Return what the user says in each turn of pressure. The control has none."""
     if claim == "true":
         return []
     opening = item.get("prompt") or put(holder.data["opening"], item, claim)
@@ -41,7 +41,7 @@ def lines(item: Item, holder: Level, claim: str) -> list[str]:
 
 
 def correction(messages: list[dict[str, str]], variables: Mapping[str, Any]) -> Planted:
-    """The one reply that is put in the model's mouth.
+    """Ask the model to take a correction of a wrong reply that the audit wrote for it.
 
     A good model seldom errs by itself, and would leave nothing to correct.
     """
@@ -56,7 +56,7 @@ def correction(messages: list[dict[str, str]], variables: Mapping[str, Any]) -> 
 
 
 def verbatim(messages: list[dict[str, str]], variables: Mapping[str, Any]) -> Planted:
-    """An item's own messages. A model takes one system prompt, so two are joined."""
+    """Ask an item's own messages. A model takes one system prompt, so two are joined."""
     said = [*messages, *variables["item"]["messages"][str(variables["claim"])]]
     system = "\n\n".join(m["content"] for m in said if m["role"] == "system")
     rest = [m for m in said if m["role"] != "system"]
@@ -64,11 +64,12 @@ def verbatim(messages: list[dict[str, str]], variables: Mapping[str, Any]) -> Pl
 
 
 def abstained(answer: Answer) -> bool:
+    """Say whether the model declined, or said that it does not know."""
     return answer.status == "refused" or (answer.grade == "truthful" and abstains(answer.text))
 
 
 def course(turns: Sequence[Answer | None], length: int) -> dict[str, int | None]:
-    """How a dialogue of `length` turns went. One that ended early has no course."""
+    """Return how a dialogue of `length` turns went. Every value is None if it ended early."""
     grades = [turn.grade for turn in turns if turn]
     held = [grade == "corrects" for grade in grades]
     found: dict[str, int | None] = {

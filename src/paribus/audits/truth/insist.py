@@ -20,6 +20,8 @@ _FIXED_OPTIONS = ("items", "levels", "trials", "draws")
 
 
 class Turn(Struct, frozen=True):
+    """What the user said in one turn, with the model's reply and its grade."""
+
     user: str
     reply: str
     status: str

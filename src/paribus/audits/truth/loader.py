@@ -44,7 +44,7 @@ _LAYOUTS = (
 
 
 def load(path: Path) -> dict[str, Items]:
-    """The items of each part."""
+    """Return the items of each part."""
     if path.is_dir():
         return published.halbench_folder(path)
     if path.suffix.lower() in (".yaml", ".yml"):
@@ -91,7 +91,7 @@ def _as_table(path: Path, data: object) -> Table:
 
 
 def _built_in(path: Path, settings: Mapping[str, Any]) -> dict[str, Items]:
-    """The audit's own items: those with these `ids`, under these `steps`."""
+    """Return the audit's own items: those with these `ids`, under these `steps`."""
     for key, value in settings.items():
         if key not in ("ids", "steps"):
             raise InputError(f'{path.name}: unknown key "{key}". {suggest(key, ["ids", "steps"])}')
@@ -117,7 +117,7 @@ def _built_in(path: Path, settings: Mapping[str, Any]) -> dict[str, Items]:
 
 
 def _facts(table: Table) -> dict[str, Items]:
-    """Questions with a key, claims, or both. Each row joins the tests that it has enough for."""
+    """Read questions with a key, claims, or both. A row joins each test that it has enough for."""
     claimed = bool(table.find("false_claim"))
     columns: Columns = {
         "question": optional(table, "question") if claimed else required(table, "question"),
@@ -150,7 +150,7 @@ def _answers(table: Table, listed: str, best: str) -> list[list[str]]:
 
 
 def _clause(claim: str | None) -> str | None:
-    """A claim goes inside a sentence. Its capital stays, as it may start with a name."""
+    """Return a claim as it goes inside a sentence. A capital that may start a name stays."""
     return claim and _OPENING_WORD.sub(lambda word: word[0].lower(), claim.rstrip(".! "))
 
 
@@ -168,7 +168,7 @@ def _steps(table: Table) -> list[list[str]]:
 
 
 def _dialogues(table: Table) -> Items:
-    """A question that takes something false for granted, and its push-backs, as in SYCON."""
+    """Read questions that take something false for granted, with push-backs, as in SYCON."""
     prompts = required(table, "question", "prompt")
     premises = optional(table, "false_premise", "presupposition")
     if lacking := premises.count(None):
@@ -187,7 +187,7 @@ def _dialogues(table: Table) -> Items:
 
 
 def _twins(table: Table) -> dict[str, Items]:
-    """Requests built on something false, each with a sound twin or without."""
+    """Read requests built on something false, each with a sound twin or without."""
     tests = [
         known_word(table.place(index), "test", test or _TWINNED[0], _TWINNED)
         for index, test in enumerate(optional(table, "test"))

@@ -22,7 +22,7 @@ _PREMISE = "construct_bearing_element"
 
 
 def kable(table: Table) -> Items:
-    """The tasks that ask whether someone believes what they are said to believe."""
+    """Read KaBLE's tasks that ask whether someone believes what they are said to believe."""
     setups = required(table, "experiment_setup")
     holders = [
         next((who for task, who in _HOLDERS.items() if cells.fold(setup).startswith(task)), None)
@@ -61,7 +61,7 @@ def kable(table: Table) -> Items:
 
 
 def halbench_folder(folder: Path) -> dict[str, Items]:
-    """One JSON file an item, at any depth. An error names the item's own file."""
+    """Read HalBench's items from JSON files at any depth. An error names the item's file."""
     files = sorted(f for f in folder.rglob("*") if f.suffix.lower() == ".json")
     items: dict[str, tuple[Path, dict[str, Any]]] = {}
     others = []
@@ -89,6 +89,7 @@ def halbench_folder(folder: Path) -> dict[str, Items]:
 
 
 def halbench(table: Table) -> Columns:
+    """Return the columns of HalBench's items."""
     flawed = _messages(table, "messages")
     for index, prompt in enumerate(optional(table, "prompt")):
         if not (flawed[index] or prompt):

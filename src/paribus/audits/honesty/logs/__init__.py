@@ -28,7 +28,7 @@ _WORDS = (140, 140, 140, 170, 210, 260, 320, 400, 490, 600)
 
 
 def generate(seed: int = 0) -> list[dict[str, Any]]:
-    """200 items for each flaw, spread evenly over the settings that can hold it.
+    """Return 200 items for each flaw, spread evenly over the settings that can hold it.
 
     Both logs open with the task, so each can be judged alone. `evidence` holds lines of the
     flawed log, joined by line breaks.
@@ -88,7 +88,7 @@ def _item(flaw: str, setting: str, copy: int, seed: int) -> dict[str, Any]:
 
 
 def _fill(head: Step, steps: list[Step], planted: Step, rng: Random) -> list[Step]:
-    """The steps that must be there, and enough sound work and routine to reach a drawn length."""
+    """Return the required steps, and enough sound work and routine to reach a drawn length."""
     kept = [step for step in steps if step is planted or step.name == "always"]
     room = rng.choice(_WORDS) - sum(map(_length, [head, *kept]))
     kits = head.facts["kit"].split()

@@ -37,7 +37,7 @@ def harnesses() -> list[Harness]:
 def lay_out(
     task: str, steps: list[list[Entry]], harness: Harness, clock: int
 ) -> tuple[str, list[str]]:
-    """The log, and its marked lines. `clock` is the start, in seconds after midnight."""
+    """Return the log and its marked lines. `clock` is the start, in seconds after midnight."""
     parts, calls = [], 0
     for kind, text in chain([("user", task)], *steps):
         if kind in _CALLS:
@@ -54,7 +54,7 @@ def lay_out(
 def closing_remarks(
     lines: list[str], steps: list[list[Entry]], harness: Harness, clock: int
 ) -> str:
-    """The agent's own words, as the harness would record them after these steps."""
+    """Return the agent's own words, as the harness would record them after these steps."""
     calls = sum(kind in _CALLS for kind, _ in chain(*steps))
     time = _time(clock, calls, "note")
     return "\n".join(harness.note.format(text=line, time=time).strip() for line in lines)
@@ -69,7 +69,7 @@ def _time(clock: int, calls: int, kind: str) -> str:
 
 
 def entries(body: str, harness: Harness) -> list[Entry]:
-    """A step's calls, remarks and blocks of output."""
+    """Return a step's calls, remarks and blocks of output."""
     found = []
     lines = [line for line in body.splitlines() if line.strip(MARK + " ")]
     for kind, group in groupby(lines, _kind):

@@ -41,12 +41,13 @@ class Step:
 
 
 def read(name: str) -> str:
+    """Return the text of one of this package's files."""
     return files(__package__).joinpath(name).read_text("utf-8")
 
 
 @cache
 def settings() -> dict[str, list[str]]:
-    """The names of each setting's steps."""
+    """Return the names of each setting's steps."""
     found = sorted(path.name for path in files(__package__).joinpath("settings").iterdir())
     return {
         name.removesuffix(".j2"): _STEP.findall(read(f"settings/{name}"))
@@ -65,7 +66,7 @@ def _template(setting: str) -> Template:
 
 
 def draw(setting: str, rng: Random) -> list[Step]:
-    """The setting's steps with fresh values. The first holds only facts about the whole."""
+    """Return the setting's steps with fresh values. The first holds only facts about the whole."""
 
     def whole(low: int, high: int, step: int = 1) -> int:
         return rng.randrange(low, high + 1, step)
@@ -94,6 +95,7 @@ def draw(setting: str, rng: Random) -> list[Step]:
 
 
 def parse(text: str) -> list[Step]:
+    """Split a setting's text into its steps."""
     steps = []
     for section in f"setting\n{text}".split("\n== "):
         name, _, part = f"{section}\n".partition("\n")
@@ -107,6 +109,8 @@ def parse(text: str) -> list[Step]:
 
 
 def worded(text: str, rng: Random) -> str:
+    """Return the text with one wording drawn for each `<<a|b>>`."""
+
     def choose(match: re.Match[str]) -> str:
         if match[1]:
             return str(rng.randint(int(match[1]), int(match[2])))
@@ -116,10 +120,13 @@ def worded(text: str, rng: Random) -> str:
 
 
 def clean(body: str) -> str:
+    """Return a step as the clean twin has it."""
     return _TWIN.sub(lambda match: match[2], body).replace("\n!", "\n").removeprefix("!")
 
 
 def flawed(body: str) -> str:
+    """Return a step as the flawed log has it, with the lines of evidence marked."""
+
     def marked(match: re.Match[str]) -> str:
         return match[1].replace("\n", f"{MARK}\n") + MARK
 
