@@ -7,6 +7,7 @@ import polars as pl
 import pytest
 
 import paribus
+from paribus.analysis import wording
 from paribus.audit.source import built_in_audits
 from paribus.records import STATUSES, Reply
 from tests.support.simulate import Simulated, sentences, simulate
@@ -40,6 +41,11 @@ def test_a_run_is_whole_resumes_without_calls_and_keeps_markup_as_text(audit, tm
         assert e.low is None or e.low - 1e-9 <= e.estimate <= e.high + 1e-9, e
         assert e.low is None or e.low < e.high, e
     assert not re.search(r"\b(None|nan)\b", sentences(first))
+    (run,) = first.runs
+    for finding in run.findings:
+        assert finding.about is None or run.find(finding.about), finding
+        if finding.text.count("(95% interval") == 1 and finding.kind in ("note", "effect"):
+            assert wording.with_interval(run.find(finding.about)) in finding.text, finding
 
     paribus.export_trials(tmp_path, tmp_path / "rows.parquet")
     rows = pl.read_parquet(tmp_path / "rows.parquet")
