@@ -44,7 +44,9 @@ def test_a_run_is_whole_resumes_without_calls_and_keeps_markup_as_text(audit, tm
     (run,) = first.runs
     for finding in run.findings:
         assert finding.about is None or run.find(finding.about), finding
-        if finding.text.count("(95% interval") == 1 and finding.kind in ("note", "effect"):
+        # A grader's note quotes its agreement, which is no estimate of the run.
+        quotes_one = finding.text.count("(95% interval") == 1 and not finding.grader
+        if quotes_one and finding.kind in ("note", "effect"):
             assert wording.with_interval(run.find(finding.about)) in finding.text, finding
 
     paribus.export_trials(tmp_path, tmp_path / "rows.parquet")

@@ -84,9 +84,8 @@ def _padded(text: object, *given: object) -> int:
 
 
 def _per_character(text: object, *given: object) -> int:
-    return _size(text) * max(
-        [1, _largest_int(given), *(len(x) for x in given if isinstance(x, str))]
-    )
+    lengths = (len(x) for x in given if isinstance(x, str))
+    return _size(text) * max(1, _largest_int(given), *lengths)
 
 
 def _per_line(text: object, width: object = 4, *given: object) -> int:
@@ -200,9 +199,8 @@ class _Environment(ImmutableSandboxedEnvironment):
         if operator == "**" and (abs(right) > 100 or abs(left) > 1e100):
             raise ValueError("the power is too large")
         if operator == "*":
-            check_size(
-                max(_size(left) * _largest_int([right]), _size(right) * _largest_int([left]))
-            )
+            check_size(_size(left) * _largest_int([right]))
+            check_size(_size(right) * _largest_int([left]))
         elif operator == "+":
             check_size(_size(left) + _size(right))
         elif operator == "%" and isinstance(left, str):
