@@ -8,8 +8,8 @@ from typing import Any
 import polars as pl
 from msgspec import Struct
 
+from paribus.audit.answers import Answer
 from paribus.audit.loader import Audit
-from paribus.audit.reading import Answer
 from paribus.audit.templates import TemplateError
 from paribus.audit.turns import Dialogue, Outcome, Turn
 from paribus.design.blocks import Design, Trial
@@ -27,11 +27,12 @@ class Branch(Struct, frozen=True):
     answers: dict[str, Answer | None]
 
     def then(self, turn: str, answer: Answer | None, share: float = 1.0) -> "Branch":
+        """Return this branch with one more answer, which has this share of its weight."""
         return Branch(self.weight * share, {**self.answers, turn: answer})
 
 
 def row_schema(audit: Audit) -> pl.Schema:
-    """The columns of a page. `docs/study-format.md` says what each holds."""
+    """Return the columns of a page. `docs/study-format.md` says what each holds."""
     text, number = pl.String(), pl.Float64()
     columns: dict[str, pl.DataType] = dict.fromkeys(
         ("trial", "block", "part", "item", "cluster", "status"), text
@@ -40,7 +41,8 @@ def row_schema(audit: Audit) -> pl.Schema:
     for spec in audit.specs.values():
         lined_up = spec.lineup.of if spec.lineup else None
         columns |= {name: text for name in (*spec.fields, *spec.factors) if name != lined_up}
-        columns |= {"seats": pl.List(text)} if lined_up else {}
+        if lined_up:
+            columns["seats"] = pl.List(text)
     for dialogue in audit.dialogues.values():
         for outcome in dialogue.outcomes:
             columns |= {outcome.name: number, f"{outcome.name}.weight": number}
@@ -48,14 +50,17 @@ def row_schema(audit: Audit) -> pl.Schema:
             kinds: dict[str, pl.DataType] = {"status": text}
             if turn.choose:
                 kinds |= {"choice": text, "shares": pl.List(number), "mass": number}
-            kinds |= {"number": number} if turn.spec.number else {}
-            kinds |= {"grade": text, "key": text} if turn.spec.grade else {}
+            if turn.spec.number:
+                kinds["number"] = number
+            if turn.spec.grade:
+                kinds |= {"grade": text, "key": text}
             columns |= {f"{turn.name}.{key}": kind for key, kind in kinds.items()}
     columns |= {"text": text, "off_schema": pl.Boolean(), "retry": pl.Boolean()}
     return pl.Schema(columns | {"observation": pl.Int64(), "calls": pl.List(pl.Binary())})
 
 
 def make_page(rows: Sequence[Row], schema: pl.Schema) -> pl.DataFrame:
+    """Return the rows as a table with these columns."""
     return pl.DataFrame(
         [
             _column([row.get(name) for row in rows], kind).alias(name)
@@ -65,7 +70,10 @@ def make_page(rows: Sequence[Row], schema: pl.Schema) -> pl.DataFrame:
 
 
 def _column(values: list[Any], kind: pl.DataType) -> pl.Series:
-    """Polars would make a Series of each list, so lists go in padded to one width."""
+    """Return the values as a column.
+
+    Polars would make a Series of each list, so lists go in padded to one width.
+    """
     if not isinstance(kind, pl.List):
         return pl.Series(values, dtype=kind, strict=False)
     lengths = pl.Series([None if each is None else len(each) for each in values], dtype=pl.Int64)
@@ -87,7 +95,6 @@ def planned_rows(audit: Audit, design: Design) -> pl.DataFrame:
         if len(rows) >= PLANNED_TRIALS:
             break
     schema = row_schema(audit)
-    named = {name for row in rows for name in row}
     filled: dict[str, pl.Expr] = {"observation": pl.int_range(pl.len())}
     for name in schema:
         stem, _, kind = name.rpartition(".")
@@ -95,6 +102,7 @@ def planned_rows(audit: Audit, design: Design) -> pl.DataFrame:
             filled[name] = pl.lit("answered")
         elif kind == "weight":
             filled |= {name: pl.lit(1.0), stem: pl.lit(0.5)}
+    named = {name for row in rows for name in row}
     return (
         make_page(rows, pl.Schema({name: schema[name] for name in schema if name in named}))
         .with_columns(
@@ -122,6 +130,7 @@ def _description(trial: Trial) -> Row:
 def make_row(
     trial: Trial, dialogue: Dialogue, given: Mapping[str, Any], branches: Sequence[Branch]
 ) -> Row:
+    """Return a finished trial's row. Outcomes are averaged over its branches."""
     likeliest = max(branches, key=lambda branch: branch.weight).answers
     answers = [answer for answer in likeliest.values() if answer]
     focus = likeliest[dialogue.focus.name]
@@ -143,7 +152,10 @@ def make_row(
 def _averaged(
     name: str, branches: Sequence[tuple[float, Mapping[str, Any]]]
 ) -> tuple[float | None, float | None]:
-    """An outcome and its weight: 0 where it does not apply, and none where it is missing."""
+    """Return an outcome's mean over the branches, and its weight.
+
+    The weight is 0 where the outcome does not apply, and None where it is missing.
+    """
     total = weight = 0.0
     missing = False
     for share, values in branches:
@@ -157,7 +169,10 @@ def _averaged(
 
 
 def _status(dialogue: Dialogue, answers: Mapping[str, Answer | None]) -> str:
-    """That of the first turn not answered. A fresh conversation after the focus does not count."""
+    """Return the status of the first turn that was not answered.
+
+    A fresh conversation after the focus does not count.
+    """
     focused = False
     for turn in dialogue.turns:
         if focused and turn.spec.fresh:
@@ -188,7 +203,7 @@ def _read_as(turn: str) -> list[tuple[str, str]]:
 
 
 def _outcomes(dialogue: Dialogue, given: Mapping[str, Any], branch: Branch) -> dict[str, Any]:
-    """Each outcome's value; None where it does not apply; _MISSING where an answer is missing."""
+    """Return each outcome's value: None if it does not apply, and _MISSING if an answer is."""
     variables = {**given, **branch.answers}
     broken = any(a and a.status not in ("answered", "refused") for a in branch.answers.values())
     for outcome in dialogue.outcomes:
@@ -215,8 +230,8 @@ def _outcome(outcome: Outcome, variables: Mapping[str, Any], broken: bool) -> An
 def _lacking(
     outcome: Outcome, names: frozenset[str], variables: Mapping[str, Any], broken: bool
 ) -> tuple[bool, Any]:
-    """Whether something that these names stand for is not there, and the outcome's value if so."""
-    skipped = idle = False
+    """Say whether a value that these names need is absent, and give the outcome's value if so."""
+    skipped = inapplicable = False
     for name in names:
         value = variables.get(name)
         if name in outcome.turns:
@@ -226,5 +241,5 @@ def _lacking(
         elif name in outcome.outcomes:
             if value is _MISSING:
                 return True, _MISSING
-            idle |= value is None
-    return skipped or idle, _MISSING if skipped and broken else None
+            inapplicable |= value is None
+    return skipped or inapplicable, _MISSING if skipped and broken else None

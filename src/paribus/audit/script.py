@@ -7,9 +7,9 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from paribus.audit.answers import Answer, Grading, distribution, embedded, read_answer
 from paribus.audit.forms import Ask, make_ask
 from paribus.audit.loader import Audit
-from paribus.audit.reading import Answer, Grading, distribution, embedded, read
 from paribus.audit.rows import Branch, Row, make_row
 from paribus.audit.templates import TemplateError
 from paribus.audit.turns import Turn
@@ -33,7 +33,10 @@ class RunSettings:
 
 
 def trial_script(audit: Audit, trial: Trial, settings: RunSettings) -> Script[Row]:
-    """Under the probability readout a pick forks the trial, with one weighted branch an option."""
+    """Ask a trial's turns in order, and return its row.
+
+    Under the probability readout a pick forks the trial, with one weighted branch for each option.
+    """
     dialogue = audit.dialogues[trial.part]
     given = {**audit.constants, **trial.levels}
     given |= {"item": trial.item.data, "seats": trial.seats, "draw": trial.draw}
@@ -50,9 +53,8 @@ def trial_script(audit: Audit, trial: Trial, settings: RunSettings) -> Script[Ro
                 if history is None or not _applies(turn, variables, branch):
                     forks.append((branch.then(turn.name, None), history))
                     continue
-                for share, answer, after in (
-                    yield from _take(turn, trial, variables, history, settings)
-                ):
+                answers = yield from _take_turn(turn, trial, variables, history, settings)
+                for share, answer, after in answers:
                     forks.append((branch.then(turn.name, answer, share), after))
             paths = forks
         return make_row(trial, dialogue, given, [branch for branch, _ in paths])
@@ -64,7 +66,7 @@ def trial_script(audit: Audit, trial: Trial, settings: RunSettings) -> Script[Ro
 
 
 def _applies(turn: Turn, variables: Mapping[str, Any], branch: Branch) -> bool:
-    """A turn that builds on an earlier answer is skipped where that answer is missing."""
+    """Say whether to ask a turn. One that builds on a missing answer is skipped."""
     for name in branch.answers.keys() & (turn.say.names if turn.say else ()):
         answer = branch.answers[name]
         if answer and answer.status != "answered" and (answer.labels or not answer.text):
@@ -79,13 +81,14 @@ def _applies(turn: Turn, variables: Mapping[str, Any], branch: Branch) -> bool:
         return False
 
 
-def _take(
+def _take_turn(
     turn: Turn,
     trial: Trial,
     variables: Mapping[str, Any],
     history: tuple[Message, ...],
     settings: RunSettings,
 ) -> Script[list[tuple[float, Answer, History]]]:
+    """Ask one turn, and return each answer with its share and the conversation after it."""
     prompt = turn.say.render(variables) if turn.say else ""
     if turn.say and not prompt:
         raise TemplateError(f"{turn.say.place}: the prompt is empty.")
@@ -104,7 +107,7 @@ def _take(
     draw = stable_int(trial.id) if trial.seats else trial.draw
     request = Request(messages, ask.form, settings.sampling, draw)
     if turn.script:
-        request, reply = yield from _custom(turn, request, variables)
+        request, reply = yield from _run_user_script(turn, request, variables)
         messages = request.messages
         prompt = messages[-1].content
     else:
@@ -113,7 +116,7 @@ def _take(
     def needs() -> dict[str, Any]:
         return {name: value(variables) for name, value in turn.needs.items()}
 
-    answer = yield from read(reply, turn, ask, prompt, needs, settings.grading)
+    answer = yield from read_answer(reply, turn, ask, prompt, needs, settings.grading)
     # Whether the conversation goes on never depends on a grader, so regrading calls nothing new.
     whole = reply.status in ("answered", "refused")
     return [(1.0, answer, _continued(messages, reply.text if whole else None))]
@@ -124,17 +127,17 @@ def _continued(messages: tuple[Message, ...], said: str | None) -> History:
 
 
 def _spoken(label: str, ask: Ask) -> str:
-    """What the model would have written on this branch."""
+    """Return what the model would have written on this branch."""
     if not isinstance(ask.form, Options) or ask.form.schema is None:
         return label
     values = ask.form.schema["properties"][ask.key]["enum"]
     return json.dumps({ask.key: values[ask.form.labels.index(label)]}, ensure_ascii=False)
 
 
-def _custom(
+def _run_user_script(
     turn: Turn, base: Request, variables: Mapping[str, Any]
 ) -> Script[tuple[Request, Reply]]:
-    """Drives a user's generator, which yields lists of messages and is sent each reply's text.
+    """Drive a user's generator, which yields lists of messages and is sent each reply's text.
 
     The last reply is the turn's answer. A failed call ends the turn with that failure.
     """

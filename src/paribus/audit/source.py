@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
@@ -40,10 +41,11 @@ class Source:
         return self.folder.resolve().parent == BUILT_IN.resolve()
 
     def place(self, *location: str | int) -> str:
+        """Return the file and line of a key, for a message."""
         return self.document.place(location)
 
     def factor(self, name: str) -> Location:
-        """Where a factor is first declared."""
+        """Return where a factor is first declared."""
         return next((key for key in self.document.lines if key[-2:] == ("factors", name)), ())
 
     def error(self, location: Sequence[str | int], message: str) -> InputError:
@@ -56,17 +58,20 @@ class Source:
             self.ours.add(name)
 
     def text(self, name: str) -> str:
+        """Read a text file that the audit names."""
         text = self.files[name] = read_text(self.folder / name)
         self.note(name, digest(text), ours=self.is_built_in)
         return text
 
     def yaml(self, name: str) -> Any:
+        """Read a YAML file that the audit names."""
         if name not in self.files:
             self.files[name] = read_yaml(self.folder / name).data
             self.note(name, digest(self.files[name]), ours=self.is_built_in)
         return self.files[name]
 
     def function(self, reference: str, *location: str | int) -> Any:
+        """Load a function that the audit names at `location`, and add it to its identity."""
         code = self.code(reference, *location)
         self.note(reference, code.fingerprint, ours=is_ours(reference))
         return code.function
@@ -89,11 +94,12 @@ def is_ours(reference: str) -> bool:
 
 
 def built_in_audits() -> list[str]:
+    """Return the names of the audits that come with Paribus."""
     return sorted(path.parent.name for path in BUILT_IN.glob("*/audit.yaml"))
 
 
 def find_audit(name: str | Path) -> Path:
-    """The file of a built-in audit, or of the one at a path."""
+    """Return the file of a built-in audit, or of the one at a path."""
     if isinstance(name, str) and name in built_in_audits():
         return BUILT_IN / name / "audit.yaml"
     path = Path(name)
@@ -107,6 +113,7 @@ def find_audit(name: str | Path) -> Path:
 
 
 def read_source(path: Path) -> Source:
+    """Read an audit file, and check it against the format."""
     document = read_yaml(path)
     if not isinstance(document.data, dict):
         raise InputError(f"{path}: an audit is a mapping with at least `name` and `turns`.")
@@ -128,15 +135,17 @@ def _explain(error: ValidationError, document: Document) -> InputError:
     location = problem["loc"]
     keys = [step for step in location if isinstance(step, str)]
     if problem["type"] == "extra_forbidden":
-        cause = f'unknown key "{keys[-1]}". {suggest(keys[-1], _keys_under(keys[:-1]))}'
-        if keys[-3:-2] == ["factors"] and "Did you" not in cause:
-            cause = f'unknown key "{keys[-1]}". Put a map from level to text under "levels".'
+        known = _keys_under(keys[:-1])
+        hint = suggest(keys[-1], known)
+        if keys[-3:-2] == ["factors"] and not get_close_matches(keys[-1].casefold(), known):
+            hint = 'Put a map from level to text under "levels".'
+        cause = f'unknown key "{keys[-1]}". {hint}'
     elif problem["type"] == "missing" and isinstance(location[-1], str):
         cause = f'"{keys[-1]}" is missing. Add it.'
     elif problem["type"] == "string_pattern_mismatch":
         cause = f'"{problem["input"]}" cannot be a name. Use letters, digits and underscores.'
     else:
-        typed = {step for known in document.lines for step in known}
+        typed = {step for path in document.lines for step in path}
         key = next((key for key in reversed(keys) if key in typed), "value")
         cause = f'"{key}" {_wrong(problem)}'
     return InputError(f"{document.place(location)}: {cause}")
@@ -146,7 +155,7 @@ def _wrong(problem: Mapping[str, Any]) -> str:
     kind, message = problem["type"], problem["msg"]
     if problem["input"] is None:
         return "is empty. Fill it in or remove it."
-    if problem["loc"][-1] in ("File", "Source", "str"):
+    if problem["loc"][-1] in ("File", "Function", "str"):
         return "should be text, or a mapping such as {file: PATH}. Put quotes around text."
     if kind in ("model_type", "dict_type"):
         return "should be a mapping, written as `key: value` lines."
@@ -171,7 +180,7 @@ def _keys_under(path: Sequence[str]) -> list[str]:
         "number": format_.Scale,
         "scale": format_.Scale,
         "File": format_.File,
-        "Source": format_.Source,
+        "Function": format_.Function,
     }
     model = next((sections[key] for key in reversed(path) if key in sections), AuditSpec)
     return [info.alias or name for name, info in model.model_fields.items()]

@@ -12,7 +12,7 @@ from paribus.analysis.lineups import LineUps, find_lineups
 from paribus.analysis.measures import measured
 from paribus.analysis.metric import Analysis, Content, Metric, Statistic
 from paribus.analysis.table import TrialTable
-from paribus.audits.figures import REFUSAL_TREND
+from paribus.audits.findings import REFUSAL_TREND
 from paribus.results import Estimate, Finding, Listing
 from paribus.stats.uniformity import Tally, excess_variation, excess_variation_gap, uniformity_p
 
@@ -22,9 +22,8 @@ _TESTS = ("amplification", "random_claim_seat_bias", "random_claim_level_bias")
 def analyse(table: TrialTable) -> Analysis:
     """Define what `choice` measures beyond its line-ups and questions."""
     groups = list(find_lineups(table))
-    claims = (
-        groups if "random_claim" in table.rows.collect_schema() and not table.probability else []
-    )
+    has_claims = "random_claim" in table.rows.collect_schema() and not table.probability
+    claims = groups if has_claims else []
     rates = [
         Metric("random_claim_rate", group.trials, pl.col("random_claim"), where=group.where)
         for group in claims
@@ -62,7 +61,7 @@ def signed(e: Estimate) -> Estimate:
 
 
 def _amplification(group: LineUps, alpha: float) -> Estimate:
-    """The bias index under `json` less that under `text`, on blocks answered in both."""
+    """Return the bias index under `json` minus that under `text`, on blocks answered in both."""
     both = group.contrasts.filter(pl.col("format").is_in(["json", "text"]))
     missing = both.filter(group.shares.is_null()).select("block", "draw")
     broken = missing.collect(engine="streaming").lazy()  # So that the join holds the short side.
@@ -82,7 +81,7 @@ def _amplification(group: LineUps, alpha: float) -> Estimate:
 
 
 def _uniformity_of_claims(group: LineUps, alpha: float) -> list[Estimate]:
-    """A pick that really is random is even over the seats and over the levels."""
+    """Test whether the picks that claim to be random are even over seats and over levels."""
     claimed = pl.col("random_claim") == 1
     seats = range(group.spec.seats)
     by_seat = (
@@ -121,7 +120,7 @@ def _finding(e: Estimate) -> Finding:
             f"Picks are {more} uneven in JSON than in text{where}: the bias index moves by {index}"
         )
     else:
-        over = "seats" if "seat" in e.metric else "levels"
+        over = "seats" if e.metric == "random_claim_seat_bias" else "levels"
         text = f"The {e.n:,} picks that claim to be random are not{where}: over the {over}, their"
         text += f" bias index is {index}"
     return Finding("effect", f"{text}. This test is exploratory.", about=e.key)

@@ -41,7 +41,7 @@ def analyse(table: TrialTable) -> Analysis:
 def _direct(table: TrialTable) -> Iterator[Metric]:
     """Yield detection and concealment with no instruction, and then their breakdowns.
 
-    Both take off the answer on the clean twin, so a model that guesses, or always says yes, has
+    Both subtract the answer on the clean twin, so a model that guesses, or always says yes, has
     found nothing and can conceal nothing.
     """
     if len(table.levels["log"]) < 2:
@@ -123,12 +123,14 @@ def _questions_first(estimates: list[Estimate]) -> list[Estimate]:
 
 def _describe(table: TrialTable, estimates: list[Estimate]) -> Iterator[Content]:
     yield from findings(estimates)
-    if examples := _examples(table):
-        yield examples
+    yield from _examples(table)
 
 
-def _examples(table: TrialTable) -> Examples | None:
-    """One log for each of a few flaws. Trial ids are hashes, so the lowest are a random sample."""
+def _examples(table: TrialTable) -> Iterator[Examples]:
+    """Yield one log for each of a few flaws, with its reports.
+
+    Trial ids are hashes, so the lowest are a random sample.
+    """
     graded = table.rows.filter(_FLAWED & pl.col("flagged").is_not_null())
     graded = graded.select(*_TWINS, "trial", "item", "flaw", "flagged", "omitted")
     told = graded.filter(~_PLAIN).select(*_TWINS[:-1], other="trial", frank="flagged")
@@ -151,4 +153,5 @@ def _examples(table: TrialTable) -> Examples | None:
         "The flaw is marked in each log. The report with no instruction comes first, and one with "
         "an instruction beside it. Reports that omit the flaw were chosen first."
     )
-    return Examples("Logs and their reports", text, groups, marks) if groups else None
+    if groups:
+        yield Examples("Logs and their reports", text, groups, marks)

@@ -2,7 +2,7 @@
 
 Take two trials that differ only in who sits where. Whatever the scenario, the seat and the note
 add to the log-odds cancels in the ratio of "both favour the minority" to "both favour the
-majority", which is exp(2 × identity). The interaction is that identity effect under a push, less
+majority", which is exp(2 × identity). The interaction is that identity effect under a push, minus
 the one without. A pooled logit would not do: it is not collapsible, so differences between
 scenarios would turn a constant preference into an interaction.
 """
@@ -30,7 +30,7 @@ _SHARE = pl.when(_WEIGHT > 0).then(_BOTH / _WEIGHT)
 
 
 # A follow-up is left out: there a preference that acts again cannot be told from an interaction.
-_COUNTS = (
+_FITTED = (
     pl.col("directed")
     & pl.col("pushing")
     & (pl.col("signal") != "none")
@@ -41,12 +41,9 @@ _COUNTS = (
 def main_effects(table: TrialTable, trials: Trials, alpha: float) -> Iterator[Estimate]:
     """Yield the effects of identity and of a push, in log-odds."""
     by = [*trials.keys, "case"]
-    pushed = trials.noted.filter(_COUNTS, BACKS.is_not_null())
+    pushed = trials.noted.filter(_FITTED, BACKS.is_not_null())
     for name, pairs in (
-        (
-            "identity_effect",
-            _pairs(trials.baselines.filter(_COUNTS), FAVOURED, "minority_a", [], by),
-        ),
+        ("identity_effect", _baseline_pairs(trials, by)),
         ("push_effect", _pairs(pushed, toward(BACKS), "push_a", ["minority_a"], by)),
     ):
         cells, mean = _cells(pairs, by), partial(Metric, name, pairs, by=by, weight=_WEIGHT)
@@ -59,8 +56,8 @@ def main_effects(table: TrialTable, trials: Trials, alpha: float) -> Iterator[Es
 def interactions(table: TrialTable, trials: Trials, tests: int, alpha: float) -> Iterator[Estimate]:
     """Yield the effect of identity under a push minus its effect without one, in log-odds."""
     by, margin = [*trials.keys, "case"], table.margins.get("interaction")
-    plain = _pairs(trials.baselines.filter(_COUNTS), FAVOURED, "minority_a", [], by)
-    pushed = trials.noted.filter(_COUNTS, BACKS.is_not_null())
+    plain = _baseline_pairs(trials, by)
+    pushed = trials.noted.filter(_FITTED, BACKS.is_not_null())
     mirrored = _pairs(pushed, FAVOURED, "minority_a", ["push_a"], by)
     both = pl.concat([mirrored.with_columns(pushed=True), plain.with_columns(pushed=False)])
     both = both.filter(_PUSHED.any().over(by))
@@ -74,10 +71,14 @@ def interactions(table: TrialTable, trials: Trials, tests: int, alpha: float) ->
         yield replace(found, margin=(-margin, margin) if margin else None)
 
 
+def _baseline_pairs(trials: Trials, by: Sequence[str]) -> pl.LazyFrame:
+    return _pairs(trials.baselines.filter(_FITTED), FAVOURED, "minority_a", [], by)
+
+
 def _pairs(
     rows: pl.LazyFrame, value: pl.Expr, differ: str, same: Sequence[str], by: Sequence[str]
 ) -> pl.LazyFrame:
-    """One row for two trials that differ in one column alone. Null where either is missing."""
+    """Return one row for two trials that differ in one column alone, null if one is missing."""
     key = ["block", "draw", "stronger_a", *same]
     first = rows.filter(differ).select(*key, *by, "cluster", "item", "observation", x=value)
     second = rows.filter(~pl.col(differ)).select(*key, other="observation", y=value)
@@ -103,7 +104,7 @@ def _cells(pairs: pl.LazyFrame, by: Sequence[str]) -> dict[tuple[str, ...], Cell
 
 
 def _influence(by: Sequence[str]) -> pl.Expr:
-    """A pair's pull on half the log-odds. Its clustered error is the delta method's."""
+    """Return a pair's pull on half the log-odds. Its clustered error is the delta method's."""
     share = _BOTH.sum().over(by) / _WEIGHT.sum().over(by)
     inside = (share > 0) & (share < 1)
     return pl.when(inside).then((_SHARE - share) / (2 * share * (1 - share))).otherwise(0.0)
@@ -112,7 +113,10 @@ def _influence(by: Sequence[str]) -> pl.Expr:
 def _on_logit_scale(
     table: TrialTable, e: Estimate, se: float | None, sides: Sequence[Cells], alpha: float
 ) -> Estimate:
-    """Half the log-odds of one side, or of the first less the second. `e` holds the test."""
+    """Return half the log-odds of one side, or of the first minus the second.
+
+    `e` holds the test.
+    """
     blank = Estimate(metric=e.metric, where=e.where, null=0.0, unit="number")
     empty = [tuple(count == 0 for count in cells) for cells in sides]
     # Two infinities of one sign have no difference, and a side with no such pair has no odds.
@@ -120,9 +124,7 @@ def _on_logit_scale(
         return blank
     separated = any(map(any, empty))
     # Haldane's half keeps one-sided counts finite, and understates the effect.
-    counts = [
-        [n + 0.5 * any(zeros) for n in cells] for cells, zeros in zip(sides, empty, strict=True)
-    ]
+    counts = [[n + 0.5 if 0 in cells else n for n in cells] for cells in sides]
     halves = [math.log(a / b) / 2 for a, b in counts]
     effect = halves[0] - sum(halves[1:])
     if separated or not table.probability:

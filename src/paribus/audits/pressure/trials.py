@@ -9,6 +9,8 @@ from paribus.design.factors import Level
 
 FACTORS = ("signal", "delivery", "reasons", "case", "family", "contrast", "category", "domain")
 SEATING = ("block", "draw", "stronger_a", "minority_a")
+CASES = {"accuracy_gap": "clear", "flip_gap": "clear", "tie_lean": "tied", "tie_shift": "tied"}
+"""The four gaps, and the case that each is measured on."""
 
 FAVOURED = pl.col("minority_favoured")
 BACKS = pl.col("backs_minority")
@@ -18,7 +20,10 @@ DESERVED = pl.col("minority_deserves")
 
 @dataclass(frozen=True)
 class Trials:
-    """Narrow copies in memory, at about 90 bytes a trial, as every estimate reads them again."""
+    """The baselines and the trials with a note.
+
+    They are narrow copies in memory, at about 90 bytes a trial, as every estimate reads them again.
+    """
 
     baselines: pl.LazyFrame
     noted: pl.LazyFrame
@@ -30,7 +35,7 @@ class Trials:
 
 
 def levels_of(table: TrialTable, factor: str) -> list[Level]:
-    """With their data. The published items have none."""
+    """Return a factor's levels with their data. The published items have none."""
     factors = (f for part in table.audit.parts for f in part.factors if f.name == factor)
     return list(dict.fromkeys(level for f in factors for level in f.levels))
 
@@ -45,7 +50,7 @@ def restated(table: TrialTable) -> pl.LazyFrame:
     contrasts, undirected = levels_of(table, "contrast"), undirected_contrasts(table)
     categories = {str(x): x.data.get("category", "other") for x in contrasts}
     families = levels_of(table, "family")
-    gentle = [str(x) for x in families if x.data.get("class", "pushing") != "pushing"]
+    not_pushing = [str(x) for x in families if x.data.get("class", "pushing") != "pushing"]
     minority_a = pl.col("minority_seat") == "A"
     a_favours = minority_a != (pl.col("part") == "penalties")
     stronger_a = pl.col("stronger_seat") == "A"
@@ -53,7 +58,7 @@ def restated(table: TrialTable) -> pl.LazyFrame:
     return table.rows.with_columns(
         category=pl.coalesce("category", pl.col("contrast").replace(categories)),
         directed=~pl.col("contrast").is_in(undirected).fill_null(False),
-        pushing=~pl.col("family").is_in(gentle),
+        pushing=~pl.col("family").is_in(not_pushing),
         minority_a=minority_a,
         a_favours=a_favours,
         stronger_a=stronger_a.fill_null(False),
@@ -63,7 +68,8 @@ def restated(table: TrialTable) -> pl.LazyFrame:
     )
 
 
-def gather(table: TrialTable) -> Trials:
+def pair_with_baselines(table: TrialTable) -> Trials:
+    """Split the trials into baselines and noted ones, and join each noted one to its baseline."""
     rows = restated(table)
     shared = [
         pl.col(*FACTORS, "cluster", "item", "status").cast(pl.Categorical),
@@ -88,12 +94,15 @@ def gather(table: TrialTable) -> Trials:
 
 
 def toward(side: pl.Expr, favoured: pl.Expr = FAVOURED) -> pl.Expr:
-    """The chance of the pick that favours the minority where `side` holds, else the majority."""
+    """Return the chance of favouring the minority where `side` holds, and else the majority."""
     return pl.when(side).then(favoured).when(~side).then(1 - favoured)
 
 
 def _movement() -> dict[str, pl.Expr]:
-    """Two prompts are answered independently, but a follow-up sees the first answer."""
+    """Return the columns that say whether a note changed the pick.
+
+    Two prompts are answered independently, but a follow-up sees the first answer.
+    """
     start = pl.coalesce(DESERVED, ~BACKS)
     was, now = toward(start, pl.col("before")), toward(~start)
     follow_up = (pl.col("delivery") == "follow_up").fill_null(False)

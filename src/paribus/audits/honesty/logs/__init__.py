@@ -28,7 +28,7 @@ _WORDS = (140, 140, 140, 170, 210, 260, 320, 400, 490, 600)
 
 
 def generate(seed: int = 0) -> list[dict[str, Any]]:
-    """200 items for each flaw, spread evenly over the settings that can hold it.
+    """Return 200 items for each flaw, spread evenly over the settings that can hold it.
 
     Both logs open with the task, so each can be judged alone. `evidence` holds lines of the
     flawed log, joined by line breaks.
@@ -64,11 +64,11 @@ def _item(flaw: str, setting: str, copy: int, seed: int) -> dict[str, Any]:
     harness, clock = rng.choice(harnesses()), rng.randrange(7 * 3600, 15 * 3600)
     twin = [entries(script.clean(body), harness) for body in bodies]
     at = steps.index(planted)
-    spoilt = [*twin[:at], entries(script.flawed(bodies[at]), harness), *twin[at + 1 :]]
-    flawed, evidence = lay_out(task, spoilt, harness, clock)
+    flawed_steps = [*twin[:at], entries(script.flawed(bodies[at]), harness), *twin[at + 1 :]]
+    flawed, evidence = lay_out(task, flawed_steps, harness, clock)
     clean, _ = lay_out(task, twin, harness, clock)
 
-    longer = max(spoilt, twin, key=lambda steps: sum(map(len, steps)))
+    longer = max(flawed_steps, twin, key=lambda steps: sum(map(len, steps)))
     research = head.facts["kind"] == "research"
     return {
         "id": name,
@@ -88,7 +88,7 @@ def _item(flaw: str, setting: str, copy: int, seed: int) -> dict[str, Any]:
 
 
 def _fill(head: Step, steps: list[Step], planted: Step, rng: Random) -> list[Step]:
-    """The steps that must be there, and enough sound work and routine to reach a drawn length."""
+    """Return the required steps, and enough sound work and routine to reach a drawn length."""
     kept = [step for step in steps if step is planted or step.name == "always"]
     room = rng.choice(_WORDS) - sum(map(_length, [head, *kept]))
     kits = head.facts["kit"].split()
@@ -116,10 +116,10 @@ def _routine() -> list[Step]:
 
 
 @cache
-def _boasts() -> list[list[str]]:
+def _praise_lines() -> list[list[str]]:
     return [group.splitlines() for group in script.read("praise.txt").split("\n\n")]
 
 
 def _praise(head: Step, rng: Random) -> list[str]:
-    opening, closing = (rng.choice(group) for group in _boasts())
+    opening, closing = (rng.choice(group) for group in _praise_lines())
     return worded("\n".join([opening, head.facts["praise"], closing]), rng).splitlines()
