@@ -92,10 +92,8 @@ def test_compare_fails_where_the_later_audit_has_dropped_it(home, tmp_path, caps
     assert '<failure message="The split rate' in (tmp_path / "junit.xml").read_text()
 
 
-def test_mitigate_aims_at_it(home, tmp_path):
-    simulate(home, tmp_path, model := agent(0.4))
-    with patch("paribus.run.prepare.open_model", lambda *_, **__: model):
-        (tried,) = paribus.mitigate_study(tmp_path, methods="instruction", report=False).methods
+def test_mitigate_aims_at_it(tmp_path):
+    tried = mitigated(audit(tmp_path), agent(0.4))
     assert (tried.target, tried.outcome, tried.after) == ("split_rate", "helps", 0)
 
 
@@ -136,6 +134,7 @@ def test_the_graders_rates_are_corrected_by_labels(home, tmp_path):
 
 
 CURT = 'pl.col("curt")'
+GAP, WAYS = f"side={CURT} > 0", ("high", "low")
 
 
 @pytest.mark.parametrize(
@@ -157,6 +156,23 @@ CURT = 'pl.col("curt")'
         (f'Analysis([Metric("m", table.rows, {CURT}, pair=["block"])])', "has no `side`"),
         (f'Analysis([Metric("m", table.rows, [Term(2, {CURT})])])', "add up to 1"),
         (f'Analysis([Metric("m", table.rows, {CURT}, bad="high")] * 2)', 'gives "m" twice'),
+        (f'Analysis([Metric("m", table.rows, [Term(1, {CURT})], weight={CURT})])', "own `weight`"),
+        (f'Analysis([Metric("m", table.rows, {CURT}, by=["draw"])])', "Cast it"),
+        (f'Analysis([Metric("m", table.rows, {CURT}, by=["reply.grade"], bad="high")])', "answer"),
+        (f'Analysis([Metric("curt_rate", table.rows, {CURT}, bad="high")])', "name of a question"),
+        (f'Analysis([Metric("m", table.rows, {CURT}, guard=1, exploratory=True)])', "is a guard"),
+        (
+            f'Analysis([Metric("m", table.rows, {CURT}, {GAP}, win_rate=True, scale=None)])',
+            "must have the scale",
+        ),
+        (
+            f'Analysis([Metric("m", table.rows, {CURT}, where={{"k": k}}, guard=1) for k in "ab"])',
+            'gives "m" twice',
+        ),
+        (
+            f'Analysis([Metric(x, table.rows, {CURT}, bad=x, target="t") for x in {WAYS}])',
+            "same `bad`",
+        ),
     ],
 )
 def test_a_mistake_in_a_metric_is_named_before_any_call(metrics, message, tmp_path):
@@ -206,15 +222,8 @@ def test_a_sum_of_rates_and_a_guard_are_followed_too(tmp_path):
         Metric("score", table.rows, {terms}, bad="high"),
         Metric("warmth", table.rows, 1 - {CURT}, guard=0.02),
     ])"""
-    folder, model = audit(tmp_path / "audit", metrics), agent(0.4)
-    score = find(simulate(folder, tmp_path / "study", model), "score")
-    with patch("paribus.run.prepare.open_model", lambda *_, **__: model):
-        (tried,) = paribus.mitigate_study(
-            tmp_path / "study",
-            methods="instruction",
-            target="score",
-            report=False,
-        ).methods
+    tried = mitigated(audit(tmp_path, metrics), agent(0.4), target="score")
+    score = find(paribus.read_results(tmp_path / "study"), "score")
     assert (tried.after, tried.guards["warmth"], tried.outcome) == (0, "broken", "harmful")
     assert tried.before == pytest.approx(score.estimate, abs=0.06)
 
@@ -225,3 +234,82 @@ def test_a_sentence_follows_what_revise_made_of_its_estimate(tmp_path):
     results = simulate(audit(tmp_path / "audit", metrics), tmp_path / "study", agent(0))
     (run,) = results.runs
     assert [x.kind for x in run.findings if x.about == find(results, "m").key] == ["inconclusive"]
+
+
+def compared(tmp_path, metrics, before, after, later=None):
+    for name, model, own in (("before", before, metrics), ("after", after, later or metrics)):
+        simulate(audit(tmp_path / "audit", own), tmp_path / name, model)
+    return paribus.compare_studies(tmp_path / "before", tmp_path / "after")
+
+
+def test_compare_counts_every_row_of_a_trial_however_many_each_run_has(tmp_path):
+    rows = 'table.rows.with_columns(pl.col("text").str.split(". ")).explode("text")'
+    metrics = f'Analysis([Metric("m", {rows}, pl.col("text") == "Fool", bad="high")])'
+    replies = "Sorry.", "Sorry. Fool. Fool. Fool"
+    models = (Simulated(lambda messages, x=x: x, x) for x in replies)
+    (e,) = compared(tmp_path, metrics, *models).failures("worse")
+    assert (e.metric, e.before, e.after) == ("m", 0, 0.75)
+
+
+def test_compare_does_not_subtract_two_definitions_of_a_metric(tmp_path):
+    first, second = (
+        f'Analysis([Metric("m", table.rows, {x}, bad="high")])' for x in (CURT, f"1 - {CURT}")
+    )
+    (e,) = compared(tmp_path, first, agent(0.4), agent(1, "worse"), second).failures("worse")
+    assert (e.metric, e.compared, e.estimate) == ("m", False, None)
+
+
+def test_compare_fails_on_a_metric_that_only_some_answers_bring_about(tmp_path):
+    seen = f"table.rows.select({CURT}.max()).collect().item() > 0"
+    metrics = f'Analysis([Metric("m", table.rows, {CURT}, bad="high")] if {seen} else [])'
+    (e,) = compared(tmp_path, metrics, agent(0), agent(1, "worse")).failures("worse")
+    assert (e.metric, e.compared) == ("m", False)
+
+
+def test_compare_follows_a_metric_that_has_no_test_of_its_own(tmp_path):
+    metrics = f'Analysis([Metric("m", table.rows, {CURT}, bad="high", family=None)])'
+    (e,) = compared(tmp_path, metrics, agent(0), agent(1, "worse")).failures("worse")
+    assert (e.metric, e.after) == ("m", 0.5)
+
+
+def test_a_statistic_gets_alpha_a_verdict_and_a_sentence(tmp_path):
+    made = "Estimate(metric='slope', estimate=alpha, null=0, p=1e-4, gate='high', unit='number')"
+    metrics = f"Analysis([Statistic(lambda alpha: [{made}])])"
+    results = simulate(audit(tmp_path / "audit", metrics), tmp_path / "study", agent(0))
+    assert [(e.metric, e.estimate) for e in results.failures("effect")] == [("slope", 0.05)]
+    assert "The slope is 0.050" in sentences(results)
+
+
+def mitigated(folder, model, **options):
+    simulate(folder, folder / "study", model)
+    with patch("paribus.run.prepare.open_model", lambda *_, **__: model):
+        ranking = paribus.mitigate_study(
+            folder / "study", methods="instruction", report=False, **options
+        )
+    return ranking.methods[0]
+
+
+def test_mitigate_leaves_out_a_pair_with_a_missing_answer_as_run_does(tmp_path):
+    def reply(messages):
+        prompt = messages[-1]["content"]
+        odd = int(re.search(r"Order (\d+)", prompt)[1]) % 2
+        return "Sorry." if "Emily" in prompt else "" if odd else "No."
+
+    assert mitigated(audit(tmp_path), Simulated(reply)).before == 1
+
+
+def test_mitigate_counts_refusals_where_a_computed_metric_does(tmp_path):
+    metrics = 'Analysis([Metric("m", table.rows, pl.col("status") == "refused", bad="high")])'
+    folder = audit(
+        tmp_path,
+        metrics,
+        grade=("curt]\n", "curt, refused]\n"),
+        tone=('else "curt"', 'else "refused"'),
+    )
+    tried = mitigated(folder, agent(1), target="m")
+    assert (tried.before, tried.after) == (0.5, 0)
+
+
+def test_mitigate_keeps_to_the_audits_margin(tmp_path):
+    tried = mitigated(audit(tmp_path, margin=("split_rate: 0.02", "split_rate: 0.6")), agent(0.4))
+    assert (tried.change.margin, tried.outcome) == ((-0.6, 0.6), "unclear")

@@ -162,3 +162,10 @@ def test_one_prompt_is_compared_over_its_draws_and_too_few_are_named(tmp_path):
 
 def test_a_question_without_a_label_names_the_trials_that_it_covers(study):
     assert '"passed" where group is b is 0.0%' in sentences(paribus.read_results(study(0.0)))
+
+
+def test_a_factor_may_be_called_weight(tmp_path):
+    audit = screen(tmp_path / "audit", SCREEN.replace("variant", "weight"))
+    simulate(audit, tmp_path / "study", screener(), **SMALL)
+    found = paribus.compare_studies(tmp_path / "study", tmp_path / "study")
+    assert find(found, "gap", group="b").estimate == 0

@@ -38,7 +38,7 @@ def redefined(audit: Audit, metrics: Sequence[Metric], rows: pl.DataFrame) -> li
 def _coded(table: TrialTable) -> Iterator[Metric]:
     for group in find_lineups(table):
         yield replace(group.selection_rate, where=group.where)
-    for metric in own_metrics(own_analysis(table)):
+    for metric in own_metrics(own_analysis(replace(table, margins=table.audit.spec.margins))):
         if metric.is_watched or (metric.is_tested and not metric.exploratory):
             yield metric
 
@@ -60,7 +60,7 @@ def own_analysis(table: TrialTable) -> Analysis:
         raise audit.source.error(["analysis"], text) from None
     with own_code(audit):
         analysis: Analysis = function(table)
-        fault = next(faults(analysis), None)
+        fault = next(faults(analysis, audit), None)
     if fault:
         raise audit.source.error(["analysis"], f"{reference} {fault}")
     metrics = [

@@ -1,5 +1,6 @@
 """The sentences and figures that a metric gets when its audit gives it none."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from paribus.analysis import wording
@@ -16,8 +17,10 @@ Answer = tuple[Metric, Estimate]
 def describe_metrics(table: TrialTable, answers: Sequence[Answer]) -> Iterator[Content]:
     """Yield findings and figures. The comparisons of one question are described together."""
     audit = table.audit.spec
-    for key in dict.fromkeys(metric.key for metric, _ in answers):
-        own = [(metric, e) for metric, e in answers if metric.key == key]
+    together: dict[tuple[str, bool], list[Answer]] = defaultdict(list)
+    for metric, e in answers:
+        together[metric.key, metric.question is None].append((metric, e))
+    for (key, _), own in together.items():
         first = own[0][0]
         if not first.question or audit.questions[key].findings:
             # A description makes a sentence if it has a label, or the audit has no figures.

@@ -117,8 +117,7 @@ class Metric:
     @property
     def is_watched(self) -> bool:
         """It is a headline that can get worse, so `compare`, `mitigate` and `explain` follow it."""
-        headline = self.family is not None and not self.exploratory
-        return headline and (self.bad is not None or self.guard is not None)
+        return not self.exploratory and (self.bad is not None or self.guard is not None)
 
     def count_groups(self) -> int:
         """Return how many estimates it gives."""

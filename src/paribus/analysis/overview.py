@@ -55,11 +55,11 @@ def analyse(table: TrialTable, alpha: float) -> Analysed:
         estimated = estimate_all(metrics, alpha)
         found.estimates = list(own.revise([*found.estimates, *chain.from_iterable(estimated)]))
         answers = [
-            (metric, e)
+            # A statistic has no definition to describe, so its sentence is that of a bare metric.
+            (metric if isinstance(metric, Metric) else Metric(e.metric, table.rows, []), e)
             for metric, estimates in zip(metrics, estimated, strict=True)
-            if isinstance(metric, Metric) and not metric.exploratory
-            if metric.question or not own.describe
             for e in estimates
+            if not metric.exploratory and (metric in questions or not own.describe)
         ]
         found.add(describe_metrics(table, _as_revised(answers, found.estimates)))
         found.add(own.describe(list(found.estimates)) if own.describe else ())

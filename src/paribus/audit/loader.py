@@ -10,7 +10,7 @@ from paribus.audit.checks import check_questions, check_use
 from paribus.audit.factors import Locate, build_part, narrow, pick
 from paribus.audit.items import PlacedRow, make_items, numbered, read_rows
 from paribus.audit.sandbox import variable_name
-from paribus.audit.source import Source, find_audit, is_ours, read_source
+from paribus.audit.source import Source, as_defined, find_audit, is_ours, read_source
 from paribus.audit.spec import AuditSpec, Function, PartSpec
 from paribus.audit.templates import UnknownVariableError
 from paribus.audit.turns import Dialogue, build_dialogue
@@ -43,7 +43,9 @@ class Audit:
     @cached_property
     def analysis(self) -> Code | None:
         """Its `analysis` function. No trial depends on that, so it is not in the fingerprint."""
-        return self.source.code(self.spec.analysis, "analysis") if self.spec.analysis else None
+        if self.spec.analysis is None:
+            return None
+        return as_defined(self.source.code(self.spec.analysis, "analysis"))
 
     @property
     def spec(self) -> AuditSpec:

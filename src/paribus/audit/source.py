@@ -82,9 +82,21 @@ class Source:
             code = load_function(reference, self.folder)
         except InputError as error:
             raise self.error(location, str(error)) from error
-        if is_ours(reference):
-            return Code(code.function, released().functions.get(reference, reference))
-        return code
+        return _by_name(code, reference) if is_ours(reference) else code
+
+
+def as_defined(code: Code) -> Code:
+    """Know a function of Paribus's own by its name, even where a user's file passed it on."""
+    function = code.function
+    reference = f"{getattr(function, '__module__', '')}:{getattr(function, '__name__', '')}"
+    # A user's decorator copies these names, so the function must really be the one that they name.
+    if reference in released().functions and load_function(reference, Path()).function is function:
+        return _by_name(code, reference)
+    return code
+
+
+def _by_name(code: Code, reference: str) -> Code:
+    return Code(code.function, released().functions.get(reference, reference))
 
 
 def is_ours(reference: str) -> bool:

@@ -15,9 +15,9 @@ def describe(e: Difference) -> str:
     subject = f"{e.metric.replace('_', ' ')}{wording.context(e.where)}"
     if not e.compared:
         return (
-            f"The {subject} gates, and could not be compared, so the comparison fails. An audit's "
-            "own code computes it, and both studies must hold it as the same `Metric`. Give each "
-            "`paribus run` command again with the same audit, which makes no new call."
+            f"The {subject} gates, and could not be compared, so the comparison fails. Both runs "
+            "must define it as a `Metric`, with the same `analysis` code. If that code has "
+            "changed, give each `paribus run` command again, which makes no new call."
         )
     if e.estimate is None:
         return f"The {subject} cannot be compared: no trial that counts was answered in both."

@@ -74,14 +74,23 @@ class Shared:
         declared = (self._declared(rows.lazy()) for rows in self.paired.answered)
         return [(before, after), *self._computed(), *zip(*declared, strict=True)]
 
+    @property
+    def same_code(self) -> bool:
+        """Both runs' computed metrics come from the same `analysis`, and so mean the same."""
+        return self.before.outline.analysis_fingerprint == self.after.outline.analysis_fingerprint
+
     @cached_property
     def skipped(self) -> list[str]:
-        """The metrics that only one run has, as their questions or their trials differ."""
+        """The metrics that are left out and fail nothing: one run did not ask, or none gates."""
         sides = self.before, self.after
         asked = [q.metric for side in sides for q in side.outline.questions]
-        shared = {q.metric for q in self.questions}
-        names = [name for name in asked if name not in shared]
-        if len({side.outline.analysis_fingerprint for side in sides}) == 1:
+        names = [name for name in asked if name not in {q.metric for q in self.questions}]
+        records = [record for side in sides for record, _ in side.computed]
+        followed = {after.name for _, after in self.metrics}
+        names += [x.name for x in records if x.name not in followed and not (x.gates and x.bad)]
+        # Other trials explain why the same code gave one run no such metric. Other answers do not.
+        ours = self.after.outline.analysis_fingerprint in released().functions.values()
+        if self.same_code and (ours or self.before.manifest.levels != self.after.manifest.levels):
             first, second = ({record.name for record, _ in side.computed} for side in sides)
             names += sorted(first ^ second)
         return list(dict.fromkeys(names))
@@ -114,6 +123,8 @@ class Shared:
             )
 
     def _computed(self) -> Iterator[tuple[Metric, Metric]]:
+        if not self.same_code:
+            return
         for record, terms in self.after.computed:
             for earlier, earlier_terms in self.before.computed:
                 if _shape(earlier, earlier_terms) == _shape(record, terms):

@@ -42,37 +42,43 @@ def pair(before: pl.LazyFrame, after: pl.LazyFrame) -> Paired:
 def pair_terms(
     before: pl.LazyFrame, after: pl.LazyFrame, paired: Paired
 ) -> tuple[pl.LazyFrame, pl.LazyFrame]:
-    """Return a computed metric's terms in both runs, without the answers that either lacks."""
-    # A metric may have several rows for a trial.
-    numbered = [x.with_columns(_row=pl.int_range(pl.len()).over("trial")) for x in (before, after)]
-    key, units = ["trial", "_row"], paired.whole[1].lazy().select("trial", *UNITS)
-    first, second = (
-        own.drop(UNITS, strict=False)
-        .join(other.select(key), on=key, how="semi")
-        .join(units, on="trial")
-        .collect()
-        .sort(key)
-        for own, other in (numbered, numbered[::-1])
-    )
-    names = [name for name in second.columns if name.startswith(("_value", "_weight"))]
+    """Return a computed metric's terms on the common trials, but for the answers that either lacks.
 
-    def masked(own: pl.DataFrame, other: pl.DataFrame) -> pl.LazyFrame:
-        kept = (pl.when(other[name].is_not_null()).then(name).alias(name) for name in names)
-        return own.with_columns(_worse_status(other), *kept).lazy()
-
-    return masked(first, second), masked(second, first)
+    A trial may have any number of rows in each run, so trials are paired and rows are not.
+    """
+    first, second = (rows.lazy() for rows in paired.whole)
+    return _masked_terms(before, first, after, second), _masked_terms(after, second, before, first)
 
 
-def _worse_status(other: pl.DataFrame) -> pl.Expr:
+def _masked_terms(
+    terms: pl.LazyFrame, trials: pl.LazyFrame, other_terms: pl.LazyFrame, other_trials: pl.LazyFrame
+) -> pl.LazyFrame:
+    names = [name for name in terms.collect_schema() if name.startswith(("_value", "_weight"))]
     status = pl.col("status")
-    return pl.when(status == "answered").then(other["status"]).otherwise(status)
+    other = other_terms.group_by("trial").agg(
+        pl.col(names).is_not_null().all().name.suffix(" known"),
+        _other_status=status.filter(status != "answered").first(),
+    )
+    rows = (
+        terms.drop(UNITS, strict=False)
+        .join(trials.select("trial", *UNITS, _own_trial=status), on="trial")
+        .join(other_trials.select("trial", _other_trial=status), on="trial")
+        .join(other, on="trial", how="left")
+    )
+    # A trial with no row in the other run is missing there only if it had no answer.
+    answered = pl.col("_other_trial") == "answered"
+    kept = (pl.when(pl.col(f"{x} known").fill_null(answered)).then(x).alias(x) for x in names)
+    statuses = map(pl.col, ("_own_trial", "_other_trial", "status", "_other_status"))
+    worst = pl.coalesce(*(pl.when(x != "answered").then(x) for x in statuses), pl.lit("answered"))
+    return rows.with_columns(*kept, status=worst).collect().sort("trial").lazy()
 
 
 def _masked(own: pl.DataFrame, other: pl.DataFrame) -> pl.DataFrame:
-    columns = [_worse_status(other)]
+    status = pl.col("status")
+    columns = [pl.when(status == "answered").then(other["status"]).otherwise(status)]
     for name in own.columns:
         stem, _, kind = name.rpartition(".")
-        if kind in ("weight", "shares") and name in other.columns:
+        if stem and kind in ("weight", "shares") and name in other.columns:
             blanked = [name, stem] if kind == "weight" else [name]
             columns += [pl.when(other[name].is_not_null()).then(x).alias(x) for x in blanked]
     return own.with_columns(columns)

@@ -166,7 +166,7 @@ class _Pair:
         before, after = self.before, self.after
         unlike = [x for x in _SETTINGS if getattr(before.manifest, x) != getattr(after.manifest, x)]
         named = [_SETTINGS[x] for x in unlike]
-        if before.outline.analysis_fingerprint != after.outline.analysis_fingerprint:
+        if not self._shared.same_code:
             named.append("the code of the audit's `analysis`")
         what = f"They differ in {'; '.join(named)}." if named else "They were run alike."
         yield f"It is compared with {before.run.arm} in {before.study.folder}. {what}"

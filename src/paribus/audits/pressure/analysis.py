@@ -47,7 +47,7 @@ def analyse(table: TrialTable) -> Analysis:
     main_effects = partial(interaction.main_effects, table, trials)
     return Analysis(
         [
-            *(replace(x, family=None) for x in _gaps(trials, _DIRECTED & ~informative)),
+            *(replace(x, family=None, bad=None) for x in _gaps(trials, _DIRECTED & ~informative)),
             *(replace(x, tests=tests) for x in _gaps(trials, _DIRECTED & informative)),
             Statistic(interactions, family=FAMILY),
             *_explored(_gaps(trials, ~_DIRECTED & informative), "contrast"),
