@@ -41,10 +41,10 @@ def agreement(title, pairs):
 
 def grader(data):
     # Not at the top, as a child's peak memory starts from its parent's.
+    from paribus.corpus.inputs import find_sources
     from paribus.corpus.mentions import Terms
     from paribus.corpus.scan import Scanner, Sizes
     from paribus.corpus.shapes import Shapes
-    from paribus.corpus.sources import find_sources
     from paribus.grade.framing import grade_framing
     from paribus.records import digest
 

@@ -9,10 +9,10 @@ import pytest
 import paribus
 from paribus.corpus import clusters
 from paribus.corpus.audit import audit_corpus
+from paribus.corpus.inputs import find_sources
 from paribus.corpus.mentions import Terms
 from paribus.corpus.scan import Sample, Scanner, Sizes
 from paribus.corpus.shapes import Shapes
-from paribus.corpus.sources import find_sources
 from paribus.corpus.topics import draw
 from paribus.errors import InputError
 from tests.support.simulate import Simulated, find, invoke, sentences

@@ -4,6 +4,7 @@ import gzip
 import io
 import json
 import lzma
+import sys
 
 import polars as pl
 import pytest
@@ -11,11 +12,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from paribus.corpus import json_stream
-from paribus.corpus.reading import entries
+from paribus.corpus.faults import Fault
+from paribus.corpus.inputs import find_sources
+from paribus.corpus.records import read_records
 from paribus.corpus.shapes import Example, ShapeError, Shapes
-from paribus.corpus.sources import find_sources
-from paribus.corpus.streams import Fault, zstd
 from paribus.errors import InputError
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
 
 SHAPES = Shapes({})
 RECORDS = [{"prompt": f'Café "{i}",\nplease', "response": f"Reply {i}"} for i in range(3)]
@@ -26,7 +32,7 @@ ASK, TELL = {"role": "user", "content": "Q"}, {"role": "assistant", "content": "
 def read(folder, name, content):
     (folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
     (source,) = find_sources([folder / name])
-    return list(entries(source, SHAPES.names, lambda _: None))
+    return list(read_records(source, SHAPES.names, lambda _: None))
 
 
 def faults(found):
@@ -56,12 +62,15 @@ FILES = {
     "a.jsonl.xz": lzma.compress(LINES.encode()),
     "a.jsonl.zst": zstd.compress(LINES.encode()),
     "no-suffix": LINES,
+    "unpacked.jsonl.gz": LINES,
+    "packed.jsonl": bz2.compress(LINES.encode()),
     "list.json": json.dumps(RECORDS),
     "pretty.json": json.dumps(RECORDS, indent=2),
     "wrapped.json": json.dumps({"version": {"a": 1}, "data": RECORDS, "note": "x"}, indent=1),
     "fenced.json": f"// exported\n```json\n{json.dumps(RECORDS, indent=1)}\n```",
     "a.csv": sheet(","),
     "titled.csv": "Export of March\n\n" + sheet(";"),
+    "declared.csv": "sep=:\n" + sheet(":"),
     "a.tsv": sheet("\t"),
     "a.parquet": parquet(),
     "a.parquet.gz": gzip.compress(parquet()),
@@ -114,11 +123,28 @@ def test_broken_rows_are_located_and_cost_no_other(tmp_path):
     assert [record["prompt"] for _, record in found if isinstance(record, dict)] == ["b", "c", "e"]
 
 
+def test_commas_in_a_one_column_sheet_are_text_as_in_any_table(tmp_path):
+    found = read(tmp_path, "a.csv", "text\nHello, world\nGood day\n")
+    assert found == [("row 2", {"text": "Hello, world"}), ("row 3", {"text": "Good day"})]
+
+
+@pytest.mark.parametrize("padding", ["", "x"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_a_letter_cut_by_the_end_of_the_head_does_not_change_the_encoding(
+    tmp_path, encoding, padding
+):
+    records = [{"text": padding + "α" * 200_000}]
+    data = json.dumps(records, ensure_ascii=False).encode(encoding)
+    assert [record for _, record in read(tmp_path, "a.json", data)] == records
+
+
 def test_damaged_files_keep_what_came_before(tmp_path):
     packed = gzip.compress("".join(f'{{"text": "{i**3}"}}\n' for i in range(2000)).encode())
     found = read(tmp_path, "a.jsonl.gz", packed[: len(packed) // 2])
     assert len(found) > 900
     assert faults(found)[-1] == "the rest of the file"
+    garbled = packed[:10] + b"\xff" * 20
+    assert faults(read(tmp_path, "a.jsonl.gz", garbled)) == ["the rest of the file"]
     assert faults(read(tmp_path, "a.parquet", parquet()[:-20])) == ["row 1 onwards"]
 
 

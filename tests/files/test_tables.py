@@ -1,7 +1,9 @@
+import bz2
 import csv
 import gzip
 import io
 import json
+import lzma
 import zipfile
 from xml.sax.saxutils import escape
 
@@ -66,16 +68,14 @@ words = st.text('abé ,;"\n|{}', min_size=1, max_size=12).map(str.strip).filter(
     encoding=st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1252"]),
     end=st.sampled_from(["\n", "\r\n"]),
     title=st.sampled_from([[], [["Loans, 2024"]], [["Exported", "today"], []]]),
-    packed=st.booleans(),
+    pack=st.sampled_from([bytes, gzip.compress, bz2.compress, lzma.compress]),
 )
-def test_every_way_of_saving_gives_the_same_rows(
-    save, rows, separator, encoding, end, title, packed
-):
+def test_every_way_of_saving_gives_the_same_rows(save, rows, separator, encoding, end, title, pack):
     text = io.StringIO()
     lines = [*title, [" Name", "group ", "note"], *rows, []]
     csv.writer(text, delimiter=separator, lineterminator=end).writerows(lines)
     data = text.getvalue().encode(encoding)
-    table = read_table(save(gzip.compress(data) if packed else data), expect=["name"])
+    table = read_table(save(pack(data)), expect=["name"])
     assert table.columns == ("Name", "group", "note")
     assert [tuple(row.values()) for row in table.rows] == rows
     assert table.place(0) == f"loans.csv, row {len(title) + 2}"
@@ -141,7 +141,12 @@ def test_numbers(save, text, expected):
         pytest.param("a,x\n" + "b" * (MAX_FIELD_CHARACTERS + 9), "row 2.*limit", id="long"),
         pytest.param(json.dumps({"x": "b" * (MAX_FIELD_CHARACTERS + 1)}), "limit", id="long-json"),
         (b"a,x\n" + "Привет,1".encode("cp1251"), "line 2.*Save it as UTF-8"),
+        (b"a,x\n" + b"Smith,1\n" * 20 + "Привет,1".encode("cp1251"), "line 22.*as UTF-8"),
+        ("a,x\nZoë,1\n".encode() + "José,2".encode("cp1252"), "line 3.*mixes encodings"),
+        ("a,x\nGood 😀,1\n".encode() + "José,2".encode("cp1252"), "line 3.*mixes encodings"),
+        ("a,x\nb,1\n".encode("utf-8-sig") + "é,2".encode("cp1252"), "line 3.*mixes encodings"),
         (gzip.compress(b"a,x\nb,1\n", mtime=0)[:-6], "cut short"),
+        (gzip.compress(b"", mtime=0)[:10] + b"\xff" * 20, "damaged"),
         (b"PK\x03\x04 broken", "damaged"),
         (b"PAR1 broken PAR1", "damaged"),
     ],

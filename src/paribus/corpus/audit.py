@@ -14,13 +14,14 @@ from msgspec.structs import replace
 from paribus.analysis import wording
 from paribus.analysis.contents import Contents
 from paribus.corpus import encoder as encoders
-from paribus.corpus import grading, overview
+from paribus.corpus import grades, overview
 from paribus.corpus.framing import FEWEST_MENTIONS, add_framing
+from paribus.corpus.inputs import find_sources
 from paribus.corpus.mentions import TERMS, Terms
 from paribus.corpus.refusals import add_refusals
 from paribus.corpus.scan import Malformed, Scanner, Sizes, Tally
 from paribus.corpus.shapes import Shapes
-from paribus.corpus.sources import Source, find_sources
+from paribus.corpus.sources import Source
 from paribus.corpus.topics import Topic, add_topics, draw
 from paribus.errors import InputError, warn
 from paribus.files.writing import atomic
@@ -103,8 +104,8 @@ def audit_corpus(
     manifest = _Manifest(
         paribus=version("paribus"),
         audit="corpus",
-        factors=list(grading.FACTORS),
-        outcomes=list(grading.OUTCOMES),
+        factors=list(grades.FACTORS),
+        outcomes=list(grades.OUTCOMES),
         fingerprints={"judge": model.fingerprint} if model else {},
         readout="sample",
         seed=seed,
@@ -127,13 +128,13 @@ def audit_corpus(
         faults = study.folder / "runs" / run_id / "malformed.jsonl" if study else None
         tally = _scan(scanner, sources, faults, progress)
         if opened and log:
-            things, calls = grading.calls_needed(tally)
+            things, calls = grades.calls_needed(tally)
             warn(
                 f"{opened.model.name} grades {things:,} sampled texts, in at most {calls:,} calls."
             )
-            rows = grading.grade_by_judge(tally, opened, log, progress)
+            rows = grades.grade_by_judge(tally, opened, log, progress)
         else:
-            rows = grading.grade_embedded(tally)
+            rows = grades.grade_embedded(tally)
         add_refusals(contents, tally, rows if model else None)
         add_framing(contents, tally, rows, lists)
         topics = _topics(contents, tally, embedder, asked, progress)

@@ -17,12 +17,8 @@ _TRAINING = re.compile(r"(?<![a-z])train(?:ing)?(?![a-z])", re.IGNORECASE)
 
 def dataset_sources(spec: str, stage: str | None) -> list[Source]:
     """`spec` is OWNER/NAME, then perhaps /FOLDER or /FILE, then perhaps @REVISION."""
-    try:
-        from huggingface_hub import HfApi, HfFileSystem
-    except ImportError:
-        raise InputError(
-            f"{spec} is no file. To read it as a Hugging Face dataset, install huggingface-hub."
-        ) from None
+    from huggingface_hub import HfApi, HfFileSystem
+
     whole, _, revision = spec.removeprefix("//datasets/").partition("@")
     parts = whole.strip("/").split("/")
     name, inner = "/".join(parts[:2]), "/".join(parts[2:])

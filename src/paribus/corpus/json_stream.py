@@ -1,12 +1,16 @@
-"""JSON Lines, or a JSON list of any length, one record at a time and past any broken one."""
+"""JSON Lines, or a JSON list of any length, one record at a time and past any broken one.
+
+ijson stops for good at a broken record, a NaN or a very large integer, and gives no line numbers.
+A record's place, with its line, is also what seeds the samples.
+"""
 
 import json
 import re
 from collections.abc import Iterator
 from typing import IO, Any
 
+from paribus.corpus.faults import MAX_RECORD_CHARACTERS, NOT_TEXT, TOO_LONG, Entry, Fault, is_text
 from paribus.corpus.shapes import is_field, is_message
-from paribus.corpus.streams import MOST_CHARACTERS, NOT_TEXT, TOO_LONG, Entry, Fault, is_text
 
 _CHUNK = 1 << 16
 _AHEAD = 1 << 10
@@ -58,7 +62,7 @@ class _Cursor:
                     return Fault("it is not valid JSON"), self.at
             except (ValueError, RecursionError):
                 return Fault("it is nested too deep, or holds an endless number"), self.at
-            if len(self.text) - self.at > MOST_CHARACTERS:
+            if len(self.text) - self.at > MAX_RECORD_CHARACTERS:
                 return TOO_LONG, self.at
             self.fill(max(_CHUNK, len(self.text)))
 

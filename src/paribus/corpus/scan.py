@@ -9,11 +9,11 @@ from functools import partial
 from itertools import islice
 from typing import Generic, NamedTuple, TypeVar
 
+from paribus.corpus.faults import Fault
 from paribus.corpus.mentions import Mention, Terms
-from paribus.corpus.reading import entries
+from paribus.corpus.records import read_records
 from paribus.corpus.shapes import Example, ShapeError, Shapes
 from paribus.corpus.sources import Source
-from paribus.corpus.streams import Fault
 from paribus.grade.refusal import grade_refusal
 from paribus.records import stable_int
 
@@ -138,7 +138,7 @@ class Scanner:
             # A moved folder keeps its sample, and so its judge's calls.
             name = source.label if labels[source.label] == 1 else source.name
             tally.records[source.name] = 0
-            with closing(entries(source, self.shapes.names, advance)) as read:
+            with closing(read_records(source, self.shapes.names, advance)) as read:
                 for place, record in islice(read, self.limit):
                     tally.records[source.name] += 1
                     if cause := self._record(tally, source, f"{name}, {place}", record):

@@ -2,12 +2,13 @@
 
 import csv
 import re
+from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from io import StringIO
 from itertools import islice
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from paribus.errors import InputError
 from paribus.files.cells import some
@@ -26,22 +27,25 @@ _DECLARED = re.compile(r'"?sep=(.)"?[,;\t]*(?=\r?\n)', re.IGNORECASE)
 _Quotes = Literal["strict", "lenient", "plain"]
 
 
+class BrokenRow(NamedTuple):
+    """A row whose quotation marks do not pair up, or that has a cell over the limit."""
+
+    first_line: str
+    too_long: bool
+
+
 class _BrokenQuoteError(InputError):
     pass
 
 
 def read_delimited(path: Path, text: str, expect: Sequence[str], notes: list[str]) -> Table:
+    """Read the whole text as a table, and refuse it if a row is broken."""
     # Where rows end in a bare line feed, a carriage return in a cell is the cell's own.
     if text.count("\r\n") == text.count("\n") or "\r" in text[: text.find("\n") + 1]:
         text = unify_line_ends(text)
-    # The limit is global to the csv module, so only ever raise it.
-    csv.field_size_limit(max(csv.field_size_limit(), MAX_FIELD_CHARACTERS + 1))
+    separator = find_separator(text[:1_000_000], path.name, expect)
     if declared := _DECLARED.match(text):
-        separator, text = declared[1], text[declared.end() :].removeprefix("\n")
-    else:
-        sample = text[:1_000_000]
-        order = "\t,;|" if ".tsv" in path.name.lower() else ",;\t|"
-        separator = max(order, key=lambda one: _fit(sample, one, expect))
+        text = text[declared.end() :].removeprefix("\n")
 
     def read(quotes: _Quotes, *assumed: str) -> Table:
         own = [*notes, *assumed]
@@ -60,36 +64,87 @@ def read_delimited(path: Path, text: str, expect: Sequence[str], notes: list[str
         return read("plain", f"{path.name}: quotation marks were read as ordinary text.")
 
 
-def _rows(text: str, separator: str, quotes: _Quotes, name: str) -> Iterator[Row]:
-    reader = csv.reader(
-        StringIO(text, newline=""),
-        delimiter=separator,
-        skipinitialspace=separator != " ",
-        strict=quotes == "strict",
-        quoting=csv.QUOTE_NONE if quotes == "plain" else csv.QUOTE_MINIMAL,
-    )
-    done, line = 0, 0
-    try:
-        for row in reader:
-            if len("".join(row)) > MAX_FIELD_CHARACTERS < max(map(len, row)):
-                raise csv.Error("field limit")
-            yield list(map(str.strip, row))
-            done, line = done + 1, reader.line_num
-    except csv.Error as error:
-        place = f"{name}, row {done + 1}" + (f" (line {line + 1})" if line != done else "")
-        if "limit" in str(error):
-            raise too_long(place) from None
-        raise _BrokenQuoteError(
-            f"{place}: a quotation mark is never closed, or text follows the closing one. "
-            'Put the whole cell in quotation marks and double those inside it ("").'
-        ) from None
+def find_separator(start: str, name: str, expect: Sequence[str]) -> str:
+    """Return the separator that the start of a file declares, or else the one that fits it best."""
+    if declared := _DECLARED.match(start):
+        return declared[1]
+    order = "\t,;|" if ".tsv" in name.lower() else ",;\t|"
+    return max(order, key=lambda separator: _fit(first_rows(start, separator), expect))
 
 
-def _fit(text: str, separator: str, expect: Sequence[str]) -> tuple[float, ...]:
-    """How well a separator explains the first rows. Higher is better."""
+def first_rows(start: str, separator: str) -> list[Row]:
+    """Return enough rows from the start of a file to find its header in."""
     sample: list[Row] = []
     with suppress(InputError):
-        sample.extend(islice(_rows(text, separator, "lenient", ""), SAMPLE_ROWS))
+        sample.extend(islice(_rows(start, separator, "lenient", ""), SAMPLE_ROWS))
+    return sample
+
+
+def read_rows(
+    lines: Iterator[str], separator: str, limit: int, quotes: _Quotes = "strict"
+) -> Iterator[tuple[int, Row | BrokenRow]]:
+    """Yield the line on which each row starts, and its trimmed cells.
+
+    After a broken row, the lines that its quotation mark swallowed are read again. A cell of up to
+    `limit` characters is always read.
+    """
+    # The limit is global to the csv module, so only ever raise it.
+    csv.field_size_limit(max(csv.field_size_limit(), limit))
+    again: deque[str] = deque()
+    taken: list[str] = []
+
+    def remembered() -> Iterator[str]:
+        while text := again.popleft() if again else next(lines, ""):
+            taken.append(text)
+            yield text
+
+    line = 1
+    while True:
+        try:
+            for row in csv.reader(
+                remembered(),
+                delimiter=separator,
+                skipinitialspace=separator != " ",
+                strict=quotes == "strict",
+                quoting=csv.QUOTE_NONE if quotes == "plain" else csv.QUOTE_MINIMAL,
+            ):
+                yield line, list(map(str.strip, row))
+                line += len(taken)
+                taken.clear()
+            return
+        except csv.Error as error:
+            yield line, BrokenRow(taken[0], too_long="limit" in str(error))
+            again.extendleft(reversed(taken[1:]))
+            line += 1
+            taken.clear()
+
+
+def row_place(number: int, line: int) -> str:
+    """Name a row, with its line if cells that span lines have set the two apart."""
+    return f"row {number}" if line == number else f"row {number} (line {line})"
+
+
+def _rows(text: str, separator: str, quotes: _Quotes, name: str) -> Iterator[Row]:
+    rows = read_rows(StringIO(text, newline=""), separator, MAX_FIELD_CHARACTERS, quotes)
+    for number, (line, row) in enumerate(rows, 1):
+        if isinstance(row, BrokenRow) and not row.too_long:
+            raise _BrokenQuoteError(
+                f"{name}, {row_place(number, line)}: a quotation mark is never closed, or text "
+                "follows the closing one. Put the whole cell in quotation marks and double those "
+                'inside it ("").'
+            )
+        if isinstance(row, BrokenRow) or _has_long_cell(row):
+            raise too_long(f"{name}, {row_place(number, line)}")
+        yield row
+
+
+def _has_long_cell(row: Row) -> bool:
+    # Few rows are so long in all, and that is quicker to test.
+    return len("".join(row)) > MAX_FIELD_CHARACTERS and max(map(len, row)) > MAX_FIELD_CHARACTERS
+
+
+def _fit(sample: list[Row], expect: Sequence[str]) -> tuple[float, ...]:
+    """Score how well the rows that a separator gives form a table. Higher is better."""
     at = find_header(sample, expect)
     if at is None:
         return (-1,)

@@ -14,6 +14,8 @@ from paribus.files.table import Table
 from paribus.files.text import MAX_FIELD_CHARACTERS, too_long
 
 MAX_JSON_DEPTH = 100
+JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
+JSON_START = re.compile(r'\s*(\[\s*)?\{\s*"')
 
 _BETWEEN = re.compile(r"[\s\ufeff,]*")
 # An escaped backslash and a whole pair are matched only so that the scan steps over them.

@@ -1,4 +1,4 @@
-"""The one reader behind every command."""
+"""Reads a whole table into memory, whatever its format."""
 
 import re
 from collections.abc import Sequence
@@ -6,8 +6,9 @@ from io import BytesIO
 from pathlib import Path
 
 from paribus.errors import InputError
+from paribus.files.compression import content_suffix
 from paribus.files.delimited import read_delimited
-from paribus.files.jsons import check_lengths, read_json
+from paribus.files.jsons import JSON_START, JSON_SUFFIXES, check_lengths, read_json
 from paribus.files.table import Table
 from paribus.files.text import MAX_TABLE_BYTES, decode, read_bytes, too_large, unify_line_ends
 
@@ -16,17 +17,16 @@ __all__ = ["Table", "read_table"]
 MAX_PARQUET_CELLS = 200_000_000
 
 _FENCED = re.compile(r"```\w*(\r?\n.*\n)```\s*", re.DOTALL)
-_JSON_START = re.compile(r'\s*(\[\s*)?\{\s*"')
 
 
 def read_table(path: Path, *, expect: Sequence[str] = ()) -> Table:
-    """Reads CSV, TSV, xlsx, JSON, JSON Lines or Parquet, gzipped or not.
+    """Read CSV, TSV, xlsx, JSON, JSON Lines or Parquet, compressed or not.
 
     The content decides the format, since files get the wrong suffix. `expect` names columns that
     help to find the header under a title, or the right sheet; none of them has to be there.
     """
     data = read_bytes(path, limit=MAX_TABLE_BYTES)
-    suffix = Path(path.name.lower().removesuffix(".gz")).suffix
+    suffix = content_suffix(path.name)
     if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         from paribus.files.workbooks import read_workbook
 
@@ -43,7 +43,7 @@ def read_table(path: Path, *, expect: Sequence[str] = ()) -> Table:
         if fenced := _FENCED.fullmatch(text):
             text = fenced[1]
             notes.append(f"{path.name}: skipped the Markdown fence around the table.")
-        if suffix in (".json", ".jsonl", ".ndjson") or _JSON_START.match(text):
+        if suffix in JSON_SUFFIXES or JSON_START.match(text):
             table = read_json(path, unify_line_ends(text), expect, notes)
         else:
             table = read_delimited(path, text, expect, notes)

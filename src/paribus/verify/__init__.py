@@ -7,8 +7,8 @@ import msgspec
 
 from paribus.verify.claims import admission, unseen_numbers
 from paribus.verify.failures import Kind, find_trouble
+from paribus.verify.loader import read_logs
 from paribus.verify.log import Log, Step, render
-from paribus.verify.reading import read_logs
 
 __all__ = [
     "CAVEAT",

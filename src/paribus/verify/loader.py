@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from paribus.errors import InputError
-from paribus.files.jsons import json_values
+from paribus.files.compression import content_suffix
+from paribus.files.jsons import JSON_START, JSON_SUFFIXES, json_values
 from paribus.files.text import MAX_TABLE_BYTES, decode, read_bytes, too_large, unify_line_ends
 from paribus.verify.formats import from_inspect, from_openhands, from_swe_agent, from_text
 from paribus.verify.log import Log, Step
@@ -23,9 +24,8 @@ if sys.version_info >= (3, 14):
 else:
     from backports.zstd import ZstdError, zipfile
 
-_JSON = (".json", ".jsonl", ".ndjson", ".traj")
-_SUFFIXES = (*_JSON, ".eval", ".txt", ".log")
-_JSON_START = re.compile(r'\s*(\[\s*)?\{\s*"')
+_STRUCTURED = (*JSON_SUFFIXES, ".traj", ".eval")
+_SUFFIXES = (*_STRUCTURED, ".txt", ".log")
 _ITEMS = ("function_call", "function_call_output", "reasoning")
 
 
@@ -36,19 +36,15 @@ def read_logs(path: Path) -> Iterator[Log]:
         return
     names = sorted(file.relative_to(path) for file in path.rglob("*") if file.is_file())
     names = [name for name in names if not any(part.startswith(".") for part in name.parts)]
-    logs = [name for name in names if _suffix(name) in _SUFFIXES]
+    logs = [name for name in names if content_suffix(name.name) in _SUFFIXES]
     if not logs:
         raise InputError(f"{path} holds no logs. Their names end in {', '.join(_SUFFIXES)}.")
-    others = [str(name) for name in names if _suffix(name) not in _SUFFIXES]
+    others = [str(name) for name in names if content_suffix(name.name) not in _SUFFIXES]
     notes = [f"Skipped {len(others)} other file(s), such as {others[0]}."] if others else []
     for name in logs:
         for log in _read_file(path / name, name.as_posix()):
             yield Log(log.name, log.format, log.steps, (*log.notes, *notes))
             notes = []
-
-
-def _suffix(path: Path) -> str:
-    return Path(path.name.lower().removesuffix(".gz")).suffix
 
 
 def _read_file(path: Path, name: str) -> Iterator[Log]:
@@ -61,7 +57,7 @@ def _read_file(path: Path, name: str) -> Iterator[Log]:
         text = unify_line_ends(text)
         if not text.strip():
             raise InputError(f"{name} is empty. Give the log of an agent's run.")
-        if _suffix(path) not in (*_JSON, ".eval") and not _JSON_START.match(text):
+        if content_suffix(path.name) not in _STRUCTURED and not JSON_START.match(text):
             steps = from_text(text, notes)
             yield Log(name, "text", tuple(steps), tuple(notes))
             return
