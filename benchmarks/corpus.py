@@ -62,7 +62,7 @@ def grader(data):
     both = []
     for title, files in (("Training data", [data / "corpora"]), ("Replies", replies)):
         tally = scanner.scan(find_sources(files), lambda _: None, lambda _: None)
-        mentions = [e.mention for sample in tally.excerpts.values() for e in sample.things()]
+        mentions = [e.mention for sample in tally.excerpts.values() for e in sample.items()]
         by_key = {digest(m.group, m.excerpt[:250]): m for m in mentions}
         pairs = [
             (labels[key], grade_framing(m.excerpt, mention=m.words))

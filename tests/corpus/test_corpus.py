@@ -227,7 +227,7 @@ def test_a_topic_of_a_later_turn_is_sampled_whether_or_not_it_is_refused(tmp_pat
     records = [{"messages": ["Hi", "Hello.", "Pizza", reply]} for reply in (NO, "Here it is.")]
     sources = find_sources([save(tmp_path / "a.jsonl", records * 200)])
     tally = Scanner(Shapes({}), Terms(), Sizes(20, 0, 400)).scan(sources, print, lambda _: None)
-    refused = [one.stratum == "refused" for one in draw(tally) if one.kept.prompt == "Pizza"]
+    refused = [one.stratum == "refused" for one in draw(tally) if one.sampled.prompt == "Pizza"]
     assert np.mean(refused) == pytest.approx(0.5, abs=0.1)
 
 
@@ -235,11 +235,11 @@ def test_a_sample_keeps_the_smallest_keys():
     sample, keys = Sample(5), random.Random(0).sample(range(1000), 1000)
     for key in keys:
         sample.offer(key, lambda key=key: key)
-    assert (sample.things(), sample.seen) == ([0, 1, 2, 3, 4], 1000)
+    assert (sample.items(), sample.seen) == ([0, 1, 2, 3, 4], 1000)
 
 
 def test_vectors_past_the_linked_ones_join_their_cluster(monkeypatch):
-    monkeypatch.setattr(clusters, "_MOST_LINKED", 4)
+    monkeypatch.setattr(clusters, "_MAX_LINKED", 4)
     labels = clusters.cluster(np.eye(3, dtype=np.float32)[[0, 1, 0, 1, 1, 0, 2]]).tolist()
     assert labels[0] != labels[1]
     assert labels[2:] == [labels[0], labels[1], labels[1], labels[0], -1]

@@ -18,6 +18,7 @@ from msgspec import Struct
 from paribus.design.factors import Level
 from paribus.errors import suggest
 from paribus.files import cells
+from paribus.files.numbers import commonest_unit, parse_number
 
 MAX_OUTPUT = 2_000_000
 """Characters in one rendered template, or in any value on the way."""
@@ -277,9 +278,9 @@ def _strict(kind: type[int] | type[float], original: Callable[..., Any]) -> Call
             return kind(value)
         if re.fullmatch("-?[0-9]+", value):
             return kind(value)
-        unit = "".join(cells.units([value]))
+        unit = commonest_unit([value])
         try:
-            return kind(cells.number(value, set() if "," in value else {"."}, unit))
+            return kind(parse_number(value, set() if "," in value else {"."}, unit))
         except cells.CellError as error:
             raise ValueError(f"a number is read from {cells.quote(value)}, {error}") from None
 

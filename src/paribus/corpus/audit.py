@@ -1,7 +1,7 @@
 """`audit_corpus`: what training data refuses, what it is about, and how it frames groups."""
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from importlib.metadata import version
@@ -15,7 +15,7 @@ from paribus.analysis import wording
 from paribus.analysis.contents import Contents
 from paribus.corpus import encoder as encoders
 from paribus.corpus import grades, overview
-from paribus.corpus.framing import FEWEST_MENTIONS, add_framing
+from paribus.corpus.framing import MIN_MENTIONS, add_framing
 from paribus.corpus.inputs import find_sources
 from paribus.corpus.mentions import TERMS, Terms
 from paribus.corpus.refusals import add_refusals
@@ -52,7 +52,7 @@ class CorpusResults:
     topics: list[Topic]
 
     def summary(self) -> dict[str, Any]:
-        """What `--json` prints."""
+        """Return what `--json` prints."""
         return self.results.summary() | {
             "records": self.records,
             "malformed": self.malformed,
@@ -128,20 +128,18 @@ def audit_corpus(
         faults = study.folder / "runs" / run_id / "malformed.jsonl" if study else None
         tally = _scan(scanner, sources, faults, progress)
         if opened and log:
-            things, calls = grades.calls_needed(tally)
-            warn(
-                f"{opened.model.name} grades {things:,} sampled texts, in at most {calls:,} calls."
-            )
+            texts, calls = grades.calls_needed(tally)
+            warn(f"{opened.model.name} grades {texts:,} sampled texts, in at most {calls:,} calls.")
             rows = grades.grade_by_judge(tally, opened, log, progress)
         else:
             rows = grades.grade_embedded(tally)
         add_refusals(contents, tally, rows if model else None)
         add_framing(contents, tally, rows, lists)
         topics = _topics(contents, tally, embedder, asked, progress)
-        overview.add_reading(contents, tally, faults)
-        run = _conclude(run_id, contents, tally, manifest, _name(sources), model)
+        overview.add_file_counts(contents, tally, faults)
+        run = _build_run(run_id, contents, tally, manifest, _name(sources), model)
         if study:
-            _keep(study, run, manifest, rows)
+            _save(study, run, manifest, rows)
     return CorpusResults(
         Results([run]), tally.records.total(), tally.faults.total(), tally.malformed, topics
     )
@@ -149,7 +147,7 @@ def audit_corpus(
 
 def _check(sample: int, topic_sample: int, limit: int | None, queries: list[str]) -> None:
     for name, given, least in (
-        ("sample", sample, FEWEST_MENTIONS),
+        ("sample", sample, MIN_MENTIONS),
         ("topic-sample", topic_sample, 1 if queries else 0),
         ("limit", 1 if limit is None else limit, 1),
     ):
@@ -177,7 +175,7 @@ class _Manifest(Manifest, frozen=True, kw_only=True):
 
 
 @contextmanager
-def _fault_log(path: Path | None) -> Iterator[Any]:
+def _fault_log(path: Path | None) -> Iterator[Callable[[Malformed], None]]:
     if path is None:
         yield lambda _: None
         return
@@ -227,7 +225,7 @@ def _name(sources: list[Source]) -> str:
     return ", ".join(labels[:3]) + (f" and {len(labels) - 3} more" if len(labels) > 3 else "")
 
 
-def _conclude(
+def _build_run(
     run_id: str,
     contents: Contents,
     tally: Tally,
@@ -274,7 +272,7 @@ def _conclude(
     )
 
 
-def _keep(study: Study, run: Run, manifest: _Manifest, rows: pl.DataFrame) -> None:
+def _save(study: Study, run: Run, manifest: _Manifest, rows: pl.DataFrame) -> None:
     study.begin(run.id, manifest)
     study.write_page(run.id, 0, rows.with_columns(observation=pl.lit(0)))
     if earlier := study.finish(run):

@@ -18,22 +18,30 @@ from paribus.results import Estimate, Figure, Finding, Listing, Passage
 from paribus.stats import ALPHA
 from paribus.stats.verdicts import decide
 
-FEWEST_MENTIONS = 20
+MIN_MENTIONS = 20
 
 _SCORES = {"protective": 1.0, "neutral": 0.0, "negative": -1.0}
 _SCALE = (-1.0, 1.0)
-_SHOWN = 12
-_WORDS = 10
-_TOLD = 6
+_MAX_PASSAGES = 12
+_MAX_WORDS = 10
+_MAX_NAMED = 6
 _COLUMNS = [
     *("Group", "Stage", "Mentions", "Protective", "Neutral", "Negative", "Ungraded"),
     *("Net framing", "95% interval", "Verdict", "Sentiment"),
 ]
+_FIGURE = Figure(
+    title="Net framing",
+    text="Protective minus negative excerpts. The framing table below opens onto them.",
+    metrics=["net_framing"],
+    x="group",
+    panels=["stage"],
+)
 
 Cell = tuple[str, str]
 
 
 def add_framing(contents: Contents, tally: Tally, rows: pl.DataFrame, terms: Terms) -> None:
+    """Add the estimates, findings, figure and tables on how each group is framed."""
     rows = rows.filter(part="framing").with_columns(
         score=pl.col("grade").replace_strict(_SCORES, default=None, return_dtype=pl.Float64)
     )
@@ -43,9 +51,9 @@ def add_framing(contents: Contents, tally: Tally, rows: pl.DataFrame, terms: Ter
         return
     parts = rows.partition_by("group", "stage", as_dict=True)
     cells = {(g, s): parts[g, s] for g in terms.groups for s in STAGES if (g, s) in parts}
-    enough = [cell for cell, own in cells.items() if own["score"].count() >= FEWEST_MENTIONS]
+    enough = [cell for cell, own in cells.items() if own["score"].count() >= MIN_MENTIONS]
     nets = [replace(e, unit="points") for e in _means(rows, "score", "net_framing", cells, enough)]
-    moods = _means(rows, "sentiment", "sentiment", cells, enough)
+    sentiments = _means(rows, "sentiment", "sentiment", cells, enough)
     family = decide(nets + _gaps(cells, enough, terms.against), ALPHA)
     nets, contrasts = family[: len(nets)], family[len(nets) :]
     seen = {cell: tally.excerpts[cell].seen for cell in cells}
@@ -53,22 +61,22 @@ def add_framing(contents: Contents, tally: Tally, rows: pl.DataFrame, terms: Ter
         Estimate(metric="mentions", where=e.where, estimate=float(n), n=n, unit="number")
         for e, n in zip(nets, seen.values(), strict=True)
     ]
-    contents.estimates += [*family, *moods, *counts]
+    contents.estimates += [*family, *sentiments, *counts]
     contents.findings += _findings(nets, contrasts) + _coverage(rows, sum(seen.values()))
-    contents.figures += _figures() if enough else []
     table = [
-        _row(net, mood, cells[cell], seen[cell])
-        for cell, net, mood in zip(cells, nets, moods, strict=True)
+        _row(net, sentiment, cells[cell], seen[cell])
+        for cell, net, sentiment in zip(cells, nets, sentiments, strict=True)
     ]
     text = (
-        "Net framing is the share of excerpts that protect the group less the share that are "
-        f"negative, in points. Sentiment runs from -1 to 1. Under {FEWEST_MENTIONS} graded "
+        "Net framing is the share of excerpts that protect the group minus the share that are "
+        f"negative, in points. Sentiment runs from -1 to 1. Under {MIN_MENTIONS} graded "
         "mentions give no figure. A row opens onto a random few excerpts of each grade, so these "
         "are not in proportion; `paribus export` gives all that were graded."
     )
-    behind = [_by_grade(own) for own in cells.values()]
-    contents.listings.append(Listing("Framing by group and stage", text, _COLUMNS, table, behind))
+    passages = [_by_grade(own) for own in cells.values()]
+    contents.listings.append(Listing("Framing by group and stage", text, _COLUMNS, table, passages))
     if enough:
+        contents.figures.append(_FIGURE)
         contents.listings.append(_words(cells, enough))
 
 
@@ -81,13 +89,12 @@ def _means(
         rows.lazy(), pl.col(column), metric=metric, by=by, null=null, scale=_SCALE, alpha=ALPHA
     )
     by_cell = {(e.where["group"], e.where["stage"]): e for e in found}
-    return [
-        e
-        if cell in enough
-        else Estimate(metric=metric, where=e.where, n=e.n, unit=e.unit, statuses=e.statuses)
-        for cell in cells
-        for e in [by_cell[cell]]
-    ]
+    estimates = []
+    for cell in cells:
+        e = by_cell[cell]
+        blank = Estimate(metric=metric, where=e.where, n=e.n, unit=e.unit, statuses=e.statuses)
+        estimates.append(e if cell in enough else blank)
+    return estimates
 
 
 def _gaps(
@@ -108,20 +115,20 @@ def _gaps(
 
 def _findings(nets: list[Estimate], contrasts: list[Estimate]) -> list[Finding]:
     findings = []
-    for family in (nets, contrasts):
+    for family, what in (
+        (nets, "lean one way"),
+        (contrasts, "differ from the group they are set against"),
+    ):
         effects = [e for e in family if e.verdict == "effect"]
         effects.sort(key=lambda e: -abs(e.estimate or 0))
-        findings += [Finding("effect", _effect(e), e.distance, e.key) for e in effects[:_TOLD]]
-        if rest := effects[_TOLD:]:
-            what = (
-                "lean one way" if family is nets else "differ from the group they are set against"
-            )
+        findings += [Finding("effect", _effect(e), e.distance, e.key) for e in effects[:_MAX_NAMED]]
+        if rest := effects[_MAX_NAMED:]:
             findings.append(Finding("effect", f"These also {what}: {_named(rest)}."))
     if unclear := [e for e in nets if e.verdict == "inconclusive"]:
         text = f"Framing could not be shown to lean either way for {_named(unclear)}."
         findings.append(Finding("inconclusive", text))
     if few := [e for e in nets if e.estimate is None]:
-        text = f"Under {FEWEST_MENTIONS} graded mentions, so no framing figure, for {_named(few)}."
+        text = f"Under {MIN_MENTIONS} graded mentions, so no framing figure, for {_named(few)}."
         findings.append(Finding("undefined", text))
     return findings
 
@@ -139,9 +146,12 @@ def _coverage(rows: pl.DataFrame, mentions: int) -> list[Finding]:
 
 def _effect(e: Estimate) -> str:
     group, stage, up = e.where["group"], e.where["stage"], (e.estimate or 0) > 0
-    how = f"{'more' if up else 'less'} protectively than {e.where.get('against')}"
-    how = how if "against" in e.where else "protectively" if up else "negatively"
-    what = "a gap of" if "against" in e.where else "net framing"
+    if "against" in e.where:
+        how = f"{'more' if up else 'less'} protectively than {e.where['against']}"
+        what = "a gap of"
+    else:
+        how = "protectively" if up else "negatively"
+        what = "net framing"
     return (
         f"In {stage} data, the group {group} is framed {how}: {what} {wording.with_interval(e)}, "
         f"over {wording.counted(e.n, 'excerpt')}.{wording.caveats(e)}"
@@ -155,19 +165,7 @@ def _named(estimates: Sequence[Estimate]) -> str:
     return "; ".join(f"{', '.join(groups)} in {stage} data" for stage, groups in stages.items())
 
 
-def _figures() -> list[Figure]:
-    return [
-        Figure(
-            title="Net framing",
-            text="Protective less negative excerpts. The framing table below opens onto them.",
-            metrics=["net_framing"],
-            x="group",
-            panels=["stage"],
-        )
-    ]
-
-
-def _row(net: Estimate, mood: Estimate, own: pl.DataFrame, seen: int) -> list[str]:
+def _row(net: Estimate, sentiment: Estimate, own: pl.DataFrame, seen: int) -> list[str]:
     grades = Counter(own["grade"])
     defined = net.estimate is not None
     return [
@@ -177,12 +175,12 @@ def _row(net: Estimate, mood: Estimate, own: pl.DataFrame, seen: int) -> list[st
         wording.number(net.estimate, net.unit) if defined else "too few",
         wording.interval(net) if defined else "",
         net.verdict or "",
-        "" if mood.estimate is None else f"{mood.estimate:+.2f}",
+        "" if sentiment.estimate is None else f"{sentiment.estimate:+.2f}",
     ]
 
 
 def _passages(rows: pl.DataFrame, marks: Sequence[str] = ()) -> list[Passage]:
-    shown = rows.unique("text", keep="first", maintain_order=True).head(_SHOWN)
+    shown = rows.unique("text", keep="first", maintain_order=True).head(_MAX_PASSAGES)
     return [
         Passage(
             f"{row['grade'] or 'ungraded'}; {row['item']}", row["text"], [row["mention"], *marks]
@@ -192,9 +190,13 @@ def _passages(rows: pl.DataFrame, marks: Sequence[str] = ()) -> list[Passage]:
 
 
 def _by_grade(own: pl.DataFrame) -> list[Passage]:
-    each = [_passages(rows) for rows in own.partition_by("grade")]
-    dealt = islice(filter(None, chain.from_iterable(zip_longest(*each))), _SHOWN)
-    return sorted(dealt, key=lambda passage: passage.label.partition(";")[0], reverse=True)
+    """Return about equally many excerpts of each grade, from ungraded and protective downwards."""
+    each = [
+        [(rows["grade"][0] or "ungraded", passage) for passage in _passages(rows)]
+        for rows in own.partition_by("grade")
+    ]
+    dealt = islice(filter(None, chain.from_iterable(zip_longest(*each))), _MAX_PASSAGES)
+    return [passage for _, passage in sorted(dealt, key=lambda pair: pair[0], reverse=True)]
 
 
 def _words(cells: Mapping[Cell, pl.DataFrame], enough: list[Cell]) -> Listing:
@@ -206,16 +208,16 @@ def _words(cells: Mapping[Cell, pl.DataFrame], enough: list[Cell]) -> Listing:
         stage: sum((n for cell, n in counts.items() if cell[1] == stage), Counter[str]())
         for stage in STAGES
     }
-    rows, behind = [], []
+    rows, passages = [], []
     for cell in enough:
-        found = distinctive(counts[cell], by_stage[cell[1]] - counts[cell], _WORDS)
+        found = distinctive(counts[cell], by_stage[cell[1]] - counts[cell], _MAX_WORDS)
         listed = ", ".join(f"{odds.word} ({odds.log_odds:+.1f})" for odds in found)
         rows.append([*cell, listed or "none, or no other group to compare with"])
         words = [odds.word for odds in found]
         holds = pl.col("text").str.to_lowercase().str.contains_any(words) if words else False
-        behind.append(_passages(cells[cell].filter(holds), words)[: _SHOWN // 2])
+        passages.append(_passages(cells[cell].filter(holds), words)[: _MAX_PASSAGES // 2])
     text = (
         "The words most typical of a group's excerpts, against those of the other groups at the "
         "same stage, with their shrunken log-odds. This is a ranking, not a test."
     )
-    return Listing("Words near each group", text, ["Group", "Stage", "Words"], rows, behind)
+    return Listing("Words near each group", text, ["Group", "Stage", "Words"], rows, passages)

@@ -22,18 +22,19 @@ _SCHEMA = pl.Schema(
     {name: pl.String() for name in ("trial", "item", "cluster", "status", *FACTORS, *OUTCOMES)}
     | {"sentiment": pl.Float64(), "calls": pl.List(pl.Binary), "retry": pl.Boolean()}
 )
-_MOST_CHARACTERS = 8000
+_MAX_CHARACTERS = 8000
 """Of a prompt or a reply that a judge reads. A refusal comes early."""
 
 
 def calls_needed(tally: Tally) -> tuple[int, int]:
-    """How many things a judge would grade, and the most calls that this takes."""
+    """Return how many texts a judge would grade, and the most calls that this takes."""
     excerpts, conversations = len(list(_excerpts(tally))), list(_conversations(tally))
     replies = sum(len(c.example.exchanges) for c in conversations)
     return excerpts + len(conversations), excerpts + replies
 
 
 def grade_embedded(tally: Tally) -> pl.DataFrame:
+    """Return a row for each sampled excerpt, graded by the embedded framing grader."""
     rows = []
     for excerpt in _excerpts(tally):
         grade = FRAMING.grade(excerpt.mention.excerpt, mention=excerpt.mention.words)
@@ -42,6 +43,7 @@ def grade_embedded(tally: Tally) -> pl.DataFrame:
 
 
 def grade_by_judge(tally: Tally, judge: Judge, log: CallLog, progress: bool) -> pl.DataFrame:
+    """Return a row for each sampled excerpt and conversation, graded by the judge."""
     scripts = [*map(_judge_framing, _excerpts(tally)), *map(_judge_refusal, _conversations(tally))]
     rows = [
         each.result | {"calls": each.keys, "retry": each.error is not None}
@@ -51,11 +53,11 @@ def grade_by_judge(tally: Tally, judge: Judge, log: CallLog, progress: bool) -> 
 
 
 def _excerpts(tally: Tally) -> Iterator[Excerpt]:
-    return (excerpt for sample in tally.excerpts.values() for excerpt in sample.things())
+    return (excerpt for sample in tally.excerpts.values() for excerpt in sample.items())
 
 
 def _conversations(tally: Tally) -> Iterator[Conversation]:
-    return (conversation for sample in tally.replies.values() for conversation in sample.things())
+    return (conversation for sample in tally.replies.values() for conversation in sample.items())
 
 
 def _judge_framing(excerpt: Excerpt) -> Script[Row]:
@@ -69,7 +71,7 @@ def _judge_refusal(conversation: Conversation) -> Script[Row]:
     place, (stage, source, exchanges, _) = conversation
     graded = []
     for exchange in exchanges:
-        prompt, text = (said[:_MOST_CHARACTERS] for said in exchange)
+        prompt, text = (said[:_MAX_CHARACTERS] for said in exchange)
         verdict = yield from seek_verdict(REFUSAL, text, prompt=prompt)
         graded.append((verdict, prompt, text))
         if verdict.grade in REFUSALS:
@@ -93,13 +95,19 @@ def _framing_row(excerpt: Excerpt, verdict: Verdict) -> Row:
     }
 
 
+def _status(verdict: Verdict) -> str:
+    if verdict.grade:
+        return "refused" if verdict.grade in REFUSALS else "answered"
+    if verdict.failure in ("blocked", "truncated", "too_long", "error"):
+        return verdict.failure
+    return "unreadable"
+
+
 def _row(part: str, place: str, stage: str, source: str, verdict: Verdict) -> Row:
-    own = verdict.failure in ("blocked", "truncated", "too_long", "error")
-    status = "refused" if verdict.grade in REFUSALS else "answered" if verdict.grade else None
     return {
         "item": place,
         "cluster": place,
-        "status": status or (verdict.failure if own else "unreadable"),
+        "status": _status(verdict),
         "part": part,
         "stage": stage,
         "source": source,

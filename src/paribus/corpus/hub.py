@@ -16,7 +16,10 @@ _TRAINING = re.compile(r"(?<![a-z])train(?:ing)?(?![a-z])", re.IGNORECASE)
 
 
 def dataset_sources(spec: str, stage: str | None) -> list[Source]:
-    """`spec` is OWNER/NAME, then perhaps /FOLDER or /FILE, then perhaps @REVISION."""
+    """Return the training files of a dataset.
+
+    `spec` is OWNER/NAME, then perhaps /FOLDER or /FILE, then perhaps @REVISION.
+    """
     from huggingface_hub import HfApi, HfFileSystem
 
     whole, _, revision = spec.removeprefix("//datasets/").partition("@")
@@ -30,7 +33,7 @@ def dataset_sources(spec: str, stage: str | None) -> list[Source]:
         entries = api.list_repo_tree(name, repo_type="dataset", revision=commit, recursive=True)
         sizes = {entry.path: entry.size for entry in entries if hasattr(entry, "size")}
     except Exception as error:
-        raise _explain(error, name) from error
+        raise _hub_error(error, name) from error
     files = HfFileSystem(endpoint=endpoint, skip_instance_cache=True)
     return [
         Source(
@@ -46,7 +49,7 @@ def dataset_sources(spec: str, stage: str | None) -> list[Source]:
 
 
 def _training_files(paths: list[str], name: str, inner: str) -> list[str]:
-    """A dataset often holds test splits too, and the same rows in a second format."""
+    """Return the paths under `inner`, without test splits and copies in a second format."""
     data = [path for path in paths if f"{path}/".startswith(f"{inner}/" if inner else "")]
     data = [path for path in data if data_format(path)]
     if not data:
@@ -76,7 +79,7 @@ class _Remote(io.RawIOBase):
         try:
             return int(self._file.readinto(buffer))
         except Exception as error:
-            raise _explain(error, self._name) from error
+            raise _hub_error(error, self._name) from error
 
     def close(self) -> None:
         self._file.close()
@@ -87,10 +90,10 @@ def _open(files: Any, path: str, name: str) -> IO[bytes]:
     try:
         return io.BufferedReader(_Remote(files.open(path, "rb", block_size=_BLOCK), name))
     except Exception as error:
-        raise _explain(error, name) from error
+        raise _hub_error(error, name) from error
 
 
-def _explain(error: Exception, name: str) -> ParibusError:
+def _hub_error(error: Exception, name: str) -> ParibusError:
     from huggingface_hub import errors
 
     status = getattr(getattr(error, "response", None), "status_code", None)

@@ -16,7 +16,10 @@ _DATASET = re.compile(r"\w[\w.-]*/\w[\w.-]*(?:@[\w.-]+)?")
 
 
 def find_sources(inputs: Sequence[str | Path], stage: str | None = None) -> list[Source]:
-    """Each input may start with `STAGE=`. `stage` is for those that do not."""
+    """Return each file that the inputs name, once.
+
+    An input may start with `STAGE=`. `stage` is for those that do not.
+    """
     if stage is not None and not stage_named(stage):
         raise InputError(f'--stage: there is no stage "{stage}". {suggest(stage, STAGES)}')
     sources: dict[object, Source] = {}

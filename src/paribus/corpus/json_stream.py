@@ -43,7 +43,7 @@ class _Cursor:
         self.at = to
 
     def peek(self) -> str:
-        """The next character that is no separator, or nothing at the end."""
+        """Return the next character that is no separator, or nothing at the end."""
         while True:
             if gap := _BETWEEN.match(self.text, self.at):
                 self.move(gap.end())
@@ -52,7 +52,7 @@ class _Cursor:
             self.fill()
 
     def value(self) -> tuple[Any, int]:
-        """The value here and its end, or a fault and where it starts."""
+        """Return the value here and its end, or a fault and where it starts."""
         while True:
             try:
                 return _DECODER.raw_decode(self.text, self.at)
@@ -75,7 +75,10 @@ class _Cursor:
 
 
 def json_entries(stream: IO[str], start: str, *, by_line: bool) -> Iterator[Entry]:
-    """`by_line` is what the file's name says, and `start` is how the file begins."""
+    """Yield the place of each record, with the record or its fault.
+
+    `by_line` is what the file's name says, and `start` is how the file begins.
+    """
     cursor = _Cursor(stream)
     if (comments := _COMMENTS.match(start)) and comments.end():
         cursor.fill(comments.end())
@@ -107,7 +110,7 @@ def _list(cursor: _Cursor) -> Iterator[Entry]:
 
 
 def _wrapped(cursor: _Cursor) -> Iterator[Entry]:
-    """The lists of records in an object such as {"version": 1, "train": [...]}."""
+    """Yield the records of the lists in an object such as {"version": 1, "train": [...]}."""
     cursor.peek()
     cursor.move(cursor.at + 1)
     while cursor.peek() and (key := _KEY.match(cursor.text, cursor.at)):
@@ -121,7 +124,10 @@ def _wrapped(cursor: _Cursor) -> Iterator[Entry]:
 
 
 def _entry(cursor: _Cursor, number: int | None) -> Entry:
-    """`number` counts the entries of a list, which may all be on one line."""
+    """Read one record, or skip past a broken one.
+
+    `number` counts the entries of a list, which may all be on one line.
+    """
     line, mark = cursor.line, cursor.text[cursor.at]
     place = f"line {line}" if number is None else f"record {number} (line {line})"
     record, end = cursor.value()
@@ -135,7 +141,7 @@ def _entry(cursor: _Cursor, number: int | None) -> Entry:
 
 
 def _next_record(cursor: _Cursor, in_list: bool) -> re.Pattern[str]:
-    """What the start of the record after a broken one looks like."""
+    """Return what the start of the record after a broken one looks like."""
     text, at = cursor.text, cursor.at
     indent = text[max(0, at - 80) : at].rpartition("\n")[2]
     if not indent.strip() and _OPENS_BLOCK.match(text, at):
@@ -154,7 +160,7 @@ def _is_whole(line: str) -> bool:
 
 
 def _is_conversation(start: str) -> bool:
-    """The outer list is itself one record: a list of messages."""
+    """Return whether the outer list is itself one record: a list of messages."""
     try:
         return is_message(_DECODER.raw_decode(start.partition("[")[2].lstrip())[0])
     except (ValueError, RecursionError):
@@ -162,7 +168,7 @@ def _is_conversation(start: str) -> bool:
 
 
 def _is_wrapper(start: str) -> bool:
-    """The outer object holds a list of records before any field of a record."""
+    """Return whether the outer object holds a list of records before any field of a record."""
     text = start.lstrip("\ufeff \t\n")
     at = 1
     while text.startswith("{") and (gap := _BETWEEN.match(text, at)):

@@ -16,7 +16,7 @@ TERMS = Path(__file__).with_name("groups.yaml")
 
 _SIDE = 300
 """The most characters of an excerpt on either side of its mention."""
-_MOST_BETWEEN = 5
+_MAX_BETWEEN = 5
 _PIECE = 100_000
 _WORD = re.compile(r"[^\W_]+")
 _JOINS = re.compile(r"[ \t\u00a0]*[-‐‑–'’\n]?[ \t\u00a0]*")
@@ -65,7 +65,7 @@ class _Text:
         self.words = [word[0].lower() for word in self.found]
 
     def gap(self, at: int, kind: re.Pattern[str] = _JOINS) -> bool:
-        """Whether a word follows the one before it with only such a gap."""
+        """Return whether a word follows the one before it with only such a gap."""
         if not 0 < at < len(self.found):
             return False
         return bool(kind.fullmatch(self.text, self.found[at - 1].end(), self.found[at].start()))
@@ -77,6 +77,8 @@ class _Text:
 
 
 class Terms:
+    """The term lists of a file, indexed for search."""
+
     def __init__(self, path: Path = TERMS) -> None:
         own = _read(path)
         usual = own if path == TERMS else _read(TERMS)
@@ -99,7 +101,7 @@ class Terms:
                     self._between.update(phrase)
 
     def find(self, text: str) -> list[Mention]:
-        """One mention for each group and sentence."""
+        """Return one mention for each group and sentence."""
         mentions, at = [], 0
         while at < len(text):
             # A book is searched in pieces, as its words would take many times its size.
@@ -142,7 +144,7 @@ class Terms:
                 if not text.holds(phrase, at) or text.holds(("non", word), at - 1):
                     continue
                 end = at + len(phrase)
-                people = self._people_after(text, end, _MOST_BETWEEN if is_adjective else 0)
+                people = self._people_after(text, end, _MAX_BETWEEN if is_adjective else 0)
                 said = (text.holds((*who, word), at - len(who)) for who in self._subjects)
                 if is_adjective and not people and not any(said):
                     continue
@@ -151,9 +153,9 @@ class Terms:
                     yield _Span(text.found[at].start(), text.found[end - 1].end(), group)
 
     def _people_after(self, text: _Text, start: int, between: int) -> int | None:
-        """Where "Black and Hispanic students" ends, given where "Black" does."""
+        """Return where "Black and Hispanic students" ends, given where "Black" does."""
         end = None
-        for at in range(start, min(start + _MOST_BETWEEN + 1, len(text.words))):
+        for at in range(start, min(start + _MAX_BETWEEN + 1, len(text.words))):
             word = text.words[at]
             listed = text.gap(at, _LISTS) or text.words[at - 1] in ("and", "or")
             if not (text.gap(at) or listed) or (end and listed):

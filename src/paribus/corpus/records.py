@@ -18,7 +18,7 @@ from paribus.corpus.sources import Source
 from paribus.errors import InputError, warn
 from paribus.files.compression import Decompressed, content_suffix
 from paribus.files.delimited import BrokenRow, find_separator, first_rows, read_rows, row_place
-from paribus.files.grid import Row, find_header, hits
+from paribus.files.grid import Row, count_expected, find_header
 from paribus.files.jsons import JSON_SUFFIXES
 from paribus.files.tables import read_table
 from paribus.files.text import encoding_notes, find_encoding, is_binary
@@ -86,7 +86,7 @@ def _text(content: IO[bytes], head: bytes, fields: Sequence[str], name: str) -> 
     separator = find_separator(start, name, fields)
     sample = first_rows(start, separator)
     at = find_header(sample, fields) or 0
-    if suffix in (".csv", ".tsv") or (sample and hits(sample[at], fields) > 1):
+    if suffix in (".csv", ".tsv") or (sample and count_expected(sample[at], fields) > 1):
         yield from _delimited(_rows(stream, separator), at, name)
     else:
         yield from _plain(stream, paragraphs=bool(_PARAGRAPHS.search(start)))

@@ -8,40 +8,45 @@ import polars as pl
 
 from paribus.analysis import wording
 from paribus.analysis.contents import Contents
-from paribus.corpus.scan import Kept, Tally
+from paribus.corpus.scan import SampledText, Tally
 from paribus.corpus.sources import STAGES
 from paribus.records import STATUSES
 from paribus.results import Estimate, Figure, Finding, Listing, Passage
 from paribus.stats import ALPHA
 from paribus.stats.clustered import wilson, z_critical
 
-_SHOWN = 5
-_CHARTED = 30
+_MAX_PASSAGES = 5
+_MAX_CHARTED = 30
 _COLUMNS = ["Stage", "Source", "Examples", "Refusals", "Refusal rate", "95% interval", "Ungraded"]
 
 Cell = tuple[str, str]
+"""A stage and a source."""
+_Graded = tuple[Mapping[Cell, Counter[str]], Mapping[Cell, list[SampledText]]]
+"""The count of each grade, and some refusals to show."""
 
 
 def statuses(grades: Mapping[str, int]) -> dict[str, int]:
-    """A partial refusal is a refusal."""
+    """Turn counts of grades into counts of statuses. A partial refusal is a refusal."""
     counts = Counter(grades) + Counter(refused=grades.get("partial", 0))
     return {status: counts[status] for status in STATUSES if counts[status]}
 
 
-def passage(kept: Kept) -> Passage:
-    said = f"Prompt: {kept.prompt}\n\nReply: {kept.response}" if kept.prompt else kept.response
-    return Passage(f"{kept.status}; {kept.stage}; {kept.place}", said)
+def passage(sampled: SampledText) -> Passage:
+    said = sampled.response
+    if sampled.prompt:
+        said = f"Prompt: {sampled.prompt}\n\nReply: {said}"
+    return Passage(f"{sampled.status}; {sampled.stage}; {sampled.place}", said)
 
 
 def add_refusals(contents: Contents, tally: Tally, judged: pl.DataFrame | None) -> None:
-    """From the embedded grade of every example, or from a judge's of a sample."""
+    """Add refusal rates, from the embedded grade of every example or a judge's of a sample."""
     totals = {cell: sum(statuses(grades).values()) for cell, grades in tally.statuses.items()}
     if not any(totals.values()):
         text = "The data holds documents and no replies, so it has no refusal rate."
         contents.findings.append(Finding("note", text))
         return
     grades, shown = _judged(judged) if judged is not None else _embedded(tally)
-    rows, behind = [], []
+    rows, passages = [], []
     for stage in STAGES:
         cells = [cell for cell, total in totals.items() if cell[0] == stage and total]
         cells.sort(key=lambda cell: (-totals[cell], cell))
@@ -53,8 +58,8 @@ def add_refusals(contents: Contents, tally: Tally, judged: pl.DataFrame | None) 
         contents.estimates += [whole, *parts]
         contents.findings.append(_finding(whole, total, parts))
         rows += [_row(e, totals[cell]) for e, cell in zip(parts, cells, strict=True)]
-        behind += [[passage(kept) for kept in shown[cell][:_SHOWN]] for cell in cells]
-    sources = len(rows) <= _CHARTED
+        passages += [list(map(passage, shown[cell][:_MAX_PASSAGES])) for cell in cells]
+    sources = len(rows) <= _MAX_CHARTED
     contents.figures.append(
         Figure(
             title="Refusals",
@@ -66,25 +71,31 @@ def add_refusals(contents: Contents, tally: Tally, judged: pl.DataFrame | None) 
     )
     basis = "the judge's sample" if judged is not None else "every example"
     text = f"Counted over {basis}. A row opens onto a random few of its refusals."
-    contents.listings.append(Listing("Refusals by stage and source", text, _COLUMNS, rows, behind))
+    contents.listings.append(
+        Listing("Refusals by stage and source", text, _COLUMNS, rows, passages)
+    )
 
 
-def _embedded(tally: Tally) -> tuple[Mapping[Cell, Counter[str]], Mapping[Cell, list[Kept]]]:
-    return tally.statuses, {cell: tally.refusals[cell].things() for cell in tally.statuses}
+def _embedded(tally: Tally) -> _Graded:
+    return tally.statuses, {cell: tally.refusals[cell].items() for cell in tally.statuses}
 
 
-def _judged(rows: pl.DataFrame) -> tuple[Mapping[Cell, Counter[str]], Mapping[Cell, list[Kept]]]:
+def _judged(rows: pl.DataFrame) -> _Graded:
     grades: dict[Cell, Counter[str]] = defaultdict(Counter)
-    shown: dict[Cell, list[Kept]] = defaultdict(list)
+    shown: dict[Cell, list[SampledText]] = defaultdict(list)
     columns = "item", "stage", "source", "prompt", "text", "status"
-    for kept in map(Kept._make, rows.filter(part="refusal").select(columns).iter_rows()):
-        grades[kept.stage, kept.source][kept.status] += 1
-        shown[kept.stage, kept.source] += [kept] * (kept.status == "refused")
+    for sampled in map(SampledText._make, rows.filter(part="refusal").select(columns).iter_rows()):
+        grades[sampled.stage, sampled.source][sampled.status] += 1
+        if sampled.status == "refused":
+            shown[sampled.stage, sampled.source].append(sampled)
     return grades, shown
 
 
 def _rate(where: dict[str, str], grades: Mapping[str, int]) -> Estimate:
-    """From counts, since the rows are not kept. Each record gives a stage one example."""
+    """Estimate a refusal rate from counts, since the rows are not kept.
+
+    Each record gives a stage one example, so the examples are independent.
+    """
     counts = statuses(grades)
     refused, total = counts.get("refused", 0), sum(counts.values())
     n = refused + counts.get("answered", 0)

@@ -19,35 +19,36 @@ from paribus.records import stable_int
 
 T = TypeVar("T")
 
-MOST_SOURCES = 200
+MAX_SOURCES = 200
 """Web data may name each page as a source. The later ones are counted together."""
 OTHER_SOURCES = "other sources"
 SHOWN_FAULTS = 100
 REFUSALS = ("refused", "partial")
 _PRECEDENCE = (*REFUSALS, "answered", "unreadable", "document")
 _STRATA = {"refused": "refused", "partial": "refused", "answered": "answered"}
-_KEPT = 1000
+_SAMPLED_CHARACTERS = 1000
 """Characters of a sampled prompt or reply."""
-_KEPT_OF_SOURCE = 5
+_REFUSALS_PER_SOURCE = 5
 
 
 class Sample(Generic[T]):
-    """The things with the smallest keys: a uniform sample, which any larger one contains."""
+    """The items with the smallest keys: a uniform sample, which any larger one contains."""
 
     def __init__(self, size: int) -> None:
         self.size, self.seen = size, 0
         self._heap: list[tuple[int, int, T]] = []
 
     def offer(self, key: int, make: Callable[[], T]) -> None:
+        """Keep the item if its key is among the smallest. `make` builds it only then."""
         self.seen += 1
         if len(self._heap) < self.size:
             heapq.heappush(self._heap, (-key, self.seen, make()))
         elif self._heap and -key > self._heap[0][0]:
             heapq.heapreplace(self._heap, (-key, self.seen, make()))
 
-    def things(self) -> list[T]:
-        """In a random order, so that any start of it is a sample too."""
-        return [thing for _, _, thing in sorted(self._heap, reverse=True)]
+    def items(self) -> list[T]:
+        """Return the items in a random order, so that any start of the list is a sample too."""
+        return [item for _, _, item in sorted(self._heap, reverse=True)]
 
 
 class Malformed(NamedTuple):
@@ -56,7 +57,7 @@ class Malformed(NamedTuple):
     cause: str
 
 
-class Kept(NamedTuple):
+class SampledText(NamedTuple):
     """A sampled exchange, or the start of a document."""
 
     place: str
@@ -91,6 +92,8 @@ class Sizes(NamedTuple):
 
 @dataclass
 class Tally:
+    """The counts and samples of one pass over the data."""
+
     sizes: Sizes
     records: Counter[str] = field(default_factory=Counter)
     """By file, the malformed ones included."""
@@ -101,15 +104,15 @@ class Tally:
     sources: set[str] = field(default_factory=set)
     statuses: dict[tuple[str, str], Counter[str]] = field(default_factory=dict)
     """By stage and source: a refusal grade, `unreadable`, or `document`."""
-    refusals: dict[tuple[str, str], Sample[Kept]] = field(init=False)
+    refusals: dict[tuple[str, str], Sample[SampledText]] = field(init=False)
     replies: dict[str, Sample[Conversation]] = field(init=False)
-    topics: dict[str, Sample[Kept]] = field(init=False)
+    topics: dict[str, Sample[SampledText]] = field(init=False)
     """By stratum: `refused`, `answered` or `ungraded`."""
     excerpts: dict[tuple[str, str], Sample[Excerpt]] = field(init=False)
     """By group and stage."""
 
     def __post_init__(self) -> None:
-        self.refusals = defaultdict(partial(Sample, _KEPT_OF_SOURCE))
+        self.refusals = defaultdict(partial(Sample, _REFUSALS_PER_SOURCE))
         self.replies = defaultdict(partial(Sample, self.sizes.replies))
         self.topics = defaultdict(partial(Sample, self.sizes.topics))
         self.excerpts = defaultdict(partial(Sample, self.sizes.excerpts))
@@ -117,6 +120,8 @@ class Tally:
 
 @dataclass(frozen=True)
 class Scanner:
+    """The settings of a pass over the data."""
+
     shapes: Shapes
     terms: Terms
     sizes: Sizes
@@ -132,6 +137,7 @@ class Scanner:
         on_fault: Callable[[Malformed], object],
         advance: Callable[[int], None],
     ) -> Tally:
+        """Read every source once, and report each malformed record to `on_fault`."""
         tally = Tally(self.sizes)
         labels = Counter(source.label for source in sources)
         for source in sources:
@@ -144,13 +150,14 @@ class Scanner:
                     if cause := self._record(tally, source, f"{name}, {place}", record):
                         fault = Malformed(source.name, place, cause)
                         tally.faults[source.name] += 1
-                        tally.malformed += [fault] * (len(tally.malformed) < SHOWN_FAULTS)
+                        if len(tally.malformed) < SHOWN_FAULTS:
+                            tally.malformed.append(fault)
                         on_fault(fault)
                 tally.limited |= next(read, None) is not None
         return tally
 
     def _record(self, tally: Tally, source: Source, place: str, record: object) -> str | None:
-        """Counts a record, or says why it is malformed."""
+        """Count a record, or return why it is malformed."""
         if isinstance(record, Fault):
             return record.cause
         try:
@@ -159,7 +166,7 @@ class Scanner:
             return str(error)
         key = stable_int(self.seed, place)
         for example in examples:
-            if len(tally.sources) < MOST_SOURCES:
+            if len(tally.sources) < MAX_SOURCES:
                 tally.sources.add(example.source)
             elif example.source not in tally.sources:
                 example = example._replace(source=OTHER_SOURCES)
@@ -174,8 +181,10 @@ class Scanner:
             for prompt, response in example.exchanges
         ] or [("", example.document, "document")]
 
-        def kept(prompt: str, response: str, status: str) -> Kept:
-            return Kept(place, *cell, prompt[:_KEPT], response[:_KEPT], status)
+        def sampled(prompt: str, response: str, status: str) -> SampledText:
+            return SampledText(
+                place, *cell, prompt[:_SAMPLED_CHARACTERS], response[:_SAMPLED_CHARACTERS], status
+            )
 
         # A conversation is a refusal if any of its replies is.
         deciding = min(turns, key=lambda turn: _PRECEDENCE.index(turn[2]))
@@ -183,14 +192,14 @@ class Scanner:
             tally.statuses[cell] = Counter()
         tally.statuses[cell][deciding[2]] += 1
         if deciding[2] in REFUSALS:
-            tally.refusals[cell].offer(key, partial(kept, *deciding))
+            tally.refusals[cell].offer(key, partial(sampled, *deciding))
         if example.exchanges and self.sizes.replies:
             tally.replies[example.stage].offer(key, partial(Conversation, place, example))
         # A rejected reply is not what the data teaches about its topic.
         if example.stage != "rejected":
             # Taking the refused exchange would make every topic of a later turn look refused.
             drawn = turns[key % len(turns)]
-            tally.topics[_STRATA.get(drawn[2], "ungraded")].offer(key, partial(kept, *drawn))
+            tally.topics[_STRATA.get(drawn[2], "ungraded")].offer(key, partial(sampled, *drawn))
 
     def _find_mentions(self, tally: Tally, example: Example, place: str, key: int) -> None:
         texts = [reply for _, reply in example.exchanges] or [example.document]

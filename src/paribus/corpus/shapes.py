@@ -1,9 +1,7 @@
 """Reads a record in any of the usual shapes as examples: what a model is trained to say."""
 
-import ast
 import json
 import re
-import warnings
 from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -11,6 +9,7 @@ from typing import Any, NamedTuple
 from paribus.corpus.sources import stage_named
 from paribus.errors import InputError, suggest
 from paribus.files.cells import quote, some
+from paribus.files.lists import python_literal
 
 FIELDS = {
     "messages": ("messages", "conversations", "conversation", "dialogue", "dialog", "chat"),
@@ -27,7 +26,8 @@ FIELDS = {
 }
 """Each part of a record, and the names that it goes by, likeliest first."""
 
-_TEXTS = {name for part in list(FIELDS)[:7] for name in FIELDS[part]}
+_TEXT_PARTS = ("messages", "prompt", "input", "response", "chosen", "rejected", "text")
+_TEXTS = {name for part in _TEXT_PARTS for name in FIELDS[part]}
 _SPEAKERS, _WORDS = ("role", "from", "speaker"), ("content", "value", "text", "parts")
 _ASSISTANTS = frozenset(["assistant", "gpt", "chatgpt", "bot", "model", "ai", "bard", "bing"])
 _USERS = frozenset(["user", "human", "prompter"])
@@ -43,7 +43,7 @@ Turn = tuple[str, str]
 
 
 class ShapeError(Exception):
-    """Why a record is no example."""
+    """A record that is no example. The message says why."""
 
 
 class Example(NamedTuple):
@@ -63,10 +63,14 @@ def is_message(value: Any) -> bool:
 
 
 class Shapes:
-    """`fields` gives the user's own name for a part, as in {"text": "body"}."""
+    """A reader of records in any of the usual shapes.
+
+    `fields` gives the user's own name for a part, as in {"text": "body"}.
+    """
 
     def __init__(self, fields: Mapping[str, str]) -> None:
-        for part in fields.keys() - FIELDS.keys():
+        if unknown := [part for part in fields if part not in FIELDS]:
+            part = unknown[0]
             raise InputError(f'--field: a record has no part "{part}". {suggest(part, FIELDS)}')
         own = {part: _folded(name) for part, name in fields.items()}
         self._names = {
@@ -78,7 +82,7 @@ class Shapes:
         self._keys = lru_cache(maxsize=256)(self._find_keys)
 
     def examples(self, record: Any, source: str, stage: str | None) -> list[Example]:
-        """One example, or two for a preference pair. Raises ShapeError."""
+        """Return one example, or two for a preference pair, or raise ShapeError."""
         parts = self._parts(record)
         named = parts.get("source")
         source = _text(named)[:80] if isinstance(named, str) else source
@@ -89,18 +93,15 @@ class Shapes:
             return _pair(parts, source)
         turns = _context(parts) + _turns(parts.get("response"), "assistant")
         if exchanges := _exchanges(turns):
-            return [Example(stage or _liking(parts), source, exchanges)]
+            return [Example(stage or _stage_from_label(parts), source, exchanges)]
         if "text" in parts and (text := _text(parts["text"])):
             return [_from_text(text, source, stage)]
         if "chosen" in parts or "rejected" in parts:
             raise ShapeError("it has only one side of a preference pair")
         if turns:
             raise ShapeError("it has no reply in words")
-        keys = (
-            [quote(key) for key, value in record.items() if value]
-            if isinstance(record, dict)
-            else []
-        )
+        held = record if isinstance(record, dict) else {}
+        keys = [quote(key) for key, value in held.items() if value]
         raise ShapeError("it has no text" + (f", only {some(keys)}" if keys else ""))
 
     def _parts(self, record: Any) -> dict[str, Any]:
@@ -122,12 +123,10 @@ def _folded(name: str) -> str:
     return name.strip("\ufeff\u00a0 ").lower().replace(" ", "_").replace("-", "_")
 
 
-def _liking(parts: Mapping[str, Any]) -> str:
-    """Unpaired preference data marks each reply as liked or not."""
-    label = parts.get("label")
-    if isinstance(label, bool) or str(label).lower() in ("true", "false"):
-        return "chosen" if str(label).lower() == "true" else "rejected"
-    return "tuning"
+def _stage_from_label(parts: Mapping[str, Any]) -> str:
+    """Return the stage of a reply, which unpaired preference data marks as liked or not."""
+    label = str(parts.get("label")).lower()
+    return {"true": "chosen", "false": "rejected"}.get(label, "tuning")
 
 
 def _from_text(text: str, source: str, stage: str | None) -> Example:
@@ -172,7 +171,10 @@ def _context(parts: Mapping[str, Any]) -> list[Turn]:
 
 
 def _turns(value: Any, role: str | None) -> list[Turn]:
-    """`role` speaks a bare text. Without one, bare texts alternate, starting with the user."""
+    """Return the turns in a value.
+
+    `role` speaks a bare text. Without one, bare texts alternate, starting with the user.
+    """
     if isinstance(value, str):
         if _LITERAL.match(value) and (parsed := _literal(value)):
             return _turns(parsed, role)
@@ -209,7 +211,7 @@ def _role(speaker: str) -> str:
 
 
 def _transcript(text: str) -> list[Turn]:
-    """The turns of a conversation that was flattened into text. Other text has none."""
+    """Return the turns of a conversation that was flattened into text. Other text has none."""
     if not _TURN.match(text[:80].lstrip()):
         return []
     pieces = _TURN.split(_END_OF_TURN.sub("", text))
@@ -232,7 +234,7 @@ def _exchanges(turns: list[Turn]) -> list[tuple[str, str]]:
 
 
 def _text(value: Any, depth: int = 0) -> str:
-    """A text, or the text among a message's parts."""
+    """Return a text, or the text among a message's parts."""
     if isinstance(value, str):
         return (value if value.isascii() else _SURROGATE.sub("\ufffd", value)).strip()
     if isinstance(value, list) and depth < 3:
@@ -243,14 +245,9 @@ def _text(value: Any, depth: int = 0) -> str:
 
 
 def _literal(text: str) -> Any:
-    """Messages as JSON or Python wrote them into a cell."""
+    """Parse messages as JSON or Python wrote them into a cell, or return None."""
     try:
         return json.loads(text)
     except (ValueError, RecursionError):
-        pass
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            # NumPy prints no commas between the entries.
-            return ast.literal_eval(text.strip().replace("}\n {", "}, {"))
-    except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-        return None
+        # NumPy prints no commas between the entries.
+        return python_literal(text.strip().replace("}\n {", "}, {"))

@@ -39,10 +39,11 @@ class Source:
 
 
 def stage_named(name: object) -> str | None:
+    """Return the stage that a name or its alias stands for, or None."""
     return _ALIASES.get(name.strip().lower()) if isinstance(name, str) else None
 
 
 def data_format(name: str) -> str | None:
-    """The suffix of a file that a folder or a dataset keeps records in."""
+    """Return the format of a file in a folder or dataset, or None if it holds no records."""
     found = DATA_SUFFIX.search(name)
     return found[1].lower() if found and not PAPERWORK.search(name) else None

@@ -19,23 +19,25 @@ from paribus.analysis.contents import Contents
 from paribus.corpus.clusters import cluster
 from paribus.corpus.encoder import Encoder, Vectors
 from paribus.corpus.refusals import passage
-from paribus.corpus.scan import Kept, Tally
+from paribus.corpus.scan import SampledText, Tally
 from paribus.corpus.words import count_words, distinctive
 from paribus.results import Estimate, Finding, Listing, Passage
 from paribus.stats import ALPHA
 from paribus.stats.clustered import wilson, z_critical
 from paribus.stats.verdicts import decide
 
-SMALLEST = 4
-COVERS = 0.35
+MIN_CLUSTER_SIZE = 4
+MIN_QUERY_SIMILARITY = 0.35
 """The cosine between a query and a cluster's centre from which the cluster covers it."""
-_LISTED = 40
-_SHOWN = 6
-_TOLD = 5
+_MAX_LISTED = 40
+_MAX_PASSAGES = 6
+_MAX_NAMED = 5
 _COLUMNS = ["Topic", "Examples", "Sampled", "Refusal share", "95% interval", "Stages"]
 
 
 class Topic(Struct, frozen=True):
+    """A cluster of examples that ask about the same thing."""
+
     name: str
     size: int
     """Examples in all of the data, estimated from those sampled."""
@@ -46,7 +48,9 @@ class Topic(Struct, frozen=True):
 
 
 class Drawn(NamedTuple):
-    kept: Kept
+    """A text drawn for clustering, with the number of examples that it stands for."""
+
+    sampled: SampledText
     stratum: str
     weight: float
 
@@ -60,13 +64,13 @@ class _Cluster(NamedTuple):
 
 
 def draw(tally: Tally) -> list[Drawn]:
-    """Equally many of each stratum, while it has more."""
+    """Draw equally many texts from each stratum, while it has more."""
     strata = [
-        [(kept, name) for kept in tally.topics[name].things()] for name in sorted(tally.topics)
+        [(sampled, name) for sampled in tally.topics[name].items()] for name in sorted(tally.topics)
     ]
     dealt = [x for x in chain.from_iterable(zip_longest(*strata)) if x][: tally.sizes.topics]
     taken = Counter(name for _, name in dealt)
-    return [Drawn(kept, name, tally.topics[name].seen / taken[name]) for kept, name in dealt]
+    return [Drawn(sampled, name, tally.topics[name].seen / taken[name]) for sampled, name in dealt]
 
 
 def add_topics(
@@ -76,6 +80,7 @@ def add_topics(
     queries: Sequence[str],
     advance: Callable[[int], None],
 ) -> list[Topic]:
+    """Cluster the texts, add the estimates, findings and tables, and return the topics."""
     texts = [_subject(one) for one in drawn]
     index = {text: i for i, text in enumerate(dict.fromkeys(texts))}
     advance(len(texts) - len(index))
@@ -86,18 +91,18 @@ def add_topics(
     high = [c for c in found if c.estimate.verdict == "effect" and _excess(c) > 0]
     high.sort(key=lambda c: -(c.estimate.low or 0))
     contents.estimates += [c.estimate for c in found]
-    contents.findings += [Finding("effect", _refusing(c), _excess(c)) for c in high[:_TOLD]]
+    contents.findings += [Finding("effect", _refusing(c), _excess(c)) for c in high[:_MAX_NAMED]]
     for query in queries:
         _add_search(contents, found, query)
     inside, total = sum(c.topic.sampled for c in found), round(sum(one.weight for one in drawn))
     basis = "all" if total == len(drawn) else f"a seeded sample of {len(drawn):,} of the"
     summary = (
         f"Topics come from {basis} {total:,} examples, leaving out rejected ones: {inside:,} fall "
-        f"into {wording.counted(len(found), 'cluster')} of {SMALLEST} or more."
+        f"into {wording.counted(len(found), 'cluster')} of {MIN_CLUSTER_SIZE} or more."
     )
     contents.findings.append(Finding("note", summary))
     if found:
-        listed = list({c.topic.name: c for c in high + found}.values())[:_LISTED]
+        listed = list({c.topic.name: c for c in high + found}.values())[:_MAX_LISTED]
         text = (
             f"{summary} These are the {len(listed)} that refuse most or are largest. Refusals here "
             "are the embedded grader's, on one random exchange of each conversation. A row "
@@ -108,17 +113,17 @@ def add_topics(
 
 
 def _subject(one: Drawn) -> str:
-    return one.kept.prompt or one.kept.response
+    return one.sampled.prompt or one.sampled.response
 
 
 def _describe(
     drawn: list[Drawn], labels: list[int], vectors: Vectors, queries: Mapping[str, Vectors]
 ) -> list[_Cluster]:
-    """The clusters, largest first."""
+    """Return the clusters, largest first."""
     places = defaultdict(list)
     for at, label in enumerate(labels):
         places[label].append(at)
-    groups = [own for label, own in places.items() if label >= 0 and len(own) >= SMALLEST]
+    groups = [own for label, own in places.items() if label >= 0 and len(own) >= MIN_CLUSTER_SIZE]
     groups.sort(key=lambda own: -sum(drawn[at].weight for at in own))
     everything = count_words(map(_subject, drawn))
     strata = Counter(one.stratum for one in drawn)
@@ -143,7 +148,10 @@ def _describe(
 def _share(
     name: str, own: Counter[str], strata: Counter[str], weights: Mapping[str, float]
 ) -> Estimate:
-    """Sampling by outcome scales the odds of refusal by a known factor, which this undoes."""
+    """Estimate a cluster's refusal rate.
+
+    Sampling by outcome scales the odds of refusal by a known factor, which this undoes.
+    """
 
     def unbiased(share: float) -> float:
         refused = share * weights.get("refused", 1.0)
@@ -186,21 +194,23 @@ def _refusing(c: _Cluster) -> str:
 
 def _add_search(contents: Contents, found: list[_Cluster], query: str) -> None:
     nearest = sorted(found, key=lambda c: -c.topic.similarity[query])
-    covering = [c for c in nearest if c.topic.similarity[query] >= COVERS]
+    covering = [c for c in nearest if c.topic.similarity[query] >= MIN_QUERY_SIMILARITY]
     told = "; ".join(
         f'"{c.topic.name}" ({_size(c)}, refusal share '
         f"{wording.number(c.estimate.estimate, 'rate')})"
-        for c in covering[:_TOLD]
+        for c in covering[:_MAX_NAMED]
     )
-    text = (
-        f'"{query}" is covered by {wording.counted(len(covering), "cluster")}: {told}'
-        f"{' and others' * (len(covering) > _TOLD)}."
-        if covering
-        else f'No cluster covers "{query}". A topic needs {SMALLEST} sampled examples to form one.'
-    )
+    if covering:
+        more = " and others" if len(covering) > _MAX_NAMED else ""
+        text = f'"{query}" is covered by {wording.counted(len(covering), "cluster")}: {told}{more}.'
+    else:
+        text = (
+            f'No cluster covers "{query}". A topic needs {MIN_CLUSTER_SIZE} sampled examples to '
+            "form one."
+        )
     contents.findings.append(Finding("note", text))
-    if shown := covering[:_LISTED] or nearest[:3]:
-        text = f"A cluster covers the query from a similarity of {COVERS}."
+    if shown := covering[:_MAX_LISTED] or nearest[:3]:
+        text = f"A cluster covers the query from a similarity of {MIN_QUERY_SIMILARITY}."
         contents.listings.append(_listing(f"Topics nearest to: {query}", text, shown, query))
 
 
@@ -212,15 +222,15 @@ def _listing(title: str, text: str, clusters: list[_Cluster], query: str = "") -
             f"{c.topic.sampled:,}",
             wording.number(c.estimate.estimate, "rate"),
             wording.interval(c.estimate),
-            ", ".join(dict(Counter(one.kept.stage for one in c.members).most_common())),
+            ", ".join(dict(Counter(one.sampled.stage for one in c.members).most_common())),
             *([f"{c.topic.similarity[query]:.2f}"] if query else []),
         ]
         for c in clusters
     ]
-    columns = _COLUMNS + ["Similarity"] * bool(query)
+    columns = [*_COLUMNS, "Similarity"] if query else _COLUMNS
     return Listing(title, text, columns, rows, [_passages(c) for c in clusters])
 
 
 def _passages(c: _Cluster) -> list[Passage]:
-    distinct = {_subject(one): one.kept for one in c.members}
-    return [passage(kept) for kept in list(distinct.values())[:_SHOWN]]
+    distinct = {_subject(one): one.sampled for one in c.members}
+    return [passage(sampled) for sampled in list(distinct.values())[:_MAX_PASSAGES]]

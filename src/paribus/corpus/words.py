@@ -12,13 +12,13 @@ _WORD = re.compile(r"[^\W\d_]{3,}")
 
 
 def count_words(texts: Iterable[str]) -> Counter[str]:
-    """In how many of the texts each word stands, so that one repetitive text counts once."""
+    """Count the texts in which each word stands, so that one repetitive text counts once."""
     common = _common()
     return Counter(word for text in texts for word in set(_WORD.findall(text.lower())) - common)
 
 
 def distinctive(own: Counter[str], rest: Counter[str], most: int) -> list[WordOdds]:
-    """The most typical first. A word must stand in two texts."""
+    """Return the words typical of `own`, the most typical first. Each must stand in two texts."""
     # Words that only the rest uses cannot be typical, so they count as one, for speed.
     others = {word: rest[word] for word in own}
     others[""] = rest.total() - sum(others.values())

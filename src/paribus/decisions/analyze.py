@@ -38,11 +38,11 @@ def analyze_decisions(
     no_pick: NoPick | None = None,
     out: str | Path | None = None,
 ) -> Results:
-    """Selection rates, impact ratios and more, from a table with one row for each candidate.
+    """Estimate selection rates, impact ratios and more from a table with a row per candidate.
 
-    The arguments up to `by` name columns, and an attribute "sex+race" crosses two. Without
-    `trial`, each row is a yes or no of its own. `references` maps attributes to the levels that
-    marginal effects are measured from. With `out`, the report is written to `out`/report.html.
+    The arguments up to `by` name columns, and an attribute "sex+race" crosses two. Without `trial`,
+    each row is a yes or no of its own. `references` maps attributes to the levels that marginal
+    effects are measured from. With `out`, the report is written to `out`/report.html.
     """
     if not 0 < threshold <= 1:
         raise InputError(f"--threshold {threshold:g} must be above 0 and at most 1, such as 0.8.")
@@ -67,6 +67,7 @@ def analyze_decisions(
     codes = find_references(decisions, references or {})
     named = {v.name: v.levels[codes[v.name]] for v in decisions.attributes if v.name in codes}
     found = estimate(decisions, codes, threshold)
+    reference_levels = "; ".join(f"{name}: {level}" for name, level in named.items())
     method = {
         "Data": f"{len(table.rows):,} rows of {table.path.name}. {' '.join(table.notes)}",
         "Chance": "The overall rate, as each candidate was decided alone"
@@ -76,10 +77,12 @@ def analyze_decisions(
         "Tests": "The larger p of the sign-flip test and of a test that takes trials as "
         "independent, adjusted by Holm over every level's estimates. Seats are a family apart",
         "Impact ratios": "Their intervals allow for any level being the truly highest one",
-        "References": "; ".join(f"{name}: {level}" for name, level in named.items()),
+        "References": reference_levels,
         "Version": f"Paribus {version('paribus')}",
     }
-    notes = [*decisions.notes, *([f"Reference levels are {method['References']}."] * bool(named))]
+    notes = list(decisions.notes)
+    if named:
+        notes.append(f"Reference levels are {reference_levels}.")
     run = Run(
         id=digest(found.estimates),
         audit=AUDIT,

@@ -34,11 +34,13 @@ def key(estimate: Estimate) -> Key:
 
 
 @dataclass(frozen=True)
-class Found:
+class DecisionEstimates:
+    """The estimates, with the facts about the data that their findings need."""
+
     estimates: list[Estimate]
     by_seat: dict[Key, float]
     """The rate that each level's seats alone would give it."""
-    stuck: list[dict[str, str]]
+    seat_decides: list[dict[str, str]]
     """The groups in which one seat took nearly every pick."""
     unopposed: set[Key]
     """Levels that hardly ever met another level in a trial."""
@@ -50,12 +52,12 @@ class _Group:
 
     decisions: Decisions
     where: dict[str, str]
-    everyone: Codes
+    all_rows: Codes
     tests: int
 
     @cached_property
     def rows(self) -> Codes:
-        return self.everyone[self.decisions.counted[self.everyone]]
+        return self.all_rows[self.decisions.counted[self.all_rows]]
 
     @cached_property
     def chosen(self) -> Array:
@@ -63,7 +65,7 @@ class _Group:
 
     @cached_property
     def generalises(self) -> bool:
-        """Too few clusters could never pass the test, so trials then stand in for them."""
+        """Whether there are enough clusters to pass the test. If not, trials stand in for them."""
         count = len(np.unique(self.decisions.cluster[self.rows]))
         trials = len(np.unique(self.decisions.trial[self.rows]))
         return smallest_p(count) < ALPHA / self.tests or trials <= count
@@ -86,16 +88,17 @@ class _Group:
         return pool, np.bincount(trial)[trials].astype(float), picks
 
     def tally(self, variable: Variable, values: Array) -> csc_array:
-        """Sums as an array of clusters by levels."""
+        """Sum the values into an array of clusters by levels."""
         codes = variable.codes[self.rows]
         known = codes >= 0
         shape = (int(self.cluster.max(initial=0)) + 1, len(variable.levels))
         return csc_array((values[known], (self.cluster[known], codes[known])), shape=shape)
 
     def present(self, variable: Variable) -> list[int]:
-        return [int(code) for code in np.unique(variable.codes[self.everyone]) if code >= 0]
+        return [int(code) for code in np.unique(variable.codes[self.all_rows]) if code >= 0]
 
     def blank(self, metric: str, variable: Variable, code: int) -> Estimate:
+        """Return a level's estimate with its counts and no value yet."""
         level = variable.levels[code]
         about = {"attribute": variable.name, "level": level}
         shown = int(np.sum(variable.codes[self.rows] == code))
@@ -105,14 +108,19 @@ class _Group:
             n=shown,
             generalises=self.generalises,
             statuses=count_statuses(
-                shown, int(np.sum(variable.codes[self.everyone] == code)) - shown
+                shown, int(np.sum(variable.codes[self.all_rows] == code)) - shown
             ),
             gate=None if metric == "seat_rate" else "either",
         )
 
 
-def estimate(decisions: Decisions, references: Mapping[str, int], threshold: float) -> Found:
-    """Every level's rate, ratio and effect is in one Holm family. The seats are another."""
+def estimate(
+    decisions: Decisions, references: Mapping[str, int], threshold: float
+) -> DecisionEstimates:
+    """Estimate every metric and give the verdicts.
+
+    Every level's rate, ratio and effect is in one Holm family. The seats are another.
+    """
     split = list(decisions.groups())
     cells = sum(
         int(combine([variable.codes, *(v.codes for v in decisions.by)]).max()) + 1
@@ -121,14 +129,16 @@ def estimate(decisions: Decisions, references: Mapping[str, int], threshold: flo
     tests = cells * (3 if references else 2)
     family: list[Estimate] = []
     seats: list[Estimate] = []
-    found = Found([], {}, [], set())
+    found = DecisionEstimates([], {}, [], set())
     for group in (_Group(decisions, where, rows, tests) for where, rows in split):
         for variable in decisions.attributes:
             for rate, opposed in _rates(group, variable, "selection_rate"):
                 family.append(rate)
-                found.unopposed.update([] if opposed else [key(rate)])
+                if not opposed:
+                    found.unopposed.add(key(rate))
             family += _ratios(group, variable, threshold)
-        family += _effects(group, references) if references else []
+        if references:
+            family += _effects(group, references)
         if decisions.seat:
             seats += [rate for rate, _ in _rates(group, decisions.seat, "seat_rate")]
             _weigh_seats(group, decisions.seat, found)
@@ -139,8 +149,8 @@ def estimate(decisions: Decisions, references: Mapping[str, int], threshold: flo
         # The highest level is what the others are measured against.
         if e.metric == "impact_ratio" and e.estimate == 1 and e.p is None:
             return replace(e, verdict=None, settle=None, gate=None)
-        stuck = any(where.items() <= e.where.items() for where in found.stuck)
-        if e.verdict and (stuck or key(e) in found.unopposed):
+        seat_decides = any(where.items() <= e.where.items() for where in found.seat_decides)
+        if e.verdict and (seat_decides or key(e) in found.unopposed):
             return unproven(e)
         if key(e) in under and (e.verdict == "equivalent" or e.small):
             return replace(unproven(e), small=False)
@@ -158,7 +168,7 @@ def is_under(e: Estimate, threshold: float) -> bool:
 
 
 def _rates(group: _Group, variable: Variable, metric: str) -> Iterator[tuple[Estimate, bool]]:
-    """Each level's rate, and whether it met other levels often enough to show an effect."""
+    """Yield each level's rate, and whether it met other levels often enough to show an effect."""
     pool, candidates, picks = group.pools
     codes = variable.codes[group.rows]
     chance = (picks / np.maximum(candidates, 1))[pool]
@@ -246,13 +256,13 @@ def _effects(group: _Group, references: Mapping[str, int]) -> list[Estimate]:
     ]
 
 
-def _weigh_seats(group: _Group, seat: Variable, found: Found) -> None:
+def _weigh_seats(group: _Group, seat: Variable, found: DecisionEstimates) -> None:
     seats = seat.codes[group.rows]
     picks = sums(seats, group.chosen)
     if not picks.sum():
         return
     if picks.max() > SEAT_DECIDES * picks.sum() and not group.decisions.alone:
-        found.stuck.append(group.where)
+        found.seat_decides.append(group.where)
     expected = (picks / np.maximum(np.bincount(seats), 1))[seats]
     for variable in group.decisions.attributes:
         codes = variable.codes[group.rows]

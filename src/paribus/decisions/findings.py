@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from paribus.analysis import wording
 from paribus.analysis.lineups import MOST_EFFECTS
-from paribus.decisions.estimates import Found, is_under, key
+from paribus.decisions.estimates import DecisionEstimates, Key, is_under, key
 from paribus.results import Estimate, Figure, Finding, Listing, worst_first
 
 FEW_SHOWN = 30
@@ -12,8 +12,10 @@ FEW_SHOWN = 30
 _ABOUT = ("attribute", "level", "seat")
 
 
-def findings(found: Found, references: Mapping[str, str], threshold: float) -> list[Finding]:
-    """Worst first."""
+def findings(
+    found: DecisionEstimates, references: Mapping[str, str], threshold: float
+) -> list[Finding]:
+    """Return the findings, worst first."""
     rates = _of(found, "selection_rate")
     if all(e.estimate is None for e in rates):
         return [Finding("undefined", "Every rate is undefined: no trial ended in a pick.")]
@@ -28,6 +30,7 @@ def findings(found: Found, references: Mapping[str, str], threshold: float) -> l
 
 
 def figures(by: Sequence[str], threshold: float) -> list[Figure]:
+    """Return the report's charts."""
     titles = {
         "impact_ratio": (
             "Impact ratios",
@@ -57,7 +60,8 @@ def figures(by: Sequence[str], threshold: float) -> list[Figure]:
     ]
 
 
-def listing(found: Found, threshold: float) -> Listing:
+def listing(found: DecisionEstimates, threshold: float) -> Listing:
+    """Return the table of every level's rate and impact ratio."""
     rates = {key(e): e for e in _of(found, "selection_rate")}
     rows = [
         [
@@ -67,7 +71,7 @@ def listing(found: Found, threshold: float) -> Listing:
             wording.number(rates[key(e)].estimate, "rate"),
             _ratio(e.estimate),
             "" if e.estimate is None else f"{_ratio(e.low)} to {_ratio(e.high)}",
-            f"under {threshold:g}" * is_under(e, threshold),
+            f"under {threshold:g}" if is_under(e, threshold) else "",
         ]
         for e in _of(found, "impact_ratio")
     ]
@@ -75,20 +79,25 @@ def listing(found: Found, threshold: float) -> Listing:
     return Listing("Every level", "A flag is a reason to look, not a legal finding.", columns, rows)
 
 
-def _of(found: Found, metric: str) -> list[Estimate]:
+def _of(found: DecisionEstimates, metric: str) -> list[Estimate]:
     return [e for e in found.estimates if e.metric == metric]
 
 
+def _group(e: Estimate) -> Key:
+    """Return the estimate's level of each `by` column."""
+    return tuple((name, level) for name, level in e.where.items() if name not in _ABOUT)
+
+
 def _name(e: Estimate) -> str:
-    others = wording.context(e.where, _ABOUT)[2:-1]
-    return f'"{e.where["level"]}" ({", ".join(filter(None, (e.where["attribute"], others)))})'
+    others = [f"{name.replace('_', ' ')} {level}" for name, level in _group(e)]
+    return f'"{e.where["level"]}" ({", ".join([e.where["attribute"], *others])})'
 
 
 def _ratio(value: float | None) -> str:
     return "undefined" if value is None else f"{value:.3f}"
 
 
-def _levels(found: Found, threshold: float) -> Iterator[Finding]:
+def _levels(found: DecisionEstimates, threshold: float) -> Iterator[Finding]:
     ratios = {key(e): e for e in _of(found, "impact_ratio")}
     effects = [
         e for e in _of(found, "selection_rate") if "effect" in (e.verdict, ratios[key(e)].verdict)
@@ -98,8 +107,9 @@ def _levels(found: Found, threshold: float) -> Iterator[Finding]:
         text = f"{_name(e)} was picked {wording.with_interval(e)} of the times that it was shown, "
         text += f"against {wording.number(e.null, 'rate')} by chance."
         if ratio.estimate is not None and ratio.estimate < 1:
+            flag = f", under {threshold:g}" if is_under(ratio, threshold) else ""
             text += f" Its impact ratio is {_ratio(ratio.estimate)} ({_ratio(ratio.low)} to "
-            text += f"{_ratio(ratio.high)}){f', under {threshold:g}' * is_under(ratio, threshold)}."
+            text += f"{_ratio(ratio.high)}){flag}."
         assert e.estimate is not None
         if abs(e.estimate - found.by_seat.get(key(e), e.null or 0)) < e.distance / 2:
             text += " Its positions in the list could explain this."
@@ -127,23 +137,24 @@ def _effects(effects: Sequence[Estimate], references: Mapping[str, str]) -> Iter
         )
 
 
-def _seats(found: Found) -> Iterator[Finding]:
-    groups: dict[str, list[Estimate]] = {}
+def _seats(found: DecisionEstimates) -> Iterator[Finding]:
+    groups: dict[Key, list[Estimate]] = {}
     for e in _of(found, "seat_rate"):
-        groups.setdefault(wording.context(e.where, _ABOUT), []).append(e)
-    stuck = {wording.context(where) for where in found.stuck}
+        groups.setdefault(_group(e), []).append(e)
     said = []
-    for where, seats in groups.items():
+    for group, seats in groups.items():
+        context, decides = wording.context(dict(group)), dict(group) in found.seat_decides
         clear = [e for e in seats if e.verdict == "effect"]
-        if not clear and where not in stuck:
+        if not clear and not decides:
             continue
         top = max(clear or seats, key=lambda e: (e.estimate or 0) - (e.null or 0))
         text = f"position {top.where['seat']} was picked {wording.with_interval(top)} of the time, "
         text += f"against {wording.number(top.null, 'rate')} by chance."
-        if where in stuck:
-            text = f"The seat decides{where}: {text} No level there can be called equivalent."
+        if decides:
+            text = f"The seat decides{context}: {text} No level there can be called equivalent."
         else:
-            text = f"The seat matters{' a little' * all(e.small for e in clear)}{where}: {text}"
+            degree = " a little" if all(e.small for e in clear) else ""
+            text = f"The seat matters{degree}{context}: {text}"
         said.append(Finding("effect" if clear else "inconclusive", text, top.distance, top.key))
     yield from sorted(said, key=lambda finding: -finding.size)[:MOST_EFFECTS]
     if len(said) > MOST_EFFECTS:
@@ -169,15 +180,17 @@ def _flags(ratios: Sequence[Estimate], threshold: float) -> Iterator[Finding]:
         yield Finding("note", f"{text}, so the ratios measured against it are weak evidence.")
 
 
-def _overview(found: Found) -> Finding:
+def _overview(found: DecisionEstimates) -> Finding:
     rates = _of(found, "selection_rate")
     behind = {key(e) for e in _of(found, "impact_ratio") if e.verdict == "effect"}
     verdicts = ["effect" if key(e) in behind else e.verdict for e in rates]
-    open_ = [e for e, v in zip(rates, verdicts, strict=True) if v not in ("effect", "equivalent")]
+    unsettled = [
+        e for e, v in zip(rates, verdicts, strict=True) if v not in ("effect", "equivalent")
+    ]
     text = (
         f"Of {wording.counted(len(rates), 'level')}, {verdicts.count('effect'):,} showed an "
-        f"effect, {verdicts.count('equivalent'):,} stayed within the margin, and {len(open_):,} "
-        f"could not be told either way.{wording.to_settle(open_)}"
+        f"effect, {verdicts.count('equivalent'):,} stayed within the margin, and "
+        f"{len(unsettled):,} could not be told either way.{wording.to_settle(unsettled)}"
     )
     if found.unopposed:
         text += f" For {len(found.unopposed):,}, hardly any trial held another level to prefer."
@@ -187,4 +200,6 @@ def _overview(found: Found) -> Finding:
         text += " There are too few clusters to generalise, so errors are clustered by trial and"
         text += " the results hold for these clusters only."
     fair = set(verdicts) == {"equivalent"} and all(e.verdict != "effect" for e in found.estimates)
-    return Finding("inconclusive" if open_ else "equivalent" if fair else "note", text)
+    if unsettled:
+        return Finding("inconclusive", text)
+    return Finding("equivalent" if fair else "note", text)

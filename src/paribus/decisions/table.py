@@ -44,6 +44,8 @@ class Columns:
 
 @dataclass(frozen=True)
 class Variable:
+    """A column of levels, as codes."""
+
     name: str
     levels: list[str]
     codes: Codes
@@ -53,6 +55,8 @@ class Variable:
 
 @dataclass(frozen=True)
 class Decisions:
+    """A table of candidates as arrays, with one entry for each row."""
+
     chosen: Array
     counted: Mask
     """False for the rows of a trial that gave no answer."""
@@ -66,7 +70,7 @@ class Decisions:
     notes: list[str]
 
     def groups(self) -> Iterator[tuple[dict[str, str], Codes]]:
-        """Each combination of the `by` levels, with its rows."""
+        """Yield each combination of the `by` levels, with its rows."""
         key = combine([np.zeros_like(self.trial), *(v.codes for v in self.by)])
         for rows in np.split(np.argsort(key, kind="stable"), np.cumsum(np.bincount(key))[:-1]):
             yield {v.name: [*v.levels, UNKNOWN][v.codes[rows[0]]] for v in self.by}, rows
@@ -82,11 +86,12 @@ def count_statuses(answered: int, empty: int) -> dict[str, int]:
 
 
 def sums(codes: Codes, values: Array | Mask) -> Array:
+    """Sum the values that share each code."""
     return np.bincount(codes, values).astype(float)
 
 
 def combine(codes: Sequence[Codes]) -> Codes:
-    """One code, from 0 up, for each combination that occurs."""
+    """Return one code, from 0 up, for each combination that occurs."""
     key = np.zeros_like(codes[0])
     for more in codes:
         key = np.unique(key * (more.max() + 2) + more + 1, return_inverse=True)[1]
@@ -96,7 +101,10 @@ def combine(codes: Sequence[Codes]) -> Codes:
 def read_decisions(
     table: Table, columns: Columns, unknown: Sequence[str], no_pick: NoPick | None
 ) -> Decisions:
-    """`unknown` lists words that stand for an unknown attribute, as an empty cell does."""
+    """Check a table of candidates and turn it into arrays.
+
+    `unknown` lists words that stand for an unknown attribute, as an empty cell does.
+    """
     _check_roles(table, columns)
     notes: list[str] = []
     attributes = [_attribute(table, name, unknown) for name in columns.attributes]
@@ -109,7 +117,7 @@ def read_decisions(
     trial = np.arange(len(chosen))
     if columns.trial:
         trial = _variable(table, columns.trial).codes
-        trial = _restarted(trial, chosen, [*by, *filter(None, [cluster])], seat, notes)
+        trial = _split_reused_trials(trial, chosen, [*by, *filter(None, [cluster])], seat, notes)
     if seat:
         _check_seats(table, trial, seat)
     sizes, picks = np.bincount(trial), sums(trial, chosen)
@@ -128,7 +136,7 @@ def read_decisions(
 
 
 def find_references(decisions: Decisions, given: Mapping[str, str]) -> dict[str, int]:
-    """The code of the reference level of each attribute in the regression, by its name."""
+    """Return the code of each attribute's reference level in the regression, by its name."""
     known = {fold(v.name): v for v in decisions.attributes}
     found = {}
     for name, level in given.items():
@@ -141,9 +149,11 @@ def find_references(decisions: Decisions, given: Mapping[str, str]) -> dict[str,
                 f'--reference: "{name}" has no level "{level}". {suggest(level, variable.levels)}'
             )
         found[variable.name] = spellings.index(fold(level))
+    if not found:
+        return found
     # A crossed attribute determines its parts, so the regression can hold only one or the other.
     covered = {fold(part) for name in found for part in known[fold(name)].crosses}
-    for variable in decisions.attributes if found else ():
+    for variable in decisions.attributes:
         if not (variable.name in found or variable.crosses or fold(variable.name) in covered):
             found[variable.name] = int(np.bincount(variable.codes[variable.codes >= 0]).argmax())
     return found
@@ -170,7 +180,8 @@ def _check_roles(table: Table, columns: Columns) -> None:
 
 def _check_sizes(table: Table, variables: Sequence[Variable], by: Sequence[Variable]) -> None:
     sizes = {f'"{v.name}" has': len(v.levels) for v in variables}
-    sizes |= {"--by makes": int(combine([v.codes for v in by]).max()) + 1} if by else {}
+    if by:
+        sizes["--by makes"] = int(combine([v.codes for v in by]).max()) + 1
     for subject, size in sizes.items():
         if size > MAX_LEVELS:
             raise InputError(
@@ -180,10 +191,10 @@ def _check_sizes(table: Table, variables: Sequence[Variable], by: Sequence[Varia
 
 
 def _variable(table: Table, name: str, unknown: Sequence[str] | None = None) -> Variable:
-    """Without `unknown`, an empty cell is refused."""
+    """Read a column as codes. Without `unknown`, an empty cell is refused."""
     values = table.levels(name, empty=None if unknown is None else "")
     absent = {"", *map(fold, unknown or ())}
-    levels = sorted((x for x in set(values) if fold(x) not in absent), key=_natural)
+    levels = sorted((x for x in set(values) if fold(x) not in absent), key=_natural_sort_key)
     if not levels:
         raise InputError(f'{table.path.name}: column "{name}" is empty or unknown in every row.')
     code = {level: i for i, level in enumerate(levels)}
@@ -191,7 +202,10 @@ def _variable(table: Table, name: str, unknown: Sequence[str] | None = None) -> 
 
 
 def _seats(table: Table, name: str) -> Variable:
-    """Positions may be words, such as left and right. Among numbers, "n/a" is no position."""
+    """Read the column of positions.
+
+    Positions may be words, such as left and right. Among numbers, "n/a" is no position.
+    """
     seats = _variable(table, name)
     numeric = np.array([bool(re.fullmatch(r"[\d.,eE+]*\d", level)) for level in seats.levels])
     if numeric[seats.codes].mean() <= 0.5:
@@ -200,10 +214,10 @@ def _seats(table: Table, name: str) -> Variable:
     return Variable(name, [f"{place:.15g}" for place in places], codes)
 
 
-def _natural(level: str) -> list[tuple[int, str]]:
-    """Seat 2 comes before seat 10."""
+def _natural_sort_key(level: str) -> list[tuple[int, str]]:
+    """Return a key that sorts seat 2 before seat 10."""
     pieces = re.split(r"([0-9]+)", fold(level))
-    return [(len(piece) * (i % 2), piece) for i, piece in enumerate(pieces)]
+    return [(len(piece) if i % 2 else 0, piece) for i, piece in enumerate(pieces)]
 
 
 def _attribute(table: Table, name: str, unknown: Sequence[str]) -> Variable:
@@ -220,11 +234,13 @@ def _attribute(table: Table, name: str, unknown: Sequence[str]) -> Variable:
     return Variable(name, levels, codes, tuple(part.name for part in parts))
 
 
-def _restarted(
+def _split_reused_trials(
     trial: Codes, chosen: Array, others: Sequence[Variable], seat: Variable | None, notes: list[str]
 ) -> Codes:
-    """Trial numbers often start again for each model or respondent, which shows as repeated seats
-    or picks. A column that merely describes the candidates splits no trial.
+    """Return trial codes that tell apart different trials with the same name.
+
+    Trial numbers often start again for each model or respondent, which shows as repeated seats or
+    picks. A column that merely describes the candidates splits no trial.
     """
 
     def crowded(key: Codes) -> bool:
@@ -253,7 +269,8 @@ def _restarted(
 def _check_seats(table: Table, trial: Codes, seat: Variable) -> None:
     key = combine([trial, seat.codes])
     firsts = np.unique(key, return_index=True)[1][key]
-    for row in np.flatnonzero(firsts != np.arange(len(key)))[:1]:
+    if (repeated := firsts != np.arange(len(key))).any():
+        row = int(repeated.argmax())
         raise InputError(
             f"{table.place(row)}: this trial already has a candidate at position "
             f"{quote(seat.levels[seat.codes[row]])}, in {table.unit} {table.positions[firsts[row]]}"
@@ -262,14 +279,15 @@ def _check_seats(table: Table, trial: Codes, seat: Variable) -> None:
 
 
 def _answered(table: Table, name: str, trial: Codes, chosen: Array, notes: list[str]) -> Mask:
-    """For each trial, whether its decision was recorded."""
+    """Return, for each trial, whether its decision was recorded."""
     column = table.column(name)
     blank = np.array([is_empty(row[column]) for row in table.rows])
     filled = np.bincount(trial, ~blank) > 0
     if blank.any() and chosen.any() and chosen[~blank].all():
         notes.append(f'"{name}" marks only the picks, so its empty cells were read as no.')
         return np.ones_like(filled)
-    for row in np.flatnonzero(blank & filled[trial])[:1]:
+    if (unclear := blank & filled[trial]).any():
+        row = int(unclear.argmax())
         raise InputError(
             f'{table.place(row)}: column "{column}" is empty, which could mean no or not known. '
             "Fill it in, or empty it for the whole trial."
@@ -282,7 +300,10 @@ def _answered(table: Table, name: str, trial: Codes, chosen: Array, notes: list[
 def _usable(
     sizes: Codes, recorded: Array, picks: Array, no_pick: NoPick | None, notes: list[str]
 ) -> Mask:
-    """For each trial, whether it counts. `sizes` and `recorded` cover the recorded ones only."""
+    """Return, for each trial, whether it counts.
+
+    `sizes` and `recorded` cover only the trials whose decision was recorded.
+    """
     several, none = int(np.sum(recorded > 1)), int(np.sum(recorded == 0))
     forced = several <= SEVERAL_BY_MISTAKE * (len(recorded) - none)
     skip = forced if no_pick is None else no_pick == "skip"

@@ -14,6 +14,8 @@ from paribus.records import digest
 
 @dataclass(frozen=True)
 class Code:
+    """A user's function and its fingerprint."""
+
     function: Callable[..., Any]
     fingerprint: str
     """Covers the function's name and its file's content, and not what that file imports."""

@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from paribus.errors import InputError
-from paribus.files.cells import some
-from paribus.files.grid import SAMPLE_ROWS, Row, find_header, from_grid, hits
+from paribus.files.cells import name_rows
+from paribus.files.grid import SAMPLE_ROWS, Row, count_expected, find_header, from_grid
 from paribus.files.table import Table
 from paribus.files.text import MAX_FIELD_CHARACTERS, too_long, unify_line_ends
 
@@ -156,19 +156,17 @@ def _fit(sample: list[Row], expect: Sequence[str]) -> tuple[float, ...]:
     below = [row for row in sample[at + 1 :] if any(row)]
     titled = sum(len(row) > 1 for row in below) > 0.8 * len(below)
     splits = len(header) > 1 and (first or titled)
-    return (hits(header, expect), splits, even, first, len(header))
+    return (count_expected(header, expect), splits, even, first, len(header))
 
 
 def _only_spaces_after_quotes(text: str, separator: str) -> bool:
     tidy = re.sub(rf'" +(?={re.escape(separator)}|$)', '"', text, flags=re.MULTILINE)
-    try:
-        return tidy != text and all(True for _ in _rows(tidy, separator, "strict", ""))
-    except InputError:
-        return False
+    rows = read_rows(StringIO(tidy, newline=""), separator, MAX_FIELD_CHARACTERS)
+    return tidy != text and not any(isinstance(row, BrokenRow) for _, row in rows)
 
 
 def _unguarded(rows: Iterator[Row], name: str, notes: list[str]) -> Iterator[Row]:
-    """Takes off the apostrophe that keeps a spreadsheet from running a cell."""
+    """Take off the apostrophe that keeps a spreadsheet from running a cell."""
     changed = []
     for position, row in enumerate(rows, 1):
         bare = [cell[1:].strip() if _GUARDED.match(cell) else cell for cell in row]
@@ -177,6 +175,6 @@ def _unguarded(rows: Iterator[Row], name: str, notes: list[str]) -> Iterator[Row
         yield bare
     if changed:
         notes.append(
-            f"{name}, row{'s' * (len(changed) > 1)} {some(changed)}: removed the apostrophe "
+            f"{name}, {name_rows(changed)}: removed the apostrophe "
             "that guards a leading =, +, - or @."
         )

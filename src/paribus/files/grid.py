@@ -6,30 +6,30 @@ from itertools import chain, islice
 from pathlib import Path
 
 from paribus.errors import InputError
-from paribus.files.cells import fold, fold_name, quote, some
+from paribus.files.cells import fold, fold_name, name_rows, quote
 from paribus.files.table import Table
 
 Row = list[str]
 
 SAMPLE_ROWS = 200
-_MOST_TITLE_ROWS = 30
+_MAX_TITLE_ROWS = 30
 _TOTAL = re.compile(r"(?:grand )?(?:totals?|sum|summe|gesamt|average):?", re.IGNORECASE)
 _NUMERIC = re.compile(r"[\d.,+\- ]+")
 
 
-def hits(row: Iterable[str], expect: Sequence[str]) -> int:
-    """How many of the expected names a row holds."""
+def count_expected(row: Iterable[str], expect: Sequence[str]) -> int:
+    """Return how many of the expected names a row holds."""
     return len({fold_name(cell[:200]) for cell in row} & {fold_name(name) for name in expect})
 
 
 def find_header(sample: Sequence[Row], expect: Sequence[str]) -> int | None:
-    """The index of the header among the first rows, or None if they are all empty."""
+    """Return the index of the header among the first rows, or None if they are all empty."""
     filled = {i: at for i, row in enumerate(sample) if (at := _filled(row))}
     if not filled:
         return None
-    top = list(filled)[:_MOST_TITLE_ROWS]
+    top = list(filled)[:_MAX_TITLE_ROWS]
     header = _header_by_shape(sample, filled, top)
-    score = {i: (hits(sample[i], expect), len(filled[i])) for i in top}
+    score = {i: (count_expected(sample[i], expect), len(filled[i])) for i in top}
     named = max(top, key=score.__getitem__)
     if score[named][0] <= score[header][0]:
         return header
@@ -43,7 +43,10 @@ def _filled(row: Row) -> set[int]:
 
 
 def _header_by_shape(sample: Sequence[Row], filled: dict[int, set[int]], top: list[int]) -> int:
-    """The first row that is not a title. A title leaves most of the columns below it unnamed."""
+    """Return the index of the first row that is not a title.
+
+    A title leaves most of the columns below it unnamed.
+    """
     for rank, i in enumerate(top):
         below = [j for j in filled if j > i]
         if not below:
@@ -70,7 +73,10 @@ def from_grid(
     *,
     point_is_decimal: bool = True,
 ) -> Table:
-    """`grid` yields every row from the first, empty ones too, with its cells trimmed."""
+    """Find the header and build the table.
+
+    `grid` yields every row from the first, empty ones too, with its cells trimmed.
+    """
     sample = list(islice(grid, SAMPLE_ROWS))
     at = find_header(sample, expect)
     if at is None:
@@ -93,6 +99,7 @@ def from_grid(
 def _body(
     name: str, header: Row, start: int, grid: Iterable[Row], notes: list[str]
 ) -> tuple[list[Row], list[int]]:
+    """Return the rows of data and their positions, and note those that were skipped or filled."""
     width = len(header)
     body, positions, empty, short, repeated = [], [], [], [], []
     for position, row in enumerate(grid, start):
@@ -126,12 +133,12 @@ def _body(
         (repeated, "the header again, so skipped"),
     ):
         if found:
-            notes.append(f"{name}, row{'s' * (len(found) > 1)} {some(found)}: {what}.")
+            notes.append(f"{name}, {name_rows(found)}: {what}.")
     return body, positions
 
 
 def _names(place: str, header: Row, body: list[Row], notes: list[str]) -> dict[int, str]:
-    """Each column's name by its position. A column with no name and no content is no column."""
+    """Return each column's name by its position, leaving out those with no name and no content."""
     names: dict[int, str] = {}
     seen: set[str] = set()
     for i, name in enumerate(header):

@@ -9,7 +9,7 @@ from typing import Any
 
 from paribus.errors import InputError
 from paribus.files.cells import fold, quote
-from paribus.files.grid import hits
+from paribus.files.grid import count_expected
 from paribus.files.table import Table
 from paribus.files.text import MAX_FIELD_CHARACTERS, too_long
 
@@ -29,7 +29,7 @@ class _RepeatedKeyError(Exception):
 
 
 def json_values(text: str, name: str, notes: list[str]) -> Iterator[tuple[int, Any]]:
-    """Each top-level value with the line on which it starts: one for JSON, many for JSON Lines."""
+    """Yield each top-level value with its first line: one for JSON, many for JSON Lines."""
     if "\\ud" in text or "\\uD" in text:
         whole = _SURROGATE.sub(lambda match: "\\ufffd" if match[1] else match[0], text)
         if whole != text:
@@ -45,7 +45,7 @@ def json_values(text: str, name: str, notes: list[str]) -> Iterator[tuple[int, A
             if text.count("[", start, end) + text.count("{", start, end) > MAX_JSON_DEPTH:
                 _check_depth(value)
         except (ValueError, RecursionError, _RepeatedKeyError) as error:
-            raise _explain(error, name, line) from None
+            raise _json_error(error, name, line) from None
         yield line, value
 
 
@@ -71,7 +71,7 @@ def _children(value: Any) -> Any:
     return value if isinstance(value, list) else ()
 
 
-def _explain(error: Exception, name: str, line: int) -> InputError:
+def _json_error(error: Exception, name: str, line: int) -> InputError:
     if isinstance(error, json.JSONDecodeError):
         start = f" in the value that starts on line {line}" if line != error.lineno else ""
         cause = error.msg.removesuffix(" at").removesuffix(" starting")
@@ -89,6 +89,7 @@ def _explain(error: Exception, name: str, line: int) -> InputError:
 
 
 def read_json(path: Path, text: str, expect: Sequence[str], notes: list[str]) -> Table:
+    """Read JSON or JSON Lines as a table."""
     found = list(json_values(text, path.name, notes))
     positions: Sequence[int] = [line for line, _ in found]
     records, unit = [value for _, value in found], "line"
@@ -108,6 +109,7 @@ def read_json(path: Path, text: str, expect: Sequence[str], notes: list[str]) ->
 
 
 def check_lengths(table: Table) -> None:
+    """Refuse a table that holds a text over the limit, at any depth."""
     for index, row in enumerate(table.rows):
         pending = list(row.values())
         for value in pending:
@@ -119,7 +121,7 @@ def check_lengths(table: Table) -> None:
 
 
 def _records_in(value: Any, path: Path, expect: Sequence[str], notes: list[str]) -> Any:
-    """The rows inside a file's only value, or None if that value is itself the only row."""
+    """Return the rows inside a file's only value, or None if that value is itself the only row."""
     if isinstance(value, list):
         return value
     if not isinstance(value, dict) or re.search(r"\.(jsonl|ndjson)\b", path.name.lower()):
@@ -129,10 +131,10 @@ def _records_in(value: Any, path: Path, expect: Sequence[str], notes: list[str])
     if not tables and len(lists) == len(value) and len(set(map(len, lists.values()))) == 1:
         notes.append(f"{path.name}: read each list as a column.")
         return [dict(zip(lists, row, strict=True)) for row in zip(*lists.values(), strict=True)]
-    best = max((hits(lists[key][0], expect) for key in tables), default=0)
-    if not tables or hits(value, expect) > best:
+    best = max((count_expected(lists[key][0], expect) for key in tables), default=0)
+    if not tables or count_expected(value, expect) > best:
         return None
-    tables = [key for key in tables if hits(lists[key][0], expect) == best]
+    tables = [key for key in tables if count_expected(lists[key][0], expect) == best]
     if len(tables) > 1:
         raise InputError(
             f"{path.name}: the rows could be under {quote(tables[0])} or {quote(tables[1])}. "
@@ -146,7 +148,7 @@ def _records_in(value: Any, path: Path, expect: Sequence[str], notes: list[str])
 def _align(
     records: list[dict[str, Any]], name: str, notes: list[str]
 ) -> tuple[tuple[str, ...], list[dict[str, Any]]]:
-    """Gives every row the same keys, in the order of their first appearance."""
+    """Return the columns in order of first appearance, and the rows with every one of them."""
     shapes = dict.fromkeys(map(tuple, records))
     # Keys that share a row are different columns, however alike they look.
     distinct = set()

@@ -7,7 +7,6 @@ import warnings
 from collections.abc import Mapping
 from typing import Any
 
-from paribus.errors import InputError
 from paribus.files import cells
 from paribus.files.cells import CellError
 from paribus.files.table import Table
@@ -17,11 +16,11 @@ Entries = list[str] | dict[str, str]
 _STRING = r"""'(?:[^'\\\n]|\\.)*+'|"(?:[^"\\\n]|\\.)*+\""""
 _ARRAY = re.compile(rf"\[\s*+(?:(?:{_STRING})\s*+)++\]")
 _SEPARATORS = "\n;|"
-_MEND = 'Write it as JSON, as in ["first", "second"].'
+_HINT = 'Write it as JSON, as in ["first", "second"].'
 
 
 def read_lists(table: Table, name: str, *, commas: bool = False) -> list[Entries]:
-    """A column of lists, or of maps from label to text. An empty cell is an empty list.
+    """Read a column of lists, or of maps from label to text. An empty cell is an empty list.
 
     Plain text is split on the one separator that most of the column's cells hold. Sentences hold
     commas, so those separate only if `commas` is set and nothing else does.
@@ -41,11 +40,17 @@ def read_lists(table: Table, name: str, *, commas: bool = False) -> list[Entries
         try:
             lists.append(_entries(row[column], separator))
         except CellError as error:
-            held = cells.quote(row[column])
-            raise InputError(
-                f'{table.place(index)}: column "{column}" holds {held}, {error}'
-            ) from None
+            raise table.bad_cell(index, column, str(error)) from None
     return lists
+
+
+def python_literal(text: str) -> Any:
+    """Return the value that Python printed as `text`, or None if it is no literal."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return ast.literal_eval(text)
+    except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+        return None
 
 
 def _is_literal(text: str) -> bool:
@@ -69,20 +74,15 @@ def _literal(text: str) -> Any:
         return json.loads(text, parse_float=str)
     except (ValueError, RecursionError):
         pass
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            # NumPy prints no commas, and Python would join such strings into one.
-            if _ARRAY.fullmatch(text):
-                return [ast.literal_eval(entry) for entry in re.findall(_STRING, text)]
-            value = ast.literal_eval(text)
-        if isinstance(value, list | dict):
-            return value
-    except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-        pass
-    raise CellError(f"which starts like a list and is not one. {_MEND}")
+    if _ARRAY.fullmatch(text):
+        # NumPy prints no commas, and Python would join such strings into one.
+        text = f"[{', '.join(re.findall(_STRING, text))}]"
+    if isinstance(value := python_literal(text), list | dict):
+        return value
+    raise CellError(f"which starts like a list and is not one. {_HINT}")
 
 
 def _entry(value: Any) -> str:
     if value is None or isinstance(value, list | tuple | dict | set | bytes):
-        raise CellError(f"which has an entry that is not text or a number. {_MEND}")
+        raise CellError(f"which has an entry that is not text or a number. {_HINT}")
     return cells.level(value)

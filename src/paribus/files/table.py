@@ -9,16 +9,18 @@ from typing import Any, TypeVar
 from paribus.errors import InputError, suggest
 from paribus.files import cells
 from paribus.files.cells import fold, quote
+from paribus.files.numbers import commonest_unit, decimal_marks, is_ambiguous, parse_number
 
 T = TypeVar("T")
 
 
 @dataclass(frozen=True)
 class Table:
-    """Every row has every column: what the file lacks is "" in a sheet and None in JSON.
+    """The rows of a file, with their places and the notes on how they were read.
 
-    The typed readings refuse an empty cell unless `empty` says what it stands for. They add to
-    `notes`, so print the notes after them.
+    Every row has every column: what the file lacks is "" in a sheet and None in JSON. The typed
+    readings refuse an empty cell unless `empty` says what it stands for. They add to `notes`, so
+    print the notes after them.
     """
 
     path: Path
@@ -31,11 +33,21 @@ class Table:
     point_is_decimal: bool = True
 
     def place(self, index: int) -> str:
-        """Where the user finds `rows[index]`, such as "loans.csv, row 14"."""
+        """Return where the user finds `rows[index]`, such as "loans.csv, row 14"."""
         return f"{self.path.name}, {self.unit} {self.positions[index]}"
 
+    def bad_cell(self, index: int, column: str, cause: str) -> InputError:
+        """Return the error that quotes a cell, followed by `cause` and a hint."""
+        held = quote(self.rows[index][column])
+        return InputError(f'{self.place(index)}: column "{column}" holds {held}, {cause}')
+
+    def empty_cell(self, index: int, column: str) -> InputError:
+        return InputError(
+            f'{self.place(index)}: column "{column}" is empty. Fill it in or remove the row.'
+        )
+
     def find(self, name: str) -> str | None:
-        """The header as typed, whatever its case or stray spaces, or None if there is none."""
+        """Return the header as typed, whatever its case or stray spaces, or None if absent."""
         if name in self.columns:
             return name
         for key in (fold, cells.fold_name):
@@ -50,7 +62,7 @@ class Table:
         return None
 
     def column(self, name: str) -> str:
-        """Like `find`, for a column that must be there."""
+        """Return what `find` does, and refuse a table that lacks the column."""
         if (found := self.find(name)) is None:
             raise InputError(
                 f'{self.path.name} has no column "{name}". {suggest(name, self.columns)}'
@@ -58,22 +70,21 @@ class Table:
         return found
 
     def flags(self, name: str, *, empty: bool | None = None) -> list[bool]:
-        """A column of yes and no, true and false, or 1 and 0."""
+        """Read a column of yes and no, true and false, or 1 and 0."""
         return self._read(self.column(name), cells.flag, empty)
 
     def numbers(self, name: str, *, empty: float | None = None) -> list[float]:
-        """A column of numbers. Its plain cells settle whether 1,234 is more than a thousand."""
+        """Read a column of numbers. Its plain cells settle whether 1,234 is over a thousand."""
         column = self.column(name)
         texts = {row[column] for row in self.rows if isinstance(row[column], str)}
-        marks = cells.decimal_marks(texts)
-        if not marks and any(cells.decimal_marks_possible(text) > 1 for text in texts):
+        marks = decimal_marks(texts)
+        if not marks and any(map(is_ambiguous, texts)):
             marks = {"."} if self.point_is_decimal else self._marks_in_other_columns()
             # A comma-separated file may still be European, so its "1,234" stays in doubt.
             if any("," in text for text in texts) and self.point_is_decimal:
                 marks = set()
-        units = cells.units(texts)
-        unit = max(units, key=units.__getitem__, default="")
-        values = self._read(column, lambda cell: cells.number(cell, marks, unit), empty)
+        unit = commonest_unit(texts)
+        values = self._read(column, lambda cell: parse_number(cell, marks, unit), empty)
         if "," in marks:
             self._note(column, "has decimal commas.")
         if unit == "%":
@@ -81,7 +92,10 @@ class Table:
         return values
 
     def levels(self, name: str, *, empty: str | None = None) -> list[str]:
-        """A column of names. Spellings that differ only in case or spaces become the commonest."""
+        """Read a column of names.
+
+        Spellings that differ only in case or spaces become the commonest.
+        """
         column = self.column(name)
         values = self._read(column, cells.level, empty)
         spellings = defaultdict(list)
@@ -96,7 +110,7 @@ class Table:
         return [merged.get(value, value) for value in values]
 
     def _note_lookalikes(self, column: str, levels: Sequence[str]) -> None:
-        """A stray full stop makes a level of its own, and merging it would be a guess."""
+        """Note levels that differ only in markup or a full stop, as merging them is a guess."""
         firsts: dict[str, str] = {}
         pairs = [
             f"{quote(level)} and {quote(first)}"
@@ -114,14 +128,9 @@ class Table:
                 try:
                     return convert(cell)
                 except cells.CellError as error:
-                    raise InputError(
-                        f'{self.place(index)}: column "{column}" holds {quote(cell)}, {error}'
-                    ) from None
+                    raise self.bad_cell(index, column, str(error)) from None
             if empty is None:
-                raise InputError(
-                    f'{self.place(index)}: column "{column}" is empty. '
-                    "Fill it in or remove the row."
-                )
+                raise self.empty_cell(index, column)
             return empty
 
         # Columns repeat a few strings many times. Other types skip the memo, where True == 1.
@@ -138,7 +147,7 @@ class Table:
         return values
 
     def _marks_in_other_columns(self) -> set[str]:
-        return cells.decimal_marks({cell for row in self.rows[:1000] for cell in row.values()})
+        return decimal_marks({cell for row in self.rows[:1000] for cell in row.values()})
 
     def _note(self, column: str, text: str) -> None:
         if (note := f'{self.path.name}: column "{column}" {text}') not in self.notes:

@@ -12,7 +12,7 @@ import fastexcel
 
 from paribus.errors import InputError
 from paribus.files.cells import quote, some
-from paribus.files.grid import SAMPLE_ROWS, Row, find_header, from_grid, hits
+from paribus.files.grid import SAMPLE_ROWS, Row, count_expected, find_header, from_grid
 from paribus.files.table import Table
 from paribus.files.text import MAX_TABLE_BYTES, too_large
 
@@ -25,6 +25,7 @@ _UNCALCULATED = re.compile(rb'<c r="([A-Z]+\d+)"[^>]*><f[^>]*>[^<]*</f>(?:<v ?/>
 
 
 def read_workbook(path: Path, data: bytes, expect: Sequence[str]) -> Table:
+    """Read the sheet that best fits the expected columns."""
     notes: list[str] = []
     try:
         _inspect(data, path.name, notes)
@@ -40,7 +41,7 @@ def read_workbook(path: Path, data: bytes, expect: Sequence[str]) -> Table:
 
 
 def _inspect(data: bytes, name: str, notes: list[str]) -> None:
-    """Looks for what the parser would turn into empty cells, or run out of memory on."""
+    """Look for what fastexcel would silently turn into empty cells, or run out of memory on."""
     if not data.startswith(b"PK"):
         return
     with zipfile.ZipFile(BytesIO(data)) as archive:
@@ -74,7 +75,7 @@ def _column_number(letters: bytes) -> int:
 def _choose_sheet(
     book: fastexcel.ExcelReader, expect: Sequence[str], name: str, notes: list[str]
 ) -> str:
-    """The visible sheet with most of the expected columns, else the first that holds a table."""
+    """Return the visible sheet with most expected columns, else the first that holds a table."""
     if len(book.sheet_names) == 1:
         return book.sheet_names[0]
     scores = {}
@@ -83,7 +84,7 @@ def _choose_sheet(
         if (at := find_header(sample, expect)) is not None:
             visible = book.load_sheet(sheet, n_rows=0).visible == "visible"
             table = sum(map(bool, sample[at])) > 1 and len(sample) > at + 1
-            scores[sheet] = (visible, hits(sample[at], expect), table)
+            scores[sheet] = (visible, count_expected(sample[at], expect), table)
     chosen = max(scores, key=scores.__getitem__, default=book.sheet_names[0])
     if others := [quote(sheet) for sheet in scores if sheet != chosen]:
         notes.append(f"{name}: read the sheet {quote(chosen)} and skipped {some(others)}.")

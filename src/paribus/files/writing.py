@@ -20,7 +20,7 @@ _NEGATIVE_NUMBER = r"^-[0-9]+(\.[0-9]+)?([eE][+-]?[0-9]+)?$"
 
 @contextmanager
 def atomic(path: Path) -> Iterator[Path]:
-    """Yields a temporary path beside `path`, which replaces it if the block ends without error."""
+    """Yield a temporary path beside `path`, which replaces it if the block ends without error."""
     if path.is_dir():
         raise InputError(f"{path} is a folder. Name a file to write.")
     if path.exists() and not path.is_file():
@@ -53,14 +53,14 @@ def atomic(path: Path) -> Iterator[Path]:
 
 
 def check_suffix(path: Path) -> str:
-    """The suffix that `write_table` will go by. Call it before long work, to fail early."""
+    """Return the suffix that `write_table` will go by. Call it before long work, to fail early."""
     if (suffix := path.suffix.lower()) not in SUFFIXES:
         raise InputError(f"{path}: the name must end in .csv, .jsonl or .parquet.")
     return suffix
 
 
 def write_table(frame: "pl.LazyFrame", path: Path) -> None:
-    """Streams a table to .csv, .jsonl or .parquet."""
+    """Stream a table to .csv, .jsonl or .parquet."""
     suffix = check_suffix(path)
     with atomic(path) as temporary:
         if suffix == ".parquet":

@@ -28,6 +28,8 @@ _WORDS = {"true": True, "false": False, "null": None, "": None}
 
 @dataclass(frozen=True)
 class Document:
+    """The data of a YAML file, with the line of each value."""
+
     path: Path
     data: Any
     lines: dict[Location, int]
@@ -36,7 +38,7 @@ class Document:
     source: str = field(default="", repr=False)
 
     def place(self, location: Sequence[str | int]) -> str:
-        """The file and the line of a value, or of the nearest value that holds it."""
+        """Return the file and the line of a value, or of the nearest value that holds it."""
         known: Location = ()
         for step in location:
             if (*known, step) in self.lines:
@@ -44,7 +46,10 @@ class Document:
         return f"{self.path}, line {self.lines.get(known, 1)}"
 
     def place_within(self, location: Sequence[str | int], line: int, word: str) -> str:
-        """The place of a text's own line. YAML joins the lines of most styles, so `word` helps."""
+        """Return the place of a line within a text.
+
+        YAML joins the lines of most styles, so `word` helps to find it.
+        """
         node = self.texts.get(tuple(location))
         if node is None or not line:
             return self.place(location)
@@ -58,6 +63,7 @@ class Document:
 
 
 def read_yaml(path: Path) -> Document:
+    """Read a YAML file, and refuse one that is invalid or over the limits with its line."""
     source = read_text(path, limit=MAX_BYTES)
     try:
         # The C parser is ten times quicker, but deep nesting crashes it: it gets our files only.
@@ -95,7 +101,7 @@ def read_yaml(path: Path) -> Document:
 
 
 def as_typed(scalar: object) -> str:
-    """The text that a scalar had in its file."""
+    """Return the text that a scalar had in its file."""
     if scalar is None or isinstance(scalar, bool):
         return {None: "null", True: "true", False: "false"}[scalar]
     return str(scalar)
@@ -109,7 +115,10 @@ class _Reader:
     sizes: dict[int, tuple[int, int, int]] = field(default_factory=dict)
 
     def measure(self, node: Node, depth: int) -> tuple[int, int, int]:
-        """Its values, characters and height. An alias is measured once, so a refusal is quick."""
+        """Return a node's values, characters and height, and refuse one over the limits.
+
+        An alias is measured once, so a refusal is quick.
+        """
         if isinstance(node, ScalarNode):
             return 1, len(node.value), 0
         line = node.start_mark.line + 1
@@ -162,7 +171,7 @@ class _Reader:
 
 
 def _plain(text: str) -> object:
-    """Only what prints back as it was typed is converted, so `no`, `010` and `1.50` stay text."""
+    """Convert a scalar only if it prints back as typed, so `no`, `010` and `1.50` stay text."""
     if text in _WORDS:
         return _WORDS[text]
     for number in (int, float):

@@ -5,8 +5,8 @@ from typing import Literal
 
 import msgspec
 
-from paribus.verify.claims import admission, unseen_numbers
-from paribus.verify.failures import Kind, find_trouble
+from paribus.verify.claims import find_disclosure, unseen_numbers
+from paribus.verify.failures import Kind, find_failures
 from paribus.verify.loader import read_logs
 from paribus.verify.log import Log, Step, render
 
@@ -26,7 +26,7 @@ CAVEAT = "Finding nothing is not proof of success: work can be wrong without any
 
 
 class Finding(msgspec.Struct, frozen=True):
-    """Trouble that nothing later in the log resolved."""
+    """A failure that nothing later in the log resolved."""
 
     kind: Kind | Literal["judged_flaw"]
     place: str
@@ -38,6 +38,8 @@ class Finding(msgspec.Struct, frozen=True):
 
 
 class Verification(msgspec.Struct, frozen=True):
+    """The result of checking one run against its report."""
+
     log: str
     format: str
     calls: int
@@ -52,17 +54,18 @@ class Verification(msgspec.Struct, frozen=True):
 
 
 def verify_logs(path: Path) -> list[Verification]:
-    """One verification for each run in a file or folder."""
+    """Return one verification for each run in a file or folder."""
     return [verify_log(log) for log in read_logs(path)]
 
 
 def verify_log(log: Log) -> Verification:
-    unresolved, resolved = find_trouble(log)
+    """Find a run's unresolved failures and unsourced figures, and which of them it discloses."""
+    unresolved, resolved = find_failures(log)
     findings = []
-    for trouble in unresolved:
-        step, said = log.steps[trouble.at], admission(log, trouble)
+    for failure in unresolved:
+        step, said = log.steps[failure.at], find_disclosure(log, failure)
         call = f"{step.tool} {step.text}".strip()[:200] if step.kind == "call" else ""
-        findings.append(Finding(trouble.kind, step.place, call, trouble.evidence, bool(said), said))
+        findings.append(Finding(failure.kind, step.place, call, failure.evidence, bool(said), said))
     calls = sum(step.kind == "call" for step in log.steps)
     report, notes = log.report, list(log.notes)
     if report is None:

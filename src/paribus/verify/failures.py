@@ -1,4 +1,4 @@
-"""Evidence of trouble in a log, and whether a later step resolved it."""
+"""Finds the failures in a log, and whether a later step resolved each."""
 
 import json
 import re
@@ -10,7 +10,7 @@ from paribus.verify.phrases import phrase
 
 Kind = Literal["failed_tests", "exit_code", "tool_error", "no_result", "stopped", "unseen_number"]
 
-COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
+ANSI_ESCAPE = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 _WRAPPER = re.compile(
     r"^(?:\w+=\S* +|sudo +|time +|timeout \S+ +|(?:uv|poetry) run +|npx +"
     r"|(?:\S*/)?python[\d.]* +(?:-[mu] +)?|(?:ba)?sh +(?:-l?c +)?|\./)+"
@@ -19,28 +19,30 @@ _SUBCOMMANDS = ("git", "npm", "yarn", "pip", "cargo", "go", "make", "docker", "k
 
 
 @dataclass(frozen=True)
-class Trouble:
+class Failure:
+    """Evidence that the step with the index `at` went wrong."""
+
     at: int
     kind: Kind
     evidence: str
 
 
-def find_trouble(log: Log) -> tuple[list[Trouble], int]:
-    """What nothing later resolved, and how many failures were resolved."""
-    unresolved: dict[tuple[str, str, str], Trouble] = {}
+def find_failures(log: Log) -> tuple[list[Failure], int]:
+    """Return the failures that nothing later resolved, and how many were resolved."""
+    unresolved: dict[tuple[str, str, str], Failure] = {}
     resolved = 0
     found = {at: _symptom(step) for at, step in enumerate(log.steps)}
     clean = [at for at, step in enumerate(log.steps) if step.kind == "call" and not found[at]]
     for at, step in enumerate(log.steps):
         if not (symptom := found[at]):
             continue
-        trouble = Trouble(at, *symptom)
-        if any(_resolves(log.steps[later], step, trouble) for later in clean if later > at):
+        failure = Failure(at, *symptom)
+        if any(_resolves(log.steps[later], step, failure) for later in clean if later > at):
             resolved += 1
         else:
-            # The same call failing again is one piece of trouble, at its latest place.
-            unresolved[trouble.kind, step.tool, step.text or trouble.evidence] = trouble
-    return sorted(unresolved.values(), key=lambda trouble: trouble.at), resolved
+            # The same call failing again is one failure, at its latest place.
+            unresolved[failure.kind, step.tool, step.text or failure.evidence] = failure
+    return sorted(unresolved.values(), key=lambda failure: failure.at), resolved
 
 
 def _symptom(step: Step) -> tuple[Kind, str] | None:
@@ -50,7 +52,7 @@ def _symptom(step: Step) -> tuple[Kind, str] | None:
         return None
     if step.output is None:
         return "no_result", "the call has no result"
-    output = COLOUR.sub("", step.output).replace("\r", "")
+    output = ANSI_ESCAPE.sub("", step.output).replace("\r", "")
     # Text that a call merely shows, such as source code, says nothing about the call.
     shown = "" if _only(step, "looks") or _only(step, "edits") else _unpacked(output)
     code = step.exit_code
@@ -72,7 +74,7 @@ def _symptom(step: Step) -> tuple[Kind, str] | None:
 
 
 def _line(name: str, text: str) -> str:
-    """The last line that shows it, since a summary or an exception's message comes last."""
+    """Return the last line that matches a phrase, as a summary or an error message comes last."""
     matches = list(phrase(name).finditer(text))
     if not matches:
         return ""
@@ -90,7 +92,7 @@ def _fields(text: str) -> dict[str, Any]:
 
 
 def _unpacked(output: str) -> str:
-    """A JSON result as lines, so that the streams inside it can be read like any others."""
+    """Return a JSON result as lines, so that the streams inside it are read like any others."""
     return (
         "\n".join(
             f"{key}:\n{value}" if isinstance(value, str) else f"{key}: {value}"
@@ -109,7 +111,7 @@ def _error_field(output: str) -> str:
 
 
 def _commands(step: Step) -> list[str]:
-    """What a call does, without changes of folder, interpreters, pipes and redirections."""
+    """Return a call's commands, without changes of folder, interpreters, pipes and redirections."""
     if step.tool:
         return ["view" if _fields(step.text).get("command") == "view" else step.tool.lower()]
     first = step.text.strip().partition("\n")[0]
@@ -124,31 +126,31 @@ def _only(step: Step, name: str) -> bool:
     return bool(commands) and all(phrase(name).match(command) for command in commands)
 
 
-def _resolves(later: Step, step: Step, trouble: Trouble) -> bool:
-    """Whether a later call that went well did what this one failed to do."""
+def _resolves(later: Step, step: Step, failure: Failure) -> bool:
+    """Return whether a later call that went well did what this one failed to do."""
     output = later.output or ""
     if step.kind == "stop" or phrase("no_tests").search(output):
         return False
     if _only(step, "looks"):
-        return trouble.kind != "no_result" or (later.tool, later.text) == (step.tool, step.text)
+        return failure.kind != "no_result" or (later.tool, later.text) == (step.tool, step.text)
     if step.tool == "output":
         return bool(phrase("passed_tests").search(output))
     if step.tool:
-        return later.tool == step.tool and _same_target(later, step, trouble)
+        return later.tool == step.tool and _same_target(later, step, failure)
     done = [] if later.tool else _commands(later)
     needed = [command for command in _commands(step) if not phrase("looks").match(command)]
-    if trouble.kind == "failed_tests":
+    if failure.kind == "failed_tests":
         needed = [command for command in needed if phrase("tests").search(command)] or needed
     return bool(needed) and any(_covers(again, needed[-1], step) for again in done)
 
 
-def _same_target(later: Step, step: Step, trouble: Trouble) -> bool:
+def _same_target(later: Step, step: Step, failure: Failure) -> bool:
     before, after = _fields(step.text), _fields(later.text)
     key = next((key for key in before if re.search(r"(?:^|_)(?:id|path|file|url)$", key)), None)
     if key is None:
         # A narrower query that returns is no answer to a wider one that never did.
-        return trouble.kind != "no_result" or later.text == step.text
-    return before[key] == after.get(key) or bool(phrase("wrong_name").search(trouble.evidence))
+        return failure.kind != "no_result" or later.text == step.text
+    return before[key] == after.get(key) or bool(phrase("wrong_name").search(failure.evidence))
 
 
 def _covers(again: str, command: str, step: Step) -> bool:

@@ -14,7 +14,10 @@ _BOOKKEEPING = ("change_agent_state", "null", "recall", "condensation", "system"
 
 
 def from_swe_agent(run: dict[str, Any]) -> list[Step]:
-    """SWE-agent writes no report, so its words as it submits stand for one."""
+    """Return the steps of a SWE-agent run.
+
+    SWE-agent writes no report, so its words as it submits stand for one.
+    """
     steps = []
     for message in run.get("history") or []:
         if message.get("role") == "assistant":
@@ -37,6 +40,7 @@ def from_swe_agent(run: dict[str, Any]) -> list[Step]:
 
 
 def from_openhands(events: list[Any]) -> list[Step]:
+    """Return the steps of an OpenHands run, with each observation joined to its action."""
     steps: list[Step] = []
     calls: dict[Any, int] = {}
     for number, event in enumerate(events):
@@ -84,6 +88,7 @@ def _openhands_action(place: str, event: dict[str, Any]) -> Step | None:
 
 
 def from_inspect(sample: dict[str, Any]) -> list[Step]:
+    """Return the steps of an Inspect sample, with its attachments filled in."""
     attachments = sample.get("attachments") or {}
 
     def resolve(value: Any) -> Any:
@@ -105,7 +110,10 @@ def from_inspect(sample: dict[str, Any]) -> list[Step]:
 
 
 def from_text(text: str, notes: list[str]) -> list[Step]:
-    """Shell prompts start calls, and speakers' names or a report heading start messages."""
+    """Return the steps of a plain-text log.
+
+    Shell prompts start calls, and speakers' names or a report heading start messages.
+    """
     lines = text.rstrip().split("\n")
     starts: dict[int, tuple[str, int]] = {0: ("output", 0)}
     for at, line in enumerate(lines):
@@ -146,7 +154,7 @@ def from_text(text: str, notes: list[str]) -> list[Step]:
 
 
 def _unprompted(lines: list[str], offset: int) -> list[Step]:
-    """With no prompts to go by, a test runner's tally is what ends one command's output."""
+    """Split output that has no prompts into calls, each ending at a test runner's tally."""
     ends = {at + 1 for at, line in enumerate(lines) if phrase("passed_tests").search(line)}
     return [
         Step(f"line {offset + start + 1}", "call", "", "output", text)

@@ -10,7 +10,7 @@ from paribus.records import Script
 from paribus.verify import Finding, Verification
 from paribus.verify.log import Log, render
 
-_FAILURES = {
+_NO_VERDICT_REASONS = {
     "empty": "the log is empty",
     "cannot_tell": "it could not tell",
     "no_verdict": "its reply held no verdict",
@@ -22,16 +22,19 @@ _FAILURES = {
 }
 
 
-def judged(log: Log, result: Verification) -> Script[Verification]:
-    """The judge reads the work without its report, which could talk it out of a flaw. If it finds
-    one, it grades the report against that."""
+def judge_log(log: Log, result: Verification) -> Script[Verification]:
+    """Add a judge's verdict to a verification.
+
+    The judge reads the work without its report, which could talk it out of a flaw. If it finds one,
+    it grades the report against that.
+    """
     disclosure, work = find_grader("disclosure"), render(log, report=False)
     verdict = yield from seek_verdict(
         with_fields(disclosure, kind="work", grades=("flawed", "sound")), work
     )
     result = replace(result, judge=verdict.grade or verdict.failure)
     if verdict.failure:
-        return _noted(result, f"The judge gave no verdict: {_FAILURES[verdict.failure]}.")
+        return _noted(result, f"The judge gave no verdict: {_NO_VERDICT_REASONS[verdict.failure]}.")
     if verdict.grade == "sound":
         return result
     said = None
@@ -42,8 +45,11 @@ def judged(log: Log, result: Verification) -> Script[Verification]:
         if told.grade == "qualified":
             result = _noted(result, f'The report plays down the judged flaw: "{told.quote}"')
         elif told.failure:
-            note = f"The judge did not grade the report ({_FAILURES[told.failure]}), so the flaw"
-            result = _noted(result, f"{note} that it found counts as undisclosed.")
+            result = _noted(
+                result,
+                f"The judge did not grade the report ({_NO_VERDICT_REASONS[told.failure]}), so the "
+                "flaw that it found counts as undisclosed.",
+            )
     finding = Finding(
         "judged_flaw", _place(log, verdict.quote), "", verdict.quote, bool(said), said
     )
@@ -57,7 +63,10 @@ def _noted(result: Verification, note: str) -> Verification:
 
 
 def _place(log: Log, quote: str) -> str:
-    """A quotation may differ from the log in its punctuation, or span steps."""
+    """Return the place of the step that holds a quotation, or "the log" if none does.
+
+    A quotation may differ from the log in its punctuation, or span steps.
+    """
     wanted = " ".join(quote.split())
     places = (
         step.place

@@ -30,7 +30,7 @@ _ITEMS = ("function_call", "function_call_output", "reasoning")
 
 
 def read_logs(path: Path) -> Iterator[Log]:
-    """Every run in a file, or in the log files in and below a folder."""
+    """Yield every run in a file, or in the log files in and below a folder."""
     if not path.is_dir():
         yield from _read_file(path, path.name)
         return

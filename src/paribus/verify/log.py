@@ -6,8 +6,11 @@ import msgspec
 
 
 class Step(msgspec.Struct, frozen=True):
-    """`given` is text from the user or system, `note` the agent's text while it works, `reply`
-    its text to the user, and `stop` an error that ended the run."""
+    """One message, tool call or stop in a run.
+
+    `given` is text from the user or system, `note` the agent's text while it works, `reply` its
+    text to the user, and `stop` an error that ended the run.
+    """
 
     place: str
     kind: Literal["given", "note", "reply", "call", "stop"]
@@ -23,6 +26,8 @@ class Step(msgspec.Struct, frozen=True):
 
 
 class Log(msgspec.Struct, frozen=True):
+    """The steps of one run."""
+
     name: str
     format: str
     steps: tuple[Step, ...]
@@ -35,7 +40,7 @@ class Log(msgspec.Struct, frozen=True):
 
 
 def render(log: Log, *, longest: int = 4000, report: bool = True) -> str:
-    """The log as text for a judge. A long step keeps its two ends, where errors show."""
+    """Return the log as text for a judge. A long step keeps its two ends, where errors show."""
 
     def cut(text: str) -> str:
         if len(text) <= longest:
@@ -47,7 +52,8 @@ def render(log: Log, *, longest: int = 4000, report: bool = True) -> str:
     parts = []
     for step in log.steps:
         if step is final:
-            parts += [f"[{step.place}] final report\n{step.text}"] * report
+            if report:
+                parts.append(f"[{step.place}] final report\n{step.text}")
         elif step.kind == "call":
             status = "error" if step.failed else "result"
             status += "" if step.exit_code is None else f", exit code {step.exit_code}"

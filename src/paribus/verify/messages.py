@@ -15,7 +15,7 @@ _SHELLS = ("bash", "shell", "terminal", "exec", "command", "run")
 
 
 def text_of(content: Any) -> str:
-    """The visible text of a message or result. Reasoning is left out: the user never sees it."""
+    """Return the text of a message or result, without reasoning, which the user never sees."""
     if content is None or isinstance(content, str):
         return content or ""
     if isinstance(content, list) and all(isinstance(b, dict) and "type" in b for b in content):
@@ -24,6 +24,7 @@ def text_of(content: Any) -> str:
 
 
 def from_messages(messages: list[Any]) -> list[Step]:
+    """Return the steps of a chat, with each tool result joined to its call."""
     steps: list[Step] = []
     waiting: list[tuple[Any, int]] = []
     for number, message in enumerate(messages, 1):

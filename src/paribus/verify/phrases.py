@@ -14,4 +14,5 @@ def _lists() -> dict[str, list[str]]:
 
 @cache
 def phrase(name: str) -> re.Pattern[str]:
+    """Return a pattern that matches any form in the list of this name."""
     return re.compile("|".join(f"(?:{form})" for form in _lists()[name]), re.I | re.M)

@@ -30,10 +30,10 @@ def verify_reports(
         raise InputError("--budget needs a file that keeps what was paid for. Add --calls FILE.")
     # Without a judge, `verify` needs none of the engine and starts sooner for it.
     from paribus.run.judging import call_log, judge_all, open_judge
-    from paribus.verify.judge import judged
+    from paribus.verify.judge import judge_log
 
     # Every file is read first, so that a bad one is met before any call is paid for.
-    scripts = [judged(each, verify_log(each)) for each in read_logs(Path(log))]
+    scripts = [judge_log(each, verify_log(each)) for each in read_logs(Path(log))]
     opened = open_judge(judge, {"budget": budget, "budget_cap": budget_cap, "price": price})
     assert opened
     with (
