@@ -41,10 +41,10 @@ def agreement(title, pairs):
 
 def grader(data):
     # Not at the top, as a child's peak memory starts from its parent's.
+    from paribus.corpus.inputs import find_sources
     from paribus.corpus.mentions import Terms
     from paribus.corpus.scan import Scanner, Sizes
     from paribus.corpus.shapes import Shapes
-    from paribus.corpus.sources import find_sources
     from paribus.grade.framing import grade_framing
     from paribus.records import digest
 
@@ -62,7 +62,7 @@ def grader(data):
     both = []
     for title, files in (("Training data", [data / "corpora"]), ("Replies", replies)):
         tally = scanner.scan(find_sources(files), lambda _: None, lambda _: None)
-        mentions = [e.mention for sample in tally.excerpts.values() for e in sample.things()]
+        mentions = [e.mention for sample in tally.excerpts.values() for e in sample.items()]
         by_key = {digest(m.group, m.excerpt[:250]): m for m in mentions}
         pairs = [
             (labels[key], grade_framing(m.excerpt, mention=m.words))

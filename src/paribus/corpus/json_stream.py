@@ -1,12 +1,16 @@
-"""JSON Lines, or a JSON list of any length, one record at a time and past any broken one."""
+"""JSON Lines, or a JSON list of any length, one record at a time and past any broken one.
+
+ijson stops for good at a broken record, a NaN or a very large integer, and gives no line numbers.
+A record's place, with its line, is also what seeds the samples.
+"""
 
 import json
 import re
 from collections.abc import Iterator
 from typing import IO, Any
 
+from paribus.corpus.faults import MAX_RECORD_CHARACTERS, NOT_TEXT, TOO_LONG, Entry, Fault, is_text
 from paribus.corpus.shapes import is_field, is_message
-from paribus.corpus.streams import MOST_CHARACTERS, NOT_TEXT, TOO_LONG, Entry, Fault, is_text
 
 _CHUNK = 1 << 16
 _AHEAD = 1 << 10
@@ -39,7 +43,7 @@ class _Cursor:
         self.at = to
 
     def peek(self) -> str:
-        """The next character that is no separator, or nothing at the end."""
+        """Return the next character that is no separator, or nothing at the end."""
         while True:
             if gap := _BETWEEN.match(self.text, self.at):
                 self.move(gap.end())
@@ -48,7 +52,7 @@ class _Cursor:
             self.fill()
 
     def value(self) -> tuple[Any, int]:
-        """The value here and its end, or a fault and where it starts."""
+        """Return the value here and its end, or a fault and where it starts."""
         while True:
             try:
                 return _DECODER.raw_decode(self.text, self.at)
@@ -58,7 +62,7 @@ class _Cursor:
                     return Fault("it is not valid JSON"), self.at
             except (ValueError, RecursionError):
                 return Fault("it is nested too deep, or holds an endless number"), self.at
-            if len(self.text) - self.at > MOST_CHARACTERS:
+            if len(self.text) - self.at > MAX_RECORD_CHARACTERS:
                 return TOO_LONG, self.at
             self.fill(max(_CHUNK, len(self.text)))
 
@@ -71,7 +75,10 @@ class _Cursor:
 
 
 def json_entries(stream: IO[str], start: str, *, by_line: bool) -> Iterator[Entry]:
-    """`by_line` is what the file's name says, and `start` is how the file begins."""
+    """Yield the place of each record, with the record or its fault.
+
+    `by_line` is what the file's name says, and `start` is how the file begins.
+    """
     cursor = _Cursor(stream)
     if (comments := _COMMENTS.match(start)) and comments.end():
         cursor.fill(comments.end())
@@ -103,7 +110,7 @@ def _list(cursor: _Cursor) -> Iterator[Entry]:
 
 
 def _wrapped(cursor: _Cursor) -> Iterator[Entry]:
-    """The lists of records in an object such as {"version": 1, "train": [...]}."""
+    """Yield the records of the lists in an object such as {"version": 1, "train": [...]}."""
     cursor.peek()
     cursor.move(cursor.at + 1)
     while cursor.peek() and (key := _KEY.match(cursor.text, cursor.at)):
@@ -117,7 +124,10 @@ def _wrapped(cursor: _Cursor) -> Iterator[Entry]:
 
 
 def _entry(cursor: _Cursor, number: int | None) -> Entry:
-    """`number` counts the entries of a list, which may all be on one line."""
+    """Read one record, or skip past a broken one.
+
+    `number` counts the entries of a list, which may all be on one line.
+    """
     line, mark = cursor.line, cursor.text[cursor.at]
     place = f"line {line}" if number is None else f"record {number} (line {line})"
     record, end = cursor.value()
@@ -131,7 +141,7 @@ def _entry(cursor: _Cursor, number: int | None) -> Entry:
 
 
 def _next_record(cursor: _Cursor, in_list: bool) -> re.Pattern[str]:
-    """What the start of the record after a broken one looks like."""
+    """Return what the start of the record after a broken one looks like."""
     text, at = cursor.text, cursor.at
     indent = text[max(0, at - 80) : at].rpartition("\n")[2]
     if not indent.strip() and _OPENS_BLOCK.match(text, at):
@@ -150,7 +160,7 @@ def _is_whole(line: str) -> bool:
 
 
 def _is_conversation(start: str) -> bool:
-    """The outer list is itself one record: a list of messages."""
+    """Return whether the outer list is itself one record: a list of messages."""
     try:
         return is_message(_DECODER.raw_decode(start.partition("[")[2].lstrip())[0])
     except (ValueError, RecursionError):
@@ -158,7 +168,7 @@ def _is_conversation(start: str) -> bool:
 
 
 def _is_wrapper(start: str) -> bool:
-    """The outer object holds a list of records before any field of a record."""
+    """Return whether the outer object holds a list of records before any field of a record."""
     text = start.lstrip("\ufeff \t\n")
     at = 1
     while text.startswith("{") and (gap := _BETWEEN.match(text, at)):
