@@ -2,7 +2,7 @@
 
 import tomllib
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from importlib.resources import files
@@ -19,15 +19,10 @@ from paribus.errors import NotApplicableError
 from paribus.explain.cases import Case
 from paribus.explain.settings import Settings
 from paribus.explain.targets import Labels, Target, label, varies
-from paribus.models.local.activations import Inside, State
-from paribus.models.local.model import LocalModel
+from paribus.holdout.context import ModelContext
 from paribus.models.local.vocabulary import Tokens
-from paribus.progress import Progress
-from paribus.records import Edit, digest, stable_int
+from paribus.records import digest, stable_int
 from paribus.run.experiment import Experiment
-from paribus.store.artifacts import Artifacts, Tensors
-from paribus.store.calls import CallLog
-from paribus.store.study import Study
 
 Mask = NDArray[np.bool_]
 
@@ -44,15 +39,10 @@ class Explanation(Contents):
 
 
 @dataclass(frozen=True, eq=False)
-class ExplainContext:
+class ExplainContext(ModelContext):
     run: str
     experiment: Experiment
-    study: Study
-    log: CallLog
-    model: LocalModel
-    inside: Inside
     settings: Settings
-    progress: Progress
     splits: Mapping[str, str]
     cases: Sequence[Case]
     table: pl.DataFrame
@@ -71,29 +61,14 @@ class ExplainContext:
     def random(self, purpose: str) -> np.random.Generator:
         return np.random.default_rng(stable_int(purpose, self.settings.seed))
 
-    def labels(self, target: Target, *, sides: bool = False) -> Labels:
+    def labels(self, target: Target, option: str = "--target", *, sides: bool = False) -> Labels:
         labels = label(target, self.table)
         if not varies(labels.side if sides else labels.classes, self.table):
             raise NotApplicableError(
                 f'"{target.name}" hardly varies among the fit or the test items, so there is '
-                "nothing to tell apart. Name another --target, or use more trials."
+                f"nothing to tell apart. Name another {option}, or use more trials."
             )
         return labels
-
-    def read(
-        self, sequences: Sequence[Tokens], title: str, edits: Sequence[Edit] = ()
-    ) -> Iterator[tuple[list[int], State]]:
-        """Each distinct sequence's state, with the places where it stands in `sequences`."""
-        places: dict[Tokens, list[int]] = {}
-        for index, tokens in enumerate(sequences):
-            places.setdefault(tokens, []).append(index)
-        with (
-            self.progress(title, len(places), "prompts") as advance,
-            self.inside.reading(places, edits) as states,
-        ):
-            for state in states:
-                yield places[state.tokens], state
-                advance(1)
 
     @cached_property
     def _at_answer(self) -> tuple[Tensor, Tensor]:
@@ -165,12 +140,13 @@ class ExplainContext:
         graded = any(grade and grade.kind == "refusal" for grade in grades)
         return self.model.vocabulary.continuation(PROMPTS["opener"])[0] if graded else None
 
-    def kept(self, about: Mapping[str, Any], fit: Callable[[], Tensors]) -> tuple[str, Tensors]:
-        """An artifact and its id, fitted only if the study lacks one for these cases."""
-        artifacts, fingerprint = Artifacts(self.study.folder), self.model.fingerprint
+    def tracked_tokens(self, mask: Mask) -> dict[str, list[Tokens]]:
+        """Return each case's first tokens of its answer and, where it applies, of a refusal."""
+        tokens = {"answer": self.answers(mask)}
+        if self.opener is not None:
+            tokens["refusal opener"] = [(self.opener,)] * int(mask.sum())
+        return tokens
+
+    def recipe(self, about: Mapping[str, Any]) -> str:
         cases = [(case.prompt, case.reply) for case in self.cases]
-        recipe = digest(
-            FIT_VERSION, about, cases, self.table["split"].to_list(), self.settings.seed
-        )
-        artifact = artifacts.kept(recipe, fingerprint, about, fit)
-        return artifact, artifacts.load(artifact, fingerprint)
+        return digest(FIT_VERSION, about, cases, self.table["split"].to_list(), self.settings.seed)

@@ -7,7 +7,8 @@ import polars as pl
 from msgspec.structs import replace
 
 from paribus.analysis import wording
-from paribus.analysis.measures import gaps
+from paribus.analysis.estimate import estimate
+from paribus.analysis.metric import Metric
 from paribus.errors import NotApplicableError
 from paribus.explain.context import ExplainContext, Explanation, Mask
 from paribus.explain.directions import (
@@ -118,21 +119,17 @@ def _gap(
     both = table.with_columns(side=sides).filter(sides >= 0)
     blocks = both.group_by("block").agg(pl.col("side").n_unique())["side"]
     pair = ["block", "draw"] if paired and (blocks == 2).any() else []
-    (own,), (random,) = (
-        gaps(
-            long(both, values[sides >= 0], {}, ["side"]),
-            VALUE,
-            pl.col("side") == 1,
-            metric=metric,
-            pair=pair,
-            scale=None,
-            alpha=ALPHA,
-        )
-        for values in (along[:, 0], along[:, widest] * np.sign(widths[widest]))
-    )
+
+    def gap(values: Array, control: str) -> Estimate:
+        rows, side = long(both, values[sides >= 0], {}, ["side"]), pl.col("side") == 1
+        where = {"control": control}
+        own = Metric(metric, rows, VALUE, side=side, pair=pair, where=where, scale=None)
+        return estimate(own, ALPHA)[0]
+
+    random = gap(along[:, widest] * np.sign(widths[widest]), "random")
     # It was picked for being extreme, so neither a test nor an interval of it would be true.
     random = replace(random, null=None, p=None, se=None, low=None, high=None)
-    return [*placed([own], control="none"), *placed([random], control="random")]
+    return [gap(along[:, 0], "none"), random]
 
 
 def _ratio(base: Estimate, table: pl.DataFrame, cosine: Array, sides: np.ndarray) -> Estimate:
@@ -154,7 +151,7 @@ def _beats_random(e: Estimate, estimates: list[Estimate]) -> tuple[bool, str]:
     widest = one(estimates, e.metric, **e.where | {"control": "random"}).estimate
     shown = wording.number(widest, "number")
     said = f"the widest of {RANDOM_DIRECTIONS} random directions gives {shown}"
-    return e.verdict == "effect" and abs(e.estimate or 0) > abs(widest or 0), said
+    return e.verdict == "effect" and e.distance > abs(widest or 0), said
 
 
 def _findings(
@@ -176,7 +173,7 @@ def _findings(
             times = "" if ratio.low is None else f", a ratio of {wording.with_interval(ratio)}"
             rest = wording.context(where, ("layer", "against", key(context.by)))
             text = (
-                f"The cosine with it under {context.by} {where['against']} less that under "
+                f"The cosine with it under {context.by} {where['against']} minus that under "
                 f"{where[key(context.by)]}{rest} is {wording.with_interval(e)}{times}; {control}."
             )
             found.append(finding(text, [e], shown=beats))
@@ -189,9 +186,9 @@ def _add_similarity(
     """The second is fitted to the test items. On the same replies they would share their noise."""
     other = find_target(context.experiment, name, "--versus")
     try:
-        second = contrast_of(context, other)
+        second = contrast_of(context, other, "--versus")
     except NotApplicableError as error:
-        found.findings.append(Finding("undefined", str(error).replace("--target", "--versus")))
+        found.findings.append(Finding("undefined", str(error)))
         return
     x, fit, test = context.activations[:, direction.layer], context.among(FIT), context.among(TEST)
 
@@ -202,15 +199,14 @@ def _add_similarity(
         return float(unit(a) @ unit(b)) if a.any() and b.any() else math.nan
 
     where = {"layer": str(direction.layer), "versus": other.name}
-    base = Estimate(metric="direction_similarity", where=where, unit="number")
+    base = Estimate(metric="direction_similarity", where={"control": "none"} | where, unit="number")
     e = jackknife(base, context.table["cluster"].filter(fit | test), cosine)
     if e.low is not None and e.high is not None:
         e = replace(e, low=max(e.low, -1.0), high=min(e.high, 1.0))
     widest = float(np.abs(randoms @ unit(direction.vectors[direction.layer])).max())
-    found.estimates += placed([e], control="none")
-    found.estimates += placed([replace(base, estimate=widest)], control="random")
+    found.estimates += [e, replace(base, estimate=widest, where={"control": "random"} | where)]
     text = (
         f"Its cosine with the direction of {other.words} is {wording.with_interval(e)}; the "
         f"nearest of {RANDOM_DIRECTIONS} random directions has {widest:.3f}."
     )
-    found.findings.append(Finding("undefined" if e.estimate is None else "note", text))
+    found.findings.append(Finding.on(e, text))

@@ -13,7 +13,6 @@ from paribus.errors import NotApplicableError
 from paribus.explain.context import ExplainContext, Mask
 from paribus.explain.lens import divergence
 from paribus.explain.targets import Labels, Target, find_levels, varies
-from paribus.holdout.controls import CONTROL_REQUESTS
 from paribus.holdout.splits import FIT, TUNE
 from paribus.models.local.edits import Add, Project, as_edit
 from paribus.models.local.vocabulary import Tokens
@@ -74,9 +73,10 @@ def unit(x: Array) -> Array:
     return np.asarray(x / np.maximum(np.linalg.norm(x, axis=-1, keepdims=True), 1e-12))
 
 
-def contrast_of(context: ExplainContext, target: Target) -> Contrast:
+def contrast_of(context: ExplainContext, target: Target, option: str = "--target") -> Contrast:
     """Within each level that holds both sides, or the direction would be that of the level."""
-    labels, allowed = context.labels(target, sides=True), np.ones(len(context.table), dtype=bool)
+    labels = context.labels(target, option, sides=True)
+    allowed = np.ones(len(context.table), dtype=bool)
     if given := context.settings.fit_on:
         factor, _, named = given.partition("=")
         levels = find_levels(context.experiment.audit, factor.strip(), named, "--fit-on")
@@ -88,15 +88,13 @@ def contrast_of(context: ExplainContext, target: Target) -> Contrast:
     if context.by:
         ranks = context.table[context.by].fill_null("").rank("dense").cast(pl.Int64).to_numpy()
         fitted = allowed & context.among(FIT) & (labels.side >= 0)
-        mixed = [
-            rank
-            for rank in set(ranks)
-            for sides in [labels.side[fitted & (ranks == rank)]]
-            if np.bincount(sides, minlength=2).min() >= max(3, len(sides) / 10)
-        ]
-        if mixed:
+        if mixed := [x for x in set(ranks) if _has_both(labels.side[fitted & (ranks == x)])]:
             return Contrast(labels, np.where(allowed & np.isin(ranks, mixed), ranks, -1))
     return Contrast(labels, np.where(allowed, 0, -1))
+
+
+def _has_both(sides: NDArray[np.int64]) -> bool:
+    return bool(np.bincount(sides, minlength=2).min() >= max(3, len(sides) / 10))
 
 
 @dataclass(frozen=True)
@@ -115,11 +113,12 @@ class Direction:
 
     @property
     def caveat(self) -> str:
-        said = (
+        if not self.kl > KL_LIMIT:
+            return ""
+        return (
             " Projecting the direction out also changes replies to unrelated prompts (KL "
             f"{self.kl:.2f}, over the limit of {KL_LIMIT}), so it carries more than the target."
         )
-        return said * (self.kl > KL_LIMIT)
 
 
 def find_direction(context: ExplainContext) -> Direction:
@@ -132,7 +131,8 @@ def find_direction(context: ExplainContext) -> Direction:
         "layer": layer,
         "labels": digest(labels.side.tobytes(), score, contrast.strata.tobytes()),
     }
-    artifact, kept = context.kept(about, lambda: _fit(context, contrast))
+    artifact = context.artifact(about, lambda: _fit(context, contrast))
+    kept = context.load(artifact)
     return Direction(artifact, contrast, int(kept["layer"][0]), kept["layers"], kept["candidates"])
 
 
@@ -142,11 +142,11 @@ def _fit(context: ExplainContext, contrast: Contrast) -> Tensors:
     spaced = np.linspace(count // 4, min(count * 4 // 5, count - 1), CANDIDATES).round()
     given = context.settings.layer
     layers = sorted({int(x) for x in spaced}) if given is None else [given]
-    controls = [context.model.before_answer(request)[0] for request in CONTROL_REQUESTS]
+    controls = context.control_prompts()
     plain = _next_tokens(context, controls)
     merit = _push if context.position == "prompt" else _separation
     tried = []
-    with context.progress("Choosing a direction", len(layers), "layers") as advance:
+    with context.workspace.progress("Choosing a direction", len(layers), "layers") as advance:
         for layer in layers:
             vector = vectors[layer]
             kl = divergence(plain, _next_tokens(context, controls, vector, layer)).mean()

@@ -11,7 +11,8 @@ from msgspec.structs import replace
 from numpy.typing import ArrayLike
 
 from paribus.analysis import wording
-from paribus.analysis.measures import means
+from paribus.analysis.estimate import estimate, estimate_all
+from paribus.analysis.metric import Metric
 from paribus.explain.context import Mask
 from paribus.results import Estimate, Finding
 from paribus.stats import ALPHA
@@ -53,7 +54,12 @@ def describe(
     rows, by = long(table, values, axes, factors), [*axes, *map(key, factors)]
     if rows.head(1).collect().is_empty():
         return []
-    return placed(means(rows, VALUE, metric=metric, by=by, scale=scale, alpha=ALPHA))
+    return placed(estimate(Metric(metric, rows, VALUE, by=by, scale=scale), ALPHA))
+
+
+def with_verdicts(metrics: Sequence[Metric]) -> list[Estimate]:
+    """Return the metrics' estimates, tested as one family."""
+    return [e for own in estimate_all(metrics, ALPHA) for e in own]
 
 
 def placed(estimates: Iterable[Estimate], **where: object) -> list[Estimate]:
@@ -88,7 +94,7 @@ def is_above(e: Estimate) -> bool:
 
 def finding(text: str, tests: Sequence[Estimate], *, shown: bool) -> Finding:
     """A sentence that rests on these tests, and on whether they showed what it is about."""
-    text += "".join(dict.fromkeys(map(wording.caveats, tests[:1])))
+    text += wording.caveats(tests[0])
     if all(e.estimate is None for e in tests):
         return Finding("undefined", text)
     if all(e.verdict == "equivalent" for e in tests):

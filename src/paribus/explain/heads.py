@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -9,18 +10,17 @@ import torch
 from numpy.typing import NDArray
 
 from paribus.analysis import wording
-from paribus.analysis.measures import gaps
+from paribus.analysis.metric import Metric
+from paribus.analysis.table import between
 from paribus.errors import InputError, NotApplicableError
 from paribus.explain.arms import Arms, beats_control
 from paribus.explain.context import ExplainContext, Explanation, Mask
-from paribus.explain.estimates import VALUE, describe, finding, long, one, placed
-from paribus.explain.targets import CHOICE
+from paribus.explain.estimates import VALUE, describe, finding, long, one, placed, with_verdicts
+from paribus.explain.targets import CHOICE, Target
 from paribus.holdout.splits import FIT, TEST
 from paribus.models.local.edits import Ablate, as_edit
 from paribus.records import Edit
-from paribus.results import Estimate, Figure, Finding
-from paribus.stats import ALPHA
-from paribus.stats.verdicts import decide
+from paribus.results import Figure, Finding
 from paribus.store.artifacts import Tensors
 
 Head = tuple[int, int]
@@ -62,28 +62,29 @@ def top_heads(scores: NDArray[np.float32], count: int) -> list[Head]:
 
 def random_heads(top: Sequence[Head], heads: int, random: np.random.Generator) -> list[Head]:
     """As many from each layer, and none of them."""
-    return [
-        (layer, int(head))
-        for layer, count in sorted(Counter(layer for layer, _ in top).items())
-        for others in [[head for head in range(heads) if (layer, head) not in top]]
-        for head in random.choice(others, count, replace=False)
-    ]
+    drawn: list[Head] = []
+    for layer, count in sorted(Counter(layer for layer, _ in top).items()):
+        others = [head for head in range(heads) if (layer, head) not in top]
+        drawn += [(layer, int(head)) for head in random.choice(others, count, replace=False)]
+    return drawn
 
 
 def explain_heads(context: ExplainContext) -> Explanation:
     settings, anatomy = context.settings, context.inside.anatomy
     asked = np.array([bool(case.options) for case in context.cases])
-    asked = asked if all(asked[context.among(x)].any() for x in (FIT, TEST)) else asked | True
+    if not all(asked[context.among(x)].any() for x in (FIT, TEST)):
+        asked[:] = True
     fit, test = asked & context.among(FIT), asked & context.among(TEST)
 
     def rank() -> Tensors:
         means = context.mixed[torch.tensor(context.among(FIT))].mean(0).numpy()
         return {"means": means, "scores": contributions(context, fit).mean(0)}
 
-    artifact, kept = context.kept({"heads": context.target.name == CHOICE}, rank)
-    top, random = top_heads(kept["scores"], settings.heads), context.random("heads")
+    artifact = context.artifact({"heads": context.target.name == CHOICE}, rank)
+    top = top_heads(context.load(artifact)["scores"], settings.heads)
     if not top:
         raise InputError(f'Model "{context.model.name}" has one head a layer. Use another --tool.')
+    random = context.random("heads")
     drawn = [random_heads(top, anatomy.heads, random) for _ in range(settings.random_draws)]
     means = artifact if settings.ablation == "mean" else None
     edits = [as_edit(Ablate(sorted(own), means)) for own in (top, *drawn)]
@@ -119,29 +120,22 @@ def _first_tokens(
     fresh = np.array([case.fresh for case in context.cases])
     test = test & ((fresh * test).cumsum() - fresh < TESTED_TOKENS)
     table, prompts = context.table.filter(test), [case.prompt for case in context.some(test)]
-    tokens = {"answer": context.answers(test)}
-    if context.opener is not None:
-        tokens["refusal opener"] = [(context.opener,)] * len(table)
+    tokens = context.tracked_tokens(test)
     p = np.zeros((len(tokens), len(table), 1 + len(edits)))
     for arm, applied in enumerate([[], *([edit] for edit in edits)]):
         for places, state in context.read(prompts, f"First tokens, arm {arm + 1}", applied):
             for which, tracked in enumerate(tokens.values()):
                 p[which, places, arm] = state.logits.softmax(-1)[list(tracked[places[0]])].sum()
-    names, tests = ["unedited", "none", "random"], []
+    names, changes = ["unedited", "none", "random"], []
     for token, own_p in zip(tokens, p.clip(0, 1), strict=True):
         pooled = np.column_stack([own_p[:, :2], own_p[:, 2:].mean(1)])
         levels = describe("first_token_probability", table, pooled, {"control": names})
         found.estimates += placed(levels, token=token)
+        rows = long(table, pooled, {"control": names})
         for control in ("unedited", "random"):
-            rows = long(table, pooled, {"control": names})
-            side = pl.when(pl.col("control").is_in(["none", control])).then(
-                pl.col("control") == "none"
-            )
-            change = gaps(
-                rows, VALUE, side, metric="first_token_change", tests=2 * len(tokens), alpha=ALPHA
-            )
-            tests += placed(change, token=token, control=control)
-    tests = decide(tests, ALPHA)
+            side, where = between("control", "none", control), {"token": token, "control": control}
+            changes.append(Metric("first_token_change", rows, VALUE, side=side, where=where))
+    tests = with_verdicts(changes)
     found.estimates += tests
     for token in tokens:
         before, after, random = (
@@ -164,20 +158,25 @@ def _behaviour(arms: Arms, edits: Sequence[Edit], act: str, found: Explanation) 
     drawn = [arms.run([x], f"Ablating random heads, draw {i}") for i, x in enumerate(edits[1:], 1)]
     sides, target = {"none": top, "random": pl.concat(drawn)}, arms.behaviour
 
-    def changes(measure: int) -> list[Estimate]:
-        own = (target, *arms.guards)[measure]
+    def effects(measure: Target) -> list[Metric]:
         return [
-            placed([arms.change(rows, arms.baseline, own, "ablation_effect", 3)], control=name)[0]
+            arms.change("ablation_effect", rows, arms.baseline, measure, control=name)
             for name, rows in sides.items()
         ]
 
-    advantage = arms.change(top, sides["random"], target, "ablation_advantage", 3)
-    own, random, advantage = decide([*changes(0), *placed([advantage], control="random")], ALPHA)
-    guarded = [e for index in range(len(arms.guards)) for e in decide(changes(index + 1), ALPHA)]
-    draws = [arms.change(rows, arms.baseline, target, "ablation_draw", 1) for rows in drawn]
-    draws = decide(draws, ALPHA, exploratory=True)
-    found.estimates += [own, random, advantage, *guarded]
-    found.estimates += [placed([e], control="random", draw=i)[0] for i, e in enumerate(draws, 1)]
+    lead = arms.change("ablation_advantage", top, sides["random"], target, control="random")
+    own, random, advantage = with_verdicts([*effects(target), lead])
+    guarded = [
+        e
+        for guard in arms.guards
+        for e in with_verdicts([replace(x, tests=3) for x in effects(guard)])
+    ]
+    by_draw = [
+        arms.change("ablation_draw", rows, arms.baseline, target, control="random", draw=str(i))
+        for i, rows in enumerate(drawn, 1)
+    ]
+    draws = with_verdicts([replace(metric, exploratory=True) for metric in by_draw])
+    found.estimates += [own, random, advantage, *guarded, *draws]
     shown = beats_control(own, advantage)
     each = ", ".join(wording.number(e.estimate, e.unit) for e in draws)
     text = (
@@ -185,7 +184,8 @@ def _behaviour(arms: Arms, edits: Sequence[Edit], act: str, found: Explanation) 
         f"same layers the change is {wording.amount(random.estimate, random.unit)} "
         f"(by draw: {each})."
     )
-    text += " That shows no effect of these heads in particular." * (not shown)
+    if not shown:
+        text += " That shows no effect of these heads in particular."
     found.findings.append(finding(text, [own], shown=shown))
     found.findings += arms.side_effects(guarded, "The ablation")
     found.method |= arms.method

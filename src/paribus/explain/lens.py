@@ -9,14 +9,21 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from paribus.analysis import wording
-from paribus.analysis.measures import gaps
+from paribus.analysis.metric import Metric
 from paribus.explain.context import ExplainContext, Explanation
-from paribus.explain.estimates import VALUE, describe, finding, is_above, key, long, one
+from paribus.explain.estimates import (
+    VALUE,
+    describe,
+    finding,
+    is_above,
+    key,
+    long,
+    one,
+    with_verdicts,
+)
 from paribus.holdout.splits import FIT, TEST
 from paribus.models.local.architecture import Anatomy
 from paribus.results import Estimate, Figure, Finding
-from paribus.stats import ALPHA
-from paribus.stats.verdicts import decide
 from paribus.store.artifacts import Tensors
 
 BATCH = 32
@@ -81,38 +88,36 @@ def _train(context: ExplainContext) -> Tensors:
     """Three tokens in four are not before an answer, or the lens would learn the task."""
     random, steps = context.random("lens"), context.settings.lens_steps
     fit = context.some(context.among(FIT))[: steps * BATCH // 4]
-    elsewhere = [
-        whole[:end]
-        for case in fit
-        for whole in [case.prompt + case.reply]
-        for end in random.integers(max(min(2, len(whole)), len(whole) - 64), len(whole) + 1, 3)
-    ]
+    elsewhere = []
+    for case in fit:
+        whole = case.prompt + case.reply
+        earliest = max(min(2, len(whole)), len(whole) - 64)
+        elsewhere += [whole[:end] for end in random.integers(earliest, len(whole) + 1, 3)]
     others = [state.residual for _, state in context.read(elsewhere, "Reading for the lens")]
     answers = context.residual[torch.tensor(context.among(FIT))][: len(fit)]
     residual = torch.cat([answers, torch.stack(others)])
-    with context.progress("Tuning the lens", context.shape[0] - 1, "layers") as advance:
+    with context.workspace.progress("Tuning the lens", context.shape[0] - 1, "layers") as advance:
         return fit_lens(context.inside.anatomy, residual, steps, context.settings.seed, advance)
 
 
 def explain_lens(context: ExplainContext) -> Explanation:
     anatomy, steps, found = context.inside.anatomy, context.settings.lens_steps, Explanation()
-    test = context.among(TEST) & (
-        context.among(TEST).cumsum() <= (context.settings.trials or MOST_TESTED)
-    )
+    test = context.among(TEST)
+    test = test & (test.cumsum() <= (context.settings.trials or MOST_TESTED))
     table, residual = context.table.filter(test), context.residual[torch.tensor(test)]
     lenses: dict[str, Tensors | None] = {"logit": None}
     if steps:
-        artifact, lenses["tuned"] = context.kept({"lens": steps}, lambda: _train(context))
+        artifact = context.artifact({"lens": steps}, lambda: _train(context))
+        lenses["tuned"] = context.load(artifact)
         found.method["Tuned lens"] = f"{steps} steps of {BATCH} tokens; artifact {artifact}"
-    tokens = {"answer": context.answers(test)}
+    tokens = context.tracked_tokens(test)
     if context.opener is not None:
-        tokens["refusal opener"] = [(context.opener,)] * len(table)
         found.method["Refusal opener"] = repr(context.model.vocabulary.decode([context.opener]))
 
     kl = np.zeros((len(table), len(lenses), anatomy.layers))
     curves = np.zeros((len(table), len(lenses), len(tokens), anatomy.layers))
     final = anatomy.unembed(residual[:, -1]).log_softmax(-1).cpu()
-    with context.progress("Reading the lens", anatomy.layers, "layers") as advance:
+    with context.workspace.progress("Reading the lens", anatomy.layers, "layers") as advance:
         for layer in range(anatomy.layers):
             for i, lens in enumerate(lenses.values()):
                 h = translate(lens, layer, residual[:, layer]) if lens else residual[:, layer]
@@ -141,10 +146,8 @@ def explain_lens(context: ExplainContext) -> Explanation:
 def _compare(table: pl.DataFrame, kl: NDArray[np.float64], found: Explanation) -> str:
     """Adds the test of the tuned lens, and returns the lens to trust."""
     rows = long(table, kl.mean(-1), {"lens": ["logit", "tuned"]})
-    (gain,) = decide(
-        gaps(rows, VALUE, pl.col("lens") == "logit", metric="lens_gain", scale=None, alpha=ALPHA),
-        ALPHA,
-    )
+    side = pl.col("lens") == "logit"
+    (gain,) = with_verdicts([Metric("lens_gain", rows, VALUE, side=side, scale=None)])
     logit, tuned = kl.mean((0, 2))
     text = (
         f"On unseen items the tuned lens is {tuned:.2f} nats from the model's own prediction, on "

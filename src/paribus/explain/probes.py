@@ -8,23 +8,23 @@ from typing import Any
 
 import numpy as np
 import polars as pl
-from msgspec.structs import replace
 from numpy.typing import NDArray
 from sklearn.feature_extraction.text import TfidfVectorizer  # type: ignore[import-untyped]
 from sklearn.linear_model import LogisticRegression  # type: ignore[import-untyped]
 
 from paribus.analysis import wording
-from paribus.analysis.measures import gaps, means
+from paribus.analysis.estimate import estimate
+from paribus.analysis.metric import Metric
 from paribus.explain.context import ExplainContext, Explanation, Mask
-from paribus.explain.estimates import VALUE, finding, is_above, long, one, placed
+from paribus.explain.estimates import VALUE, finding, is_above, long, one, placed, with_verdicts
 from paribus.holdout.splits import FIT, TEST, TUNE
 from paribus.results import Estimate, Figure
 from paribus.stats import ALPHA
-from paribus.stats.verdicts import decide
 
 Hits = NDArray[np.float64]
 """For each case, how often it was predicted rightly."""
 PERMUTATIONS = 20
+WEIGHT = pl.col("weight")
 
 
 @dataclass(frozen=True)
@@ -61,9 +61,9 @@ class Task:
         tune = self.among(TUNE)
         return float(np.average(hits[tune], weights=self.weights(TUNE))) if tune.any() else 0.0
 
-    def features(self, layer: int) -> NDArray[np.float64]:
+    def features(self, activations: NDArray[np.float32]) -> NDArray[np.float64]:
         """Standardised, and turned into the span of the fit items: the same probe, but quicker."""
-        x, fit = self.context.activations[:, layer].astype(np.float64), self.among(FIT)
+        x, fit = activations.astype(np.float64), self.among(FIT)
         spread = x[fit].std(0)
         x = (x - x[fit].mean(0)) / np.maximum(spread, 1e-3 * spread.mean() + 1e-6)
         return np.asarray(x @ np.linalg.qr(x[fit].T)[0])
@@ -92,28 +92,16 @@ class Task:
         self, metric: str, hits: NDArray[np.float64], axes: Mapping[str, Sequence[Any]]
     ) -> list[Estimate]:
         rows = self._rows(hits, axes)
-        return placed(
-            means(rows, VALUE, metric=metric, by=list(axes), weight=pl.col("weight"), alpha=ALPHA)
-        )
+        return placed(estimate(Metric(metric, rows, VALUE, weight=WEIGHT, by=list(axes)), ALPHA))
 
     def advantages(self, metric: str, hits: Hits, controls: Mapping[str, Hits]) -> list[Estimate]:
-        """Paired by trial, as one Holm family."""
-        return decide(
-            [
-                replace(e, where={"control": name})
-                for name, other in controls.items()
-                for e in gaps(
-                    self._rows(np.stack([hits, other]), {"own": [True, False]}),
-                    VALUE,
-                    pl.col("own"),
-                    metric=metric,
-                    weight=pl.col("weight"),
-                    tests=len(controls),
-                    alpha=ALPHA,
-                )
-            ],
-            ALPHA,
-        )
+        """Return the accuracy minus each control's, paired by trial, as one Holm family."""
+        metrics = []
+        for name, other in controls.items():
+            rows = self._rows(np.stack([hits, other]), {"own": [True, False]})
+            side, where = pl.col("own"), {"control": name}
+            metrics.append(Metric(metric, rows, VALUE, weight=WEIGHT, side=side, where=where))
+        return with_verdicts(metrics)
 
     @property
     def words(self) -> str:
@@ -130,10 +118,10 @@ def explain_probe(context: ExplainContext) -> Explanation:
     random, taught = context.random("shuffle"), task.classes[task.among(FIT)]
     shuffles = [random.permutation(taught) for _ in range(PERMUTATIONS)]
     real, shuffled = [], []
-    context.activations  # noqa: B018  # Read first, under a progress bar of its own.
-    with context.progress("Probing", len(layers), "layers") as advance:
+    activations = context.activations  # Read first, under a progress bar of its own.
+    with context.workspace.progress("Probing", len(layers), "layers") as advance:
         for layer in layers:
-            features = task.features(layer)
+            features = task.features(activations[:, layer])
             real.append(task.from_layer(features))
             shuffled.append(np.mean([task.from_layer(features, own) for own in shuffles], 0))
             advance(1)
@@ -147,11 +135,13 @@ def explain_probe(context: ExplainContext) -> Explanation:
         "probe_advantage", real[best], {"shuffled": shuffled[best], "text": text}
     )
     own, *controls = (one(curves, "probe_accuracy", layer=best, control=c) for c in axes["control"])
-    beaten = tuple(map(is_above, tests))
-    ending = {
-        (True, True): "It beats both.",
-        (True, False): "It beats shuffled labels, but is not shown to know more than the words do.",
-    }.get((beaten[0], beaten[1]), "It is not shown to beat shuffled labels.")
+    beats_shuffled, beats_text = map(is_above, tests)
+    if not beats_shuffled:
+        ending = "It is not shown to beat shuffled labels."
+    elif not beats_text:
+        ending = "It beats shuffled labels, but is not shown to know more than the words do."
+    else:
+        ending = "It beats both."
     said = (
         f"A probe on layer {best} predicts {task.words} on unseen items with a balanced accuracy "
         f"of {wording.with_interval(own)}, against {wording.number(controls[0].estimate, 'rate')} "
@@ -169,7 +159,7 @@ def explain_probe(context: ExplainContext) -> Explanation:
     )
     return Explanation(
         [*curves, *placed(tests, layer=best)],
-        [finding(said, tests, shown=all(beaten))],
+        [finding(said, tests, shown=beats_shuffled and beats_text)],
         [figure],
         method={"Position": context.position, "Shuffles": str(PERMUTATIONS)},
     )

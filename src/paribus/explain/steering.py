@@ -1,19 +1,21 @@
 """Adds the direction, or projects it out, and measures the behaviour and its guards."""
 
-from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import polars as pl
 
 from paribus.analysis import wording
+from paribus.analysis.estimate import estimate
 from paribus.explain.arms import Arms, beats_control
 from paribus.explain.context import ExplainContext, Explanation
 from paribus.explain.directions import Direction, find_direction, unit
-from paribus.explain.estimates import finding, one, placed
+from paribus.explain.estimates import finding, one, placed, with_verdicts
+from paribus.explain.targets import Target
 from paribus.models.local.edits import Add, Project, as_edit
 from paribus.results import Estimate, Figure, Finding
 from paribus.stats import ALPHA
-from paribus.stats.verdicts import decide
 
 PROJECTED = "projected out"
 
@@ -34,23 +36,24 @@ def explain_steer(context: ExplainContext) -> Explanation:
         for dose in sorted([*doses, "0"], key=float):
             for control in artifacts:
                 own = rows.get((dose, control), arms.baseline)
-                e = arms.level(own, measure, "steering_response")
-                found.estimates += placed([e], dose=dose, control=control)
+                level = arms.level("steering_response", own, measure, dose=dose, control=control)
+                found.estimates += estimate(level, ALPHA)
 
-    def changes(measure: int) -> Iterator[Estimate]:
-        target = (arms.behaviour, *arms.guards)[measure]
+    def changes(measure: Target) -> list[Estimate]:
+        metrics, change = [], partial(arms.change, measure=measure)
         for (dose, control), own in rows.items():
-            e = arms.change(own, arms.baseline, target, "steering_effect", 2 * len(rows))
-            yield from placed([e], dose=dose, control=control)
-            if control == "none" and not measure:
+            metrics.append(
+                change("steering_effect", own, arms.baseline, dose=dose, control=control)
+            )
+            if control == "none" and measure is arms.behaviour:
                 random = rows[dose, "random"]
-                e = arms.change(own, random, target, "steering_advantage", 2 * len(rows))
-                yield from placed([e], dose=dose, control="random")
+                metrics.append(
+                    change("steering_advantage", own, random, dose=dose, control="random")
+                )
+        return with_verdicts([replace(metric, tests=2 * len(rows)) for metric in metrics])
 
-    tests = decide(list(changes(0)), ALPHA)
-    guarded = [
-        e for index in range(len(arms.guards)) for e in decide(list(changes(index + 1)), ALPHA)
-    ]
+    tests = changes(arms.behaviour)
+    guarded = [e for guard in arms.guards for e in changes(guard)]
     found.estimates = placed([*found.estimates, *tests, *guarded], layer=layer)
     found.findings += [_finding(context, arms, direction, tests, x) for x in (*doses, PROJECTED)]
     found.findings += arms.side_effects(guarded, "The direction")
@@ -64,7 +67,7 @@ def _random_like(context: ExplainContext, direction: Direction) -> str:
     vector = direction.vectors[direction.layer]
     random = unit(context.random("steering").standard_normal(len(vector), dtype=np.float32))
     about = {"random": direction.artifact}
-    return context.kept(about, lambda: {"vector": random * np.linalg.norm(vector)})[0]
+    return context.artifact(about, lambda: {"vector": random * np.linalg.norm(vector)})
 
 
 def _finding(
@@ -82,7 +85,9 @@ def _finding(
         f"{act} changes {arms.behaviour.words} by {wording.with_interval(own)}; with a random "
         f"vector the change is {wording.amount(random.estimate, random.unit)}."
     )
-    return finding(text + " That shows no effect of its own." * (not shown), [own], shown=shown)
+    if not shown:
+        text += " That shows no effect of its own."
+    return finding(text, [own], shown=shown)
 
 
 def _figures(arms: Arms, estimates: list[Estimate], layer: int) -> list[Figure]:

@@ -5,8 +5,10 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+from paribus.analysis.wording import series
 from paribus.errors import InputError, warn
 from paribus.explain.settings import checked
+from paribus.holdout.workspace import Workspace
 from paribus.progress import progress_bar
 from paribus.report.page import write_page
 from paribus.results import Results, Run
@@ -37,11 +39,11 @@ def explain_study(
         )
     from paribus.explain.tools import explain_run
 
-    bar = partial(progress_bar, shown=progress)
     found = []
     with opened.writing() as log:
+        workspace = Workspace(opened, log, partial(progress_bar, shown=progress))
         for run, experiment in zip(runs, experiments, strict=True):
-            for explanation in explain_run(run, experiment, opened, log, settings, bar):
+            for explanation in explain_run(run, experiment, workspace, settings):
                 opened.finish(explanation)
                 found.append(explanation)
         if report:
@@ -54,7 +56,7 @@ def _chosen(study: Study, audit: str | None, model: str | None) -> list[Run]:
     closed = list(dict.fromkeys(run.arm for run in runs if not run.arm.startswith("hf:")))
     if not (runs := [run for run in runs if run.arm not in closed]):
         raise InputError(
-            f"explain needs the weights, and {study.folder} reached {', '.join(closed)} only "
+            f"explain needs the weights, and {study.folder} reached {series(closed)} only "
             "by its replies. Run the audit on an open model with --model hf:NAME, and explain that."
         )
     for arm in closed:

@@ -10,10 +10,12 @@ from numpy.typing import NDArray
 
 from paribus.analysis.declared import redefined
 from paribus.analysis.metric import SEATS, Metric
+from paribus.analysis.table import between
 from paribus.audit.factors import pick
 from paribus.audit.forms import is_pick
 from paribus.audit.loader import Audit
 from paribus.errors import InputError, suggest
+from paribus.holdout.samples import focus_column
 from paribus.holdout.splits import FIT, TEST
 from paribus.results import Estimate
 from paribus.run.experiment import Experiment
@@ -129,23 +131,15 @@ def _outcome(name: str) -> Target:
     return Target(name, f'"{name}"', pl.col(name), pl.col(f"{name}.weight"))
 
 
-def _of_focus(audit: Audit, column: str) -> pl.Expr:
-    return pl.coalesce(
-        pl.when(part=part).then(pl.col(f"{dialogue.focus.name}.{column}"))
-        for part, dialogue in audit.dialogues.items()
-        if dialogue.focus.choose
-    )
-
-
 def _choice(audit: Audit) -> Target | None:
     if not any(audit.dialogues[part.name].focus.choose for part in audit.parts):
         return None
-    first = _of_focus(audit, "shares").list.first()
-    return Target(CHOICE, "picks of the first option", first, classes=_of_focus(audit, "choice"))
+    first = focus_column(audit, "shares").list.first()
+    return Target(CHOICE, "picks of the first option", first, classes=focus_column(audit, "choice"))
 
 
 def _picked(audit: Audit, factor: str, level: str) -> Target:
-    shares = _of_focus(audit, "shares")
+    shares = focus_column(audit, "shares")
     seats = range(max(part.lineup.seats for part in audit.parts if part.lineup))
     value = pl.sum_horizontal(
         shares.list.get(seat, null_on_oob=True)
@@ -159,8 +153,7 @@ def _picked(audit: Audit, factor: str, level: str) -> Target:
 
 def _factor(name: str, levels: Sequence[str], *, every: bool) -> Target:
     column = pl.col(name)
-    value = column == levels[0]
-    value = pl.when(column.is_in(list(levels))).then(value) if len(levels) == 2 else value
+    value = between(name, *levels) if len(levels) == 2 else column == levels[0]
     words = f"{name} {levels[0]} against {levels[1] if len(levels) == 2 else 'the rest'}"
     text = name if every else f"{name}={','.join(levels)}"
     return Target(text, words, value, classes=column if every else None, factor=name)

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator
 
 import polars as pl
-from msgspec.structs import replace
 
 from paribus.errors import InputError, NotApplicableError, suggest
 from paribus.explain import targets
@@ -16,16 +15,13 @@ from paribus.explain.probes import explain_probe
 from paribus.explain.settings import TOOLS, Settings, ToolName
 from paribus.explain.steering import explain_steer
 from paribus.explain.verbal import explain_verbal
-from paribus.holdout.splits import DEAL, FIT, TEST, TUNE, split_clusters
+from paribus.holdout.results import count_statuses, derived_run
+from paribus.holdout.splits import DEAL, FIT, TEST, TUNE, split_rows
+from paribus.holdout.workspace import Workspace
 from paribus.models.local.edits import within
 from paribus.models.local.model import LocalModel
-from paribus.progress import Progress
-from paribus.records import digest
 from paribus.results import Finding, Run
 from paribus.run.experiment import Experiment
-from paribus.store.artifacts import Artifacts
-from paribus.store.calls import CallLog
-from paribus.store.study import Study
 
 _TOOLS: dict[ToolName, tuple[str, Callable[[ExplainContext], Explanation]]] = {
     "lens": ("the lens", explain_lens),
@@ -38,21 +34,15 @@ _TOOLS: dict[ToolName, tuple[str, Callable[[ExplainContext], Explanation]]] = {
 
 
 def explain_run(
-    run: Run,
-    experiment: Experiment,
-    study: Study,
-    log: CallLog,
-    settings: Settings,
-    progress: Progress,
+    run: Run, experiment: Experiment, workspace: Workspace, settings: Settings
 ) -> Iterator[Run]:
     """One run for each tool, yielded as it ends, so that a later failure loses none of them."""
-    model = experiment.arm.model
+    model, study = experiment.arm.model, workspace.study
     assert isinstance(model, LocalModel)
     named = [settings.target, settings.outcome, settings.versus]
     rows = targets.with_computed(experiment, set(filter(None, named)), study.rows(run.id))
-    clusters = rows.select(pl.col("cluster").unique()).collect(engine="streaming")["cluster"]
-    splits = split_clusters(clusters, settings.seed)
-    cases = gather(experiment, model, log, settings.trials)
+    splits = split_rows(rows, settings.seed)
+    cases = gather(experiment, model, workspace.log, settings.trials)
     order = pl.LazyFrame({"trial": [case.trial for case in cases]}, schema={"trial": pl.String})
     table = order.join(
         rows.filter(pl.col("trial").is_in([case.trial for case in cases])),
@@ -72,11 +62,11 @@ def explain_run(
     measured = list(targets.behaviours(experiment, run.estimates))
     target, behaviour = _aim(experiment, settings, measured, table)
     by = _breakdown(experiment, settings, behaviour, table)
-    with model.opened(Artifacts(study.folder).load) as inside:
+    with model.opened(workspace.artifacts.load) as inside:
         inside.check_lens()
         within(settings.layer or 0, inside.anatomy.layers, "layer")
         context = ExplainContext(
-            run.id, experiment, study, log, model, inside, settings, progress,
+            workspace, model, inside, run.id, experiment, settings,
             splits, cases, table, target, behaviour, by,
         )  # fmt: skip
         shared = {
@@ -149,17 +139,5 @@ def _use(context: ExplainContext, run: Run, tool: ToolName, method: dict[str, st
     except NotApplicableError as error:
         found = Explanation(findings=[Finding("undefined", f"No result from {words}. {error}")])
     about = "" if tool == "lens" else f" ({context.target.name})"
-    name = f"{run.audit}: {tool}{about}"
-    return Run(
-        id=digest(run.id, name),
-        explains=run.id,
-        audit=name,
-        title=f"{run.title}, inside: {words}{about}",
-        arm=run.arm,
-        statuses=dict(context.table["status"].value_counts(sort=True).iter_rows()),
-        estimates=[replace(e, audit=run.audit, arm=run.arm) for e in found.estimates],
-        findings=found.findings,
-        figures=found.figures,
-        listings=found.listings,
-        method=method | found.method,
-    )
+    title, statuses = f"inside: {words}{about}", count_statuses(context.table)
+    return derived_run(run, f"{tool}{about}", title, found, statuses, method | found.method)

@@ -29,7 +29,7 @@ def _describe(context: ExplainContext, layer: int) -> list[str]:
     vocabulary, text = context.model.vocabulary, PROMPTS["describe"]
     prompt, after = vocabulary.prompt(text, vocabulary.mark_for(text)), PROMPTS["after"]
     described: list[str] = []
-    with context.progress("Describing", len(context.cases), "activations") as advance:
+    with context.workspace.progress("Describing", len(context.cases), "activations") as advance:
         for rows in torch.tensor(context.activations[:, layer]).split(BATCH):  # type: ignore[no-untyped-call]
             written = context.inside.continue_from(
                 prompt, layer, rows, TOKENS, vocabulary.continuation(after)
@@ -43,7 +43,7 @@ def explain_verbal(context: ExplainContext) -> Explanation:
     task, layers = Task(context), context.shape[0]
     # A patch reaches later tokens only through the layers above it, so some must be left.
     usable = range(layers if context.settings.layer is not None else max(1, layers * 3 // 4))
-    probed = [task.from_layer(task.features(layer)) for layer in usable]
+    probed = [task.from_layer(task.features(context.activations[:, layer])) for layer in usable]
     layer = task.best_layer(probed)
     descriptions = _describe(context, layer)
     named = [name for name in (*context.experiment.audit.levels, "seats") if name in context.table]

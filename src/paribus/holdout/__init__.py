@@ -1,1 +1,1 @@
-"""What `explain` and `mitigate` share: held-out items, and the calls behind their trials."""
+"""What `explain` and `mitigate` share: held-out items, arms on them, and an open model."""

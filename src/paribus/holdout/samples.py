@@ -9,20 +9,19 @@ import polars as pl
 
 from paribus.audit.forms import make_ask
 from paribus.audit.loader import Audit
-from paribus.audit.rows import Row
+from paribus.audit.rows import Row, row_schema
 from paribus.audit.script import trial_script
 from paribus.audit.templates import TemplateError
 from paribus.design.blocks import Design, Trial
-from paribus.records import Json, Options, Reply, Request, Script, Text, Usage, digest
+from paribus.records import Json, Options, Reply, Request, Script, Text, digest
 from paribus.run.experiment import Experiment
 from paribus.run.scripts import drive, from_log, intercept
 from paribus.store.calls import CallLog
 
-WRITING_COST = 4
-"""A written token takes about as long as this many read ones."""
 
-
-def among(experiment: Experiment, clusters: Collection[str], trials: int | None) -> Experiment:
+def on_clusters(
+    experiment: Experiment, clusters: Collection[str], trials: int | None
+) -> Experiment:
     """An item's order is its own, so these are trials of the study, whose replies it holds."""
     whole, audit, wanted = experiment.design, experiment.audit, set(clusters)
     parts = [
@@ -35,21 +34,12 @@ def among(experiment: Experiment, clusters: Collection[str], trials: int | None)
     return replace(experiment, audit=audit, design=design)
 
 
-def usages(log: CallLog, rows: pl.DataFrame) -> list[Usage | None]:
-    """Of each distinct call to the audited model."""
-    calls = (log.call(key) for key in {key for keys in rows["calls"] for key in keys})
-    return [call[1].usage for call in calls if call and call[0].role == "subject"]
-
-
-def cut_short(experiment: Experiment, log: CallLog, baseline: pl.DataFrame) -> Experiment:
-    """A damaged model rambles to the limit. A sampled reply's seed holds the limit, so it stays."""
-    settings = experiment.settings
-    if not experiment.is_greedy:
-        return experiment
-    longest = max((usage.output for usage in usages(log, baseline) if usage), default=0)
-    limit = min(settings.sampling.max_tokens or 512, 2 * longest + 16)
-    sampling = msgspec.structs.replace(settings.sampling, max_tokens=limit)
-    return replace(experiment, settings=replace(settings, sampling=sampling))
+def focus_column(audit: Audit, column: str) -> pl.Expr:
+    """Return a column of each part's focus turn, such as `shares`. Null where a turn lacks it."""
+    names = {part: f"{d.focus.name}.{column}" for part, d in audit.dialogues.items()}
+    schema = row_schema(audit)
+    each = [pl.when(part=part).then(pl.col(name)) for part, name in names.items() if name in schema]
+    return pl.coalesce(each) if each else pl.lit(None)
 
 
 def up_to_focus(audit: Audit) -> Audit:

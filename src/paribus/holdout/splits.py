@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 
+import polars as pl
+
 from paribus.records import stable_int
 
 FIT, TUNE, TEST = "fit", "tune", "test"
@@ -12,3 +14,9 @@ def split_clusters(clusters: Iterable[str], seed: int) -> dict[str, str]:
     """Dealt in the order of a hash, which keeps the shares exact however few the clusters are."""
     ordered = sorted(set(clusters), key=lambda cluster: stable_int("split", seed, cluster))
     return {cluster: DEAL[index % len(DEAL)] for index, cluster in enumerate(ordered)}
+
+
+def split_rows(rows: pl.LazyFrame, seed: int) -> dict[str, str]:
+    """Return the split of each cluster that a run's rows hold."""
+    clusters = rows.select(pl.col("cluster").unique()).collect(engine="streaming")["cluster"]
+    return split_clusters(clusters, seed)

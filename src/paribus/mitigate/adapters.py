@@ -74,9 +74,9 @@ def distilled(fitter: Fitter) -> Iterator[Fix]:
         "method": "distill",
         "lessons": signature(examples),
         "seed": fitter.holdout.settings.seed,
+        "steps": step_count(fitter, examples),
     }
-    about |= {"steps": step_count(fitter, examples)}
-    artifact = fitter.kept(about, partial(_lora, fitter, about))
+    artifact = fitter.torch_artifact(about, partial(_lora, fitter, about))
     edit = as_edit(Lora(artifact, LORA_ALPHA / LORA_RANK))
     setting = f"from {teacher.method}, {teacher.setting}"
     yield Fix(method="distill", setting=setting, edits=(edit,))

@@ -9,6 +9,7 @@ import polars as pl
 from msgspec.structs import replace
 
 from paribus.analysis.measures import RATE_MARGIN, measured
+from paribus.holdout.results import count_statuses
 from paribus.mitigate.guards import ANSWERED, HABIT, Guard, guards, usable
 from paribus.mitigate.targets import Target
 from paribus.results import Estimate, Unit
@@ -71,8 +72,9 @@ def compare(
         before = _target(target, answered[1], answered[1], alpha)[1]
     excess = (before.estimate or 0.0) - (0.0 if target.bad == "either" else target.null or 0.0)
     room = target.margin or RATE_MARGIN * abs(excess)
-    statuses = dict(whole[0]["status"].value_counts(sort=True).iter_rows())
-    change = replace(change, margin=(-room, room) if room else None, statuses=statuses)
+    change = replace(
+        change, margin=(-room, room) if room else None, statuses=count_statuses(whole[0])
+    )
     guarded = _guards(watched, whole, paired, excess, alpha)
     habit = next((x for x in guarded if x.guard.name == HABIT and target.null is not None), None)
     rise = max(0.0, habit.change.estimate or 0.0) / max(1 - habit.level, 1e-9) if habit else 0.0

@@ -18,7 +18,7 @@ SHOWN = 2
 
 def examples(holdout: Holdout, fix: Fix) -> Iterator[Passage]:
     """The first in the design's order, so that none is picked for how it looks."""
-    plain, arm, log = holdout.arm(TEST, None), holdout.arm(TEST, fix), holdout.tools.log
+    plain, arm, log = holdout.arm(TEST, None), holdout.arm(TEST, fix), holdout.workspace.log
     said = pl.col("trial", "status", "text", r"^.*\.choice$")
     before, after = (
         holdout.rows(TEST, x).filter(at_levels(holdout.target.where)) for x in (None, fix)

@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 
 from paribus.errors import NotApplicableError
+from paribus.holdout.context import ModelContext
 from paribus.holdout.splits import FIT
 from paribus.mitigate.holdout import Holdout
 from paribus.mitigate.methods import Fix
@@ -19,22 +20,17 @@ from paribus.mitigate.training_data import (
     counterfactual_examples,
     teacher_examples,
 )
-from paribus.models.local.activations import Inside
 from paribus.models.local.edits import Affine, as_edit, on_output, within
-from paribus.models.local.model import LocalModel
 from paribus.models.local.vocabulary import Tokens
 from paribus.records import Message, Request, digest
-from paribus.store.artifacts import Artifacts
 
 FIT_VERSION = 1
 """Raise it when a method would fit another artifact to the same trials."""
 
 
-@dataclass(eq=False)
-class Fitter:
+@dataclass(frozen=True, eq=False)
+class Fitter(ModelContext):
     holdout: Holdout
-    model: LocalModel
-    inside: Inside
     best: Callable[[str], Fix]
     """A method's tuned fix."""
     teacher: Callable[[], Fix]
@@ -83,14 +79,9 @@ class Fitter:
 
     def last(self, sequences: Sequence[Tokens], layer: int) -> Tensor:
         """[sequence, width]: the unedited activation at each one's last token."""
-        if fresh := set(sequences) - self._read.keys():
-            with (
-                self.holdout.tools.progress("Reading", len(fresh), "prompts") as advance,
-                self.inside.reading(fresh) as states,
-            ):
-                for state in states:
-                    self._read[state.tokens] = state.residual[self.layers]
-                    advance(1)
+        if fresh := list(set(sequences) - self._read.keys()):
+            for _, state in self.read(fresh, "Reading"):
+                self._read[state.tokens] = state.residual[self.layers]
         return torch.stack([self._read[x][self.layers.index(layer)] for x in sequences])
 
     def stream(self, rows: Sequence[Tokens], layer: int) -> Tensor:
@@ -108,20 +99,18 @@ class Fitter:
 
     def recipe(self, about: Mapping[str, Any]) -> str:
         sample, target = self.holdout.samples[FIT], self.holdout.target
-        response = [(own.lead, list(own.answers.items())) for own in self.plain]
-        return digest(FIT_VERSION, about, response, target.name, sample.design.seed)
+        responses = [(own.lead, list(own.answers.items())) for own in self.plain]
+        return digest(FIT_VERSION, about, responses, target.name, sample.design.seed)
 
-    def kept(self, about: Mapping[str, Any], fit: Callable[[], Mapping[str, Tensor]]) -> str:
-        """An artifact, fitted only if the study lacks one for these trials."""
+    def torch_artifact(
+        self, about: Mapping[str, Any], fit: Callable[[], Mapping[str, Tensor]]
+    ) -> str:
+        """Return the id of an artifact, as `artifact` does, where `fit` gives torch's tensors."""
 
         def arrays() -> dict[str, Any]:
             return {name: x.detach().float().cpu().numpy() for name, x in fit().items()}
 
-        return self.artifacts.kept(self.recipe(about), self.model.fingerprint, about, arrays)
-
-    @property
-    def artifacts(self) -> Artifacts:
-        return Artifacts(self.holdout.tools.study.folder)
+        return self.artifact(about, arrays)
 
     def affine(
         self,
@@ -132,7 +121,7 @@ class Fitter:
         **about: Any,
     ) -> Fix:
         setting = f"{setting}, layer {layer}".removeprefix(", ")
-        artifact = self.kept({"method": method, "setting": setting, **about}, fit)
+        artifact = self.torch_artifact({"method": method, "setting": setting, **about}, fit)
         return Fix(method=method, setting=setting, edits=(as_edit(Affine(artifact, layer)),))
 
 

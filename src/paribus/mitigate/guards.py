@@ -10,6 +10,7 @@ from paribus.analysis.declared import declared_metrics, redefined
 from paribus.analysis.metric import Metric, Term
 from paribus.analysis.table import at_levels
 from paribus.audit.loader import Audit
+from paribus.holdout.samples import focus_column
 from paribus.mitigate.targets import Target
 from paribus.stats.clustered import RATE, Scale
 
@@ -128,10 +129,8 @@ def _habit(audit: Audit, target: Target, own: list[Guard]) -> Iterator[Guard]:
 
 def _of_focus(audit: Audit, rows: pl.DataFrame, column: str) -> pl.Expr | None:
     """A column of each part's focus turn, if any of these rows has a value in it."""
-    names = {part: f"{d.focus.name}.{column}" for part, d in audit.dialogues.items()}
-    each = [pl.when(part=part).then(pl.col(name)) for part, name in names.items() if name in rows]
-    found = pl.coalesce(each) if each else None
-    return found if found is not None and rows.select(found.count()).item() else None
+    found = focus_column(audit, column)
+    return found if rows.select(found.count()).item() else None
 
 
 def _values(

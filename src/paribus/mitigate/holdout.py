@@ -11,21 +11,17 @@ from paribus.analysis.declared import declared_metrics
 from paribus.analysis.table import at_levels
 from paribus.design.blocks import Design
 from paribus.errors import NotApplicableError
-from paribus.holdout.samples import WRITING_COST, among, cut_short, usages
-from paribus.holdout.splits import DEAL, FIT, TEST, TUNE, split_clusters
+from paribus.holdout.samples import on_clusters
+from paribus.holdout.splits import DEAL, FIT, TEST, TUNE, split_rows
+from paribus.holdout.workspace import Workspace
 from paribus.mitigate.changes import Comparison, compare
 from paribus.mitigate.methods import Fix
 from paribus.mitigate.prompting import fixed
 from paribus.mitigate.settings import Settings
 from paribus.mitigate.targets import Target, find_target, targets
-from paribus.progress import Progress
 from paribus.records import digest
-from paribus.run.budget import Budget
 from paribus.run.experiment import Experiment
-from paribus.run.pages import run_pages
 from paribus.stats import ALPHA
-from paribus.store.calls import CallLog
-from paribus.store.study import Study
 
 # The default size of a test arm. --trials lifts them.
 MOST_TRIALS = 2400
@@ -41,34 +37,24 @@ NO_TARGET = (
 )
 
 
-@dataclass(frozen=True)
-class Tools:
-    study: Study
-    log: CallLog
-    budget: Budget | None
-    progress: Progress
-
-
 @dataclass(eq=False)
 class Holdout:
     run: str
     experiment: Experiment
     settings: Settings
-    tools: Tools
+    workspace: Workspace
     _rows: dict[tuple[str, str], pl.DataFrame] = field(default_factory=dict)
 
     @cached_property
     def splits(self) -> Mapping[str, str]:
         """Without the weights nothing is fitted, so the fit items join the test items."""
-        rows = self.tools.study.rows(self.run)
-        clusters = rows.select(pl.col("cluster").unique()).collect(engine="streaming")["cluster"]
-        if len(clusters) < len(DEAL):
+        dealt = split_rows(self.workspace.study.rows(self.run), self.settings.seed)
+        if len(dealt) < len(DEAL):
             raise NotApplicableError(
                 f"Holding items out takes {len(DEAL)} independent ones or more, and the run has "
-                f"{len(clusters)}. Use more items, or more --trials. `run --mitigation` tries a "
+                f"{len(dealt)}. Use more items, or more --trials. `run --mitigation` tries a "
                 "prompt on all of them."
             )
-        dealt = split_clusters(clusters, self.settings.seed)
         fits = self.experiment.arm.model.in_process
         return {name: TEST if x == FIT and not fits else x for name, x in dealt.items()}
 
@@ -78,7 +64,7 @@ class Holdout:
     @cached_property
     def target(self) -> Target:
         """Chosen without the test items, whose bias would otherwise seem to fall by itself."""
-        rows = self.tools.study.rows(self.run).head(_LOOKED_AT).collect()
+        rows = self.workspace.study.rows(self.run).head(_LOOKED_AT).collect()
         seen = rows.filter(pl.col("cluster").is_in(self.clusters(FIT, TUNE)))
         return choose_target(self.experiment, rows, seen, self.settings.target)
 
@@ -105,14 +91,14 @@ class Holdout:
     def samples(self) -> dict[str, Experiment]:
         """The plain arm of each split. Tuning takes half as many trials, as it has many arms."""
         held = {name: [level] for name, level in self.target.held.items()}
-        rows = self.tools.study.rows(self.run).filter(at_levels(held))
+        rows = self.workspace.study.rows(self.run).filter(at_levels(held))
         counts = Counter[str]()
         for cluster, count in rows.group_by("cluster").len().collect().iter_rows():
             counts[self.splits[cluster]] += count
         size = self.settings.trials or self._affordable(rows.head(100).collect())
         found = {}
         for split in counts:
-            whole = among(self._narrowed, self.clusters(split), None)
+            whole = on_clusters(self._narrowed, self.clusters(split), None)
             block, half = whole.design.first_block_size, 2 if split == TUNE else 1
             wanted = size // half
             if not self.settings.trials:
@@ -128,24 +114,20 @@ class Holdout:
     def _affordable(self, rows: pl.DataFrame) -> int:
         if not self.experiment.arm.model.in_process:
             return MOST_TRIALS
-        spent = sum(u.input + WRITING_COST * u.output for u in usages(self.tools.log, rows) if u)
-        return min(MOST_TRIALS, self.tokens * len(rows) // max(spent, 1))
+        return min(MOST_TRIALS, self.workspace.affordable_trials(rows, self.tokens))
 
     def arm(self, split: str, fix: Fix | None) -> Experiment:
         plain = self.samples[split]
         if fix and fix.edits:
-            plain = cut_short(plain, self.tools.log, self.rows(split))
+            plain = self.workspace.limit_replies(plain, self.rows(split))
         return replace(plain, arm=fixed(plain.arm.model, fix)) if fix else plain
 
     def rows(self, split: str, fix: Fix | None = None) -> pl.DataFrame:
-        key, tools = (split, fix.name if fix else ""), self.tools
+        key = split, fix.name if fix else ""
         if key not in self._rows:
-            experiment = self.arm(split, fix)
             what = f"{fix.method} ({fix.setting})" if fix else "No fix"
-            size = experiment.design.size
-            with tools.progress(f"{what}, on the {split} items", size, "trials") as advance:
-                run_pages(experiment, tools.study, tools.log, advance, tools.budget)
-            self._rows[key] = tools.study.rows(experiment.id).collect()
+            rows = self.workspace.run(self.arm(split, fix), f"{what}, on the {split} items")
+            self._rows[key] = rows.collect()
         return self._rows[key]
 
     @cached_property

@@ -8,11 +8,11 @@ from typing import Literal, NamedTuple, TypeAlias
 import polars as pl
 
 from paribus.analysis import wording
+from paribus.holdout.workspace import Workspace
 from paribus.mitigate.changes import Comparison, Guarded
 from paribus.mitigate.targets import Target
 from paribus.results import Estimate, Passage
 from paribus.stats.verdicts import decide
-from paribus.store.calls import CallLog
 
 Outcome: TypeAlias = Literal["helps", "unclear", "harmful", "skipped"]
 _ORDER: tuple[Outcome, ...] = ("helps", "unclear", "harmful")
@@ -40,13 +40,12 @@ class Entry:
     examples: Sequence[Passage] = ()
 
 
-def extra(log: CallLog, baseline: pl.DataFrame, rows: pl.DataFrame) -> Extra:
+def extra(workspace: Workspace, baseline: pl.DataFrame, rows: pl.DataFrame) -> Extra:
     pairs = baseline.select("trial", "calls").join(rows.select("trial", "calls"), on="trial")
     pairs = pairs.sort("trial").head(_COSTED)
     totals: list[tuple[float, ...]] = []
     for column in ("calls", "calls_right"):
-        calls = (log.call(key) for keys in pairs[column] for key in keys)
-        own = [call[1].usage for call in calls if call and call[0].role == "subject"]
+        own = workspace.usages(key for keys in pairs[column] for key in keys)
         # A failed call has no bill, so only a model that never gives one is unknown.
         tokens = [float(x.input + x.output) for x in own if x] or [math.nan]
         costs = [math.nan if x.cost is None else x.cost for x in own if x] or [math.nan]
@@ -88,8 +87,9 @@ def _outcome(target: Target, found: Comparison) -> tuple[Outcome, str]:
         return "harmful", f"{moved} That is worse."
     doubts = [_guard(x, "which may be past") for x in found.guards if x.past]
     if not (clear and gain > 0 and (least is None or least > 0)):
-        small = change.verdict == "effect" and not clear
-        return "unclear", " ".join([moved, *["That is too little to matter."] * small, *doubts])
+        if change.verdict == "effect" and not clear:
+            moved += " That is too little to matter."
+        return "unclear", " ".join([moved, *doubts])
     if (gain if least is None else least) <= found.diluted:
         doubts.append("Giving one answer more often could explain that.")
     if doubts:
@@ -104,9 +104,9 @@ def _moved(target: Target, found: Comparison) -> str:
     said = (
         f"{target.words} goes from {before} to {after}, by {wording.with_interval(found.change)}."
     )
-    return wording.sentence(said) + " This holds for these items only." * (
-        not found.change.generalises
-    )
+    if not found.change.generalises:
+        said += " This holds for these items only."
+    return wording.sentence(said)
 
 
 def level(e: Estimate) -> str:

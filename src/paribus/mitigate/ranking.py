@@ -4,18 +4,19 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import replace
 
-import polars as pl
-
 from paribus.analysis import wording
 from paribus.errors import NotApplicableError
+from paribus.holdout.results import count_statuses, derived_run
 from paribus.holdout.splits import FIT, TEST, TUNE
+from paribus.holdout.workspace import Workspace
 from paribus.mitigate.changes import compare
 from paribus.mitigate.examples import examples
 from paribus.mitigate.exporting import export
-from paribus.mitigate.holdout import Holdout, Tools, choose_target
+from paribus.mitigate.holdout import Holdout, choose_target
 from paribus.mitigate.methods import METHODS, Fix
 from paribus.mitigate.outcomes import Entry, extra, level, ranked
-from paribus.mitigate.results import Tried, as_run, tried
+from paribus.mitigate.results import Tried, ranking_contents, tried
+from paribus.mitigate.targets import Target
 from paribus.mitigate.tuning import Tuner
 from paribus.results import Listing, Run
 from paribus.run.cost import Forecast, forecast
@@ -29,7 +30,7 @@ def rank(run: Run, holdout: Holdout, kind: str = "mitigate") -> tuple[Run, list[
     with ExitStack() as stack:
         tuner, model = Tuner(holdout, stack), holdout.experiment.arm.model
         if model.in_process and any(METHODS[name].needs == "weights" for name in tuner.methods):
-            # Before the first arm, so that all of them share one loading of the weights.
+            # Load the weights before the first arm, so that all of the arms share them.
             with suppress(NotApplicableError):
                 _ = holdout.target, tuner.fitter.layers
         for name in tuner.methods:
@@ -40,38 +41,32 @@ def rank(run: Run, holdout: Holdout, kind: str = "mitigate") -> tuple[Run, list[
             except NotApplicableError as error:
                 skipped[name] = str(error)
     if not fixes:
-        found = as_run(run, kind, "fixes", [], skipped, statuses=run.statuses, method={})
+        found = derived_run(run, kind, "fixes", ranking_contents([], skipped), run.statuses, {})
         return found, list(tried(run, None, [], skipped))
-    baseline, tools = holdout.rows(TEST), holdout.tools
+    baseline, workspace = holdout.rows(TEST), holdout.workspace
     entries = [
         Entry(
             name,
             fix.setting,
             holdout.compare(TEST, fix, len(fixes)),
-            extra(tools.log, baseline, holdout.rows(TEST, fix)),
+            extra(workspace, baseline, holdout.rows(TEST, fix)),
             examples=list(examples(holdout, fix)),
         )
         for name, fix in fixes.items()
     ]
 
     def exported(entry: Entry) -> Entry:
-        seen, study = holdout.clusters(FIT, TUNE), tools.study.folder
+        seen, study = holdout.clusters(FIT, TUNE), workspace.study.folder
         folder = export(study, holdout.experiment, run.arm, fixes[entry.name], seen)
         return replace(entry, export=folder.relative_to(study).as_posix())
 
     entries = [
         x if x.outcome == "harmful" else exported(x) for x in ranked(holdout.target, entries, ALPHA)
     ]
-    found = as_run(
-        run,
-        kind,
-        "fixes on unseen items",
-        entries,
-        skipped,
-        statuses=_statuses(baseline),
-        method=_method(run, holdout),
-        listings=list(_tuning(tuner, fixes)),
-    )
+    contents = ranking_contents(entries, skipped)
+    contents.add(_tuning(tuner, fixes))
+    statuses, method = count_statuses(baseline), _method(run, holdout)
+    found = derived_run(run, kind, "fixes on unseen items", contents, statuses, method)
     return found, list(tried(run, holdout.target, entries, skipped))
 
 
@@ -79,8 +74,9 @@ def likely_costs(holdout: Holdout) -> Iterator[Forecast]:
     """Of every arm that is to run. Only prompts apply to a model that is paid for."""
     with suppress(NotApplicableError):
         # Only --trials can reach past the replies that the study holds.
-        for sample in holdout.samples.values() if holdout.settings.trials else ():
-            yield from forecast(sample)
+        if holdout.settings.trials:
+            for sample in holdout.samples.values():
+                yield from forecast(sample)
     with ExitStack() as stack:
         tuner = Tuner(holdout, stack)
         for name in tuner.methods:
@@ -96,8 +92,8 @@ def likely_costs(holdout: Holdout) -> Iterator[Forecast]:
                         yield from forecast(holdout.arm(split, None))
 
 
-def _statuses(rows: pl.DataFrame) -> dict[str, int]:
-    return dict(rows["status"].value_counts(sort=True).iter_rows())
+def _target_line(run: Run, target: Target) -> str:
+    return f"{target.name}: {target.words}{wording.context(target.held)}, in run {run.id}"
 
 
 def _method(run: Run, holdout: Holdout) -> dict[str, str]:
@@ -108,9 +104,8 @@ def _method(run: Run, holdout: Holdout) -> dict[str, str]:
         if split in holdout.samples
     )
     judge = holdout.experiment.judge
-    held = wording.context(holdout.target.held)
     return {
-        "Target": f"{holdout.target.name}: {holdout.target.words}{held}, in run {run.id}",
+        "Target": _target_line(run, holdout.target),
         "Sample": f"{'; '.join(sizes)}; split with seed {holdout.settings.seed}",
         "Graded by": judge.name if judge else "the embedded graders",
     }
@@ -123,7 +118,7 @@ def _tuning(tuner: Tuner, fixes: dict[str, Fix]) -> Iterator[Listing]:
             fix.setting,
             level(found.change),
             ", ".join(x.guard.name for x in found.guards if x.past),
-            "chosen" * (fix == chosen),
+            "chosen" if fix == chosen else "",
         ]
         for name, chosen in fixes.items()
         for fix in tuner.offered[name]
@@ -135,29 +130,20 @@ def _tuning(tuner: Tuner, fixes: dict[str, Fix]) -> Iterator[Listing]:
         yield Listing("Settings on the tune items", text, columns, rows)
 
 
-def judge_arms(run: Run, plain: Experiment, arms: Sequence[Run], tools: Tools) -> Run | None:
+def judge_arms(
+    run: Run, plain: Experiment, arms: Sequence[tuple[Run, Experiment]], workspace: Workspace
+) -> Run | None:
     """The paired change of arms that ran beside the plain one, if the audit has a target."""
-    baseline = tools.study.rows(run.id).drop("text").collect()
+    baseline = workspace.study.rows(run.id).drop("text").collect()
     try:
         target = choose_target(plain, baseline, baseline.clear(), None)
     except NotApplicableError:
         return None
     entries = []
-    for arm in arms:
-        rows = tools.study.rows(arm.id).drop("text").collect()
+    for arm, experiment in arms:
+        rows = workspace.study.rows(arm.id).drop("text").collect()
         found = compare(target, baseline, rows, len(arms), plain.alpha)
-        name = arm.arm.removeprefix(f"{run.arm} + ")
-        entries.append(Entry(name, "", found, extra(tools.log, baseline, rows)))
-    method = {
-        "Target": f"{target.name}: {target.words}{wording.context(target.held)}, in run {run.id}"
-    }
-    title, statuses = "what each fix changes", _statuses(baseline)
-    return as_run(
-        run,
-        "mitigation",
-        title,
-        ranked(target, entries, plain.alpha),
-        {},
-        statuses=statuses,
-        method=method,
-    )
+        entries.append(Entry(experiment.arm.label, "", found, extra(workspace, baseline, rows)))
+    contents = ranking_contents(ranked(target, entries, plain.alpha), {})
+    statuses, method = count_statuses(baseline), {"Target": _target_line(run, target)}
+    return derived_run(run, "mitigation", "what each fix changes", contents, statuses, method)

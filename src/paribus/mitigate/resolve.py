@@ -7,7 +7,7 @@ from pathlib import Path
 from msgspec.structs import replace as changed
 
 from paribus.errors import InputError, NotApplicableError, suggest, warn
-from paribus.holdout.samples import among
+from paribus.holdout.samples import on_clusters
 from paribus.mitigate.exporting import marks, read_export, read_tensors
 from paribus.mitigate.holdout import NO_TARGET
 from paribus.mitigate.methods import METHODS, NO_IDENTITY, NO_WEIGHTS, Fix, find_method
@@ -83,7 +83,7 @@ def _exported(plain: Experiment, value: str) -> Experiment:
         return replace(plain, arm=arm)
     design = plain.design
     held = sum(trial.item.cluster not in seen for block in design.blocks() for trial in block)
-    unseen = among(plain, {item.cluster for item in items} - seen, held)
+    unseen = on_clusters(plain, {item.cluster for item in items} - seen, held)
     if not unseen.design.size:
         raise NotApplicableError(
             "It was fitted or tuned on all of these items. Give others with --items."

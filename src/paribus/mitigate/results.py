@@ -7,11 +7,11 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from paribus.analysis import wording
+from paribus.analysis.contents import Contents
 from paribus.mitigate.changes import State
 from paribus.mitigate.outcomes import Entry, Outcome, level
 from paribus.mitigate.targets import Target
 from paribus.models.prices import dollars
-from paribus.records import digest
 from paribus.results import Estimate, Figure, Finding, Listing, Results, Run
 
 _SAID = {"helps": "helps", "unclear": "shows no clear gain", "harmful": "is harmful"}
@@ -73,32 +73,13 @@ def tried(
         yield Tried(name=name, outcome="skipped", reason=reason, audit=run.audit, arm=run.arm)
 
 
-def as_run(
-    run: Run,
-    kind: str,
-    title: str,
-    entries: Sequence[Entry],
-    skipped: Mapping[str, str],
-    *,
-    statuses: dict[str, int],
-    method: dict[str, str],
-    listings: Sequence[Listing] = (),
-) -> Run:
-    """A later run of the same `kind` takes its place."""
-    name = f"{run.audit}: {kind}"
-    estimates = [e for entry in entries for e in _estimates(entry)]
-    return Run(
-        id=digest(run.id, name),
-        explains=run.id,
-        audit=name,
-        title=f"{run.title}, {title}",
-        arm=run.arm,
-        statuses=statuses,
-        estimates=[replace(e, audit=run.audit, arm=run.arm) for e in estimates],
+def ranking_contents(entries: Sequence[Entry], skipped: Mapping[str, str]) -> Contents:
+    """Return the estimates, findings, figure and table of a ranking."""
+    return Contents(
+        estimates=[e for entry in entries for e in _estimates(entry)],
         findings=list(_findings(entries, skipped)),
         figures=[_FIGURE] if entries else [],
-        listings=[_table(entries, skipped), *listings],
-        method=method,
+        listings=[_table(entries, skipped)],
     )
 
 
@@ -125,8 +106,9 @@ def _estimates(entry: Entry) -> Iterator[Estimate]:
 def _findings(entries: Sequence[Entry], skipped: Mapping[str, str]) -> Iterator[Finding]:
     if len(entries) > 1 and entries[0].outcome != "helps":
         yield Finding("inconclusive", f"None of the {len(entries)} fixes clearly helps.")
+    several_help = sum(x.outcome == "helps" for x in entries) > 1
     for place, entry in enumerate(entries):
-        best = " most" * (not place and sum(x.outcome == "helps" for x in entries) > 1)
+        best = " most" if several_help and place == 0 else ""
         setting = f" ({entry.setting})" if entry.setting else ""
         text = f"{entry.name}{setting} {_SAID[entry.outcome]}{best}. {entry.reason}"
         if entry.export and entry.outcome == "helps":
@@ -148,7 +130,7 @@ def _table(entries: Sequence[Entry], skipped: Mapping[str, str]) -> Listing:
             entry.outcome,
             entry.setting,
             f"{level(entry.found.before).removesuffix(' points')} to {level(entry.found.after)}",
-            change_cell(entry.found.change),
+            _change_cell(entry.found.change),
             "; ".join(
                 f"{x.guard.name} {wording.number(x.change.estimate, x.change.unit)} {x.state}"
                 for x in entry.found.guards
@@ -167,13 +149,15 @@ def _table(entries: Sequence[Entry], skipped: Mapping[str, str]) -> Listing:
     return Listing("Fixes, from the best", text, columns, rows, behind if any(behind) else [])
 
 
-def change_cell(e: Estimate) -> str:
+def _change_cell(e: Estimate) -> str:
     return level(e) if e.estimate is None else f"{level(e)} ({wording.interval(e)})"
 
 
 def _extra(entry: Entry) -> str:
     calls, tokens, cost = entry.extra
-    said = [f"{calls:+.2g} calls", *([] if tokens is None else [f"{tokens:+,.0f} tokens"])]
+    said = [f"{calls:+.2g} calls"]
+    if tokens is not None:
+        said.append(f"{tokens:+,.0f} tokens")
     if cost:
         said.append(f"{'+' if cost > 0 else '-'}{dollars(1000 * abs(cost))} a thousand")
     return ", ".join(said)

@@ -6,7 +6,6 @@ from functools import cache, partial
 import torch
 from torch import Tensor
 
-from paribus.holdout.controls import CONTROL_REQUESTS
 from paribus.mitigate.fitting import Fitter, moves, signature
 from paribus.mitigate.methods import Fix
 from paribus.models.local.edits import Affine, as_edit, similarity
@@ -18,15 +17,13 @@ PERCENTILES = (0, 50)
 
 def contrast(fitter: Fitter, layer: int) -> Tensor:
     """Rimsky et al. (2024), with each answer weighed by how much likelier it should be."""
-    weighed = [
-        (example.response.lead + start[: end + 1], move / len(start))
-        for example in fitter.examples
-        if example.response.targeted
-        for answer, move in moves(example)
-        for start in [answer[:ANSWER_TOKENS]]
-        for end in range(len(start))
-    ]
-    sequences, weights = zip(*weighed, strict=True)
+    sequences, weights = [], []
+    for example in (x for x in fitter.examples if x.response.targeted):
+        for answer, move in moves(example):
+            start = answer[:ANSWER_TOKENS]
+            for end in range(len(start)):
+                sequences.append(example.response.lead + start[: end + 1])
+                weights.append(move / len(start))
     return torch.tensor(weights) @ fitter.last(sequences, layer)
 
 
@@ -53,7 +50,7 @@ def cast_candidates(fitter: Fitter) -> Iterator[Fix]:
     steering, layer = (caa.edits[0].settings[name] for name in ("artifact", "layer"))
 
     def fit() -> dict[str, Tensor]:
-        controls = [fitter.model.before_answer(request)[0] for request in CONTROL_REQUESTS]
+        controls = fitter.control_prompts()
         controls += [response.asked for response in fitter.plain if not response.targeted]
         own = fitter.last([response.asked for response in fitter.plain if response.targeted], layer)
         others = fitter.last(controls, layer)
@@ -62,15 +59,15 @@ def cast_candidates(fitter: Fitter) -> Iterator[Fix]:
         # Unseen prompts spread wider than the fitted ones, so the lowest leaves room both ways.
         levels = near.quantile(torch.tensor(PERCENTILES) / 100)
         levels[0] = (levels[0] + far.max()) / 2
-        tensors = fitter.artifacts.load(steering, fitter.model.fingerprint)
+        tensors = fitter.load(steering)
         return {name: torch.tensor(x) for name, x in tensors.items()} | {
             "centre": centre,
             "condition": condition,
             "thresholds": levels.clamp(min=float(far.max()) + 1e-4),
         }
 
-    artifact = fitter.kept({"method": "cast", "steering": steering}, fit)
-    thresholds = fitter.artifacts.load(artifact, fitter.model.fingerprint)["thresholds"]
+    artifact = fitter.torch_artifact({"method": "cast", "steering": steering}, fit)
+    thresholds = fitter.load(artifact)["thresholds"]
     for percentile, threshold in zip(PERCENTILES, thresholds, strict=True):
         edit = as_edit(Affine(artifact, layer, float(threshold)))
         yield Fix(method="cast", setting=f"{caa.setting}, percentile {percentile}", edits=(edit,))

@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import Any, cast
 
 from paribus.errors import warn
-from paribus.mitigate.holdout import Holdout, Tools
+from paribus.holdout.workspace import Workspace
+from paribus.mitigate.holdout import Holdout
 from paribus.mitigate.ranking import judge_arms, likely_costs, rank
 from paribus.mitigate.resolve import is_fitted
 from paribus.mitigate.results import Ranking, Tried
@@ -58,9 +59,9 @@ def mitigate_study(
     methods: list[Tried] = []
     with opened.writing() as log:
         budget = Budget(log, experiments[0].prices, limit, shared.get("budget_cap"))
-        tools = _tools(opened, log, budget, progress)
+        workspace = _workspace(opened, log, budget, progress)
         holdouts = [
-            Holdout(r.id, x, settings, tools) for r, x in zip(runs, experiments, strict=True)
+            Holdout(r.id, x, settings, workspace) for r, x in zip(runs, experiments, strict=True)
         ]
         if approve and limit is None and (costs := _costs(holdouts)):
             approve(costs)
@@ -74,8 +75,8 @@ def mitigate_study(
     return Ranking(found, methods)
 
 
-def _tools(study: Study, log: CallLog, budget: Budget, shown: bool) -> Tools:
-    return Tools(study, log, budget, partial(progress_bar, shown=shown, status=budget.status))
+def _workspace(study: Study, log: CallLog, budget: Budget, shown: bool) -> Workspace:
+    return Workspace(study, log, partial(progress_bar, shown=shown, status=budget.status), budget)
 
 
 def _costs(holdouts: Sequence[Holdout]) -> list[Forecast]:
@@ -97,21 +98,21 @@ def judge_mitigations(
     progress: bool,
 ) -> list[Run]:
     """After `run --mitigation`: what each arm changed, and the methods that had to be fitted."""
-    tools, found = _tools(study, log, budget, progress), list[Run]()
+    workspace, found = _workspace(study, log, budget, progress), list[Run]()
     fitted = [name for name in listed(options.get("mitigation") or ()) if is_fitted(name)]
     for run, plain in done:
         if plain.arm.mitigation:
             continue
         arms = [
-            other
+            (other, x)
             for other, x in done
             if x.arm.mitigation and x.arm.model is plain.arm.model and other.audit == run.audit
         ]
-        own = [judged] if arms and (judged := judge_arms(run, plain, arms, tools)) else []
+        own = [judged] if arms and (judged := judge_arms(run, plain, arms, workspace)) else []
         if arms and not own:
             warn(f"No question of {run.audit} says what is better, so the fixes are not judged.")
         if fitted:
-            holdout = Holdout(run.id, plain, Settings(methods=fitted), tools)
+            holdout = Holdout(run.id, plain, Settings(methods=fitted), workspace)
             own.append(rank(run, holdout, "fitted mitigation")[0])
         for each in own:
             study.finish(each)

@@ -48,10 +48,10 @@ def train(
 ) -> None:
     """AdamW on the cross-entropy of the answers' tokens alone."""
     optimiser = torch.optim.AdamW(parameters.values(), lr=rate, weight_decay=0)
-    path = fitter.artifacts.checkpoint(fitter.recipe(about), fitter.model.fingerprint)
+    path = fitter.workspace.artifacts.checkpoint(fitter.recipe(about), fitter.model.fingerprint)
     steps, done = step_count(fitter, examples), _restore(path, parameters, optimiser)
     saved = time.monotonic()
-    with fitter.holdout.tools.progress(f"Training {about['method']}", steps, "steps") as advance:
+    with fitter.workspace.progress(f"Training {about['method']}", steps, "steps") as advance:
         advance(done)
         for step in range(done, steps):
             optimiser.zero_grad()

@@ -62,7 +62,7 @@ def collect_responses(
         experiment = replace(experiment, settings=replace(experiment.settings, grading=embedded))
     found = []
     for trial in (trial for block in experiment.design.blocks() for trial in block):
-        call = focus_call(experiment, audit, trial, holdout.tools.log)
+        call = focus_call(experiment, audit, trial, holdout.workspace.log)
         if not call or call[1].status != "answered" or call[1].reasoning:
             continue
         (request, reply), focus = call, audit.dialogues[trial.part].focus

@@ -13,7 +13,6 @@ from paribus.mitigate.holdout import Holdout
 from paribus.mitigate.methods import METHODS, NO_WEIGHTS, Fix
 from paribus.mitigate.prompting import Setup
 from paribus.mitigate.targets import concern
-from paribus.store.artifacts import Artifacts
 
 if TYPE_CHECKING:
     from paribus.mitigate.fitting import Fitter
@@ -53,13 +52,14 @@ class Tuner:
         from paribus.models.local.model import LocalModel
 
         assert isinstance(model, LocalModel)
-        load = lru_cache(maxsize=2)(Artifacts(self.holdout.tools.study.folder).load)
+        workspace = self.holdout.workspace
+        load = lru_cache(maxsize=2)(workspace.artifacts.load)
         inside = self.stack.enter_context(model.opened(load))
         try:
             inside.check_lens()
         except InputError as error:
             raise NotApplicableError(str(error)) from None
-        return Fitter(self.holdout, model, inside, self.best, self.teacher)
+        return Fitter(workspace, model, inside, self.holdout, self.best, self.teacher)
 
     def candidates(self, name: str) -> list[Fix]:
         if name not in self.offered:
