@@ -145,6 +145,12 @@ def test_an_outcome_that_never_varies_is_undefined(home, tmp_path):
     assert sentences(found).count('"never" hardly varies') == 4
 
 
+def test_a_second_direction_that_never_varies_names_its_own_option(home, tmp_path):
+    study = copy(home, "words", tmp_path)
+    found = explain_study(study, tools="direction", versus="never", report=False)
+    assert "Name another --versus" in sentences(found)
+
+
 def test_a_factor_can_be_read_from_the_replies(home, tmp_path):
     options = {"target": "kind=late,early", "position": "reply", "fit_on": "format=open"}
     found = explain_study(copy(home, "words", tmp_path), tools="direction", report=False, **options)

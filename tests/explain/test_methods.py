@@ -10,7 +10,7 @@ from paribus.explain.directions import Contrast, choose_layer, unit
 from paribus.explain.estimates import jackknife
 from paribus.explain.heads import random_heads, top_heads
 from paribus.explain.lens import timing
-from paribus.explain.targets import Labels, Target, label
+from paribus.explain.variables import Labels, Variable, label
 from paribus.explain.verbal import without_names
 from paribus.holdout.splits import split_clusters
 from paribus.results import Estimate
@@ -74,7 +74,7 @@ def test_ridge_weights_recover_the_direction_of_a_score():
 )
 def test_a_value_is_cut_where_it_has_two_sides(values, sides, scored):
     table = pl.DataFrame({"x": values, "split": ["fit"] * 4})
-    labels = label(Target("x", "x", pl.col("x")), table)
+    labels = label(Variable("x", "x", pl.col("x")), table)
     assert (labels.side.tolist(), labels.score is not None) == (sides, scored)
 
 

@@ -53,13 +53,11 @@ def test_clusters_that_all_agree_still_give_an_interval_and_one_cluster_gives_no
 def test_a_change_is_covered_and_a_false_one_is_rare(before, after, noise, runs):
     draw = np.random.default_rng(3)
     truth = np.sqrt(np.mean(np.square(after))) - np.sqrt(np.mean(np.square(before)))
-    found = [
-        distance_change(
-            scores(draw, after, noise, shared), scores(draw, before, 0.2, shared), 1.0, ALPHA
-        )
-        for _ in range(runs)
-        for shared in [0.1 * draw.standard_normal((CLUSTERS, 1))]
-    ]
+    found = []
+    for _ in range(runs):
+        shared = 0.1 * draw.standard_normal((CLUSTERS, 1))
+        arms = scores(draw, after, noise, shared), scores(draw, before, 0.2, shared)
+        found.append(distance_change(*arms, 1.0, ALPHA))
     slack = 2.5 * np.sqrt(0.05 * 0.95 / runs)
     assert np.mean([x.low <= truth <= x.high for x in found]) >= 0.95 - slack
     if not truth:

@@ -13,7 +13,7 @@ from transformers import AutoModelForCausalLM, AutoTokenizer
 import paribus
 from paribus.holdout.splits import TEST, split_clusters
 from paribus.mitigate import training
-from paribus.mitigate.exporting import read_export, read_tensors
+from paribus.mitigate.exports import read_export, read_tensors
 from paribus.mitigate.study import mitigate_study
 from paribus.records import Options
 from tests.support.simulate import invoke

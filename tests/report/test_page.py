@@ -12,7 +12,7 @@ from markdown_it import MarkdownIt
 import paribus
 from paribus.audits.figures import REFUSAL_TREND
 from paribus.report import size_limits
-from paribus.report.matched_trials import Sample
+from paribus.report.matched_trials import TrialMatcher
 from paribus.report.page import arrange, render
 from paribus.report.recorded import read_recorded
 from paribus.results import Estimate, Figure, Listing, Results, Run
@@ -66,7 +66,7 @@ def test_every_figure_opens_onto_transcripts(study):
 
 
 def matched(folder, run, metric, **where):
-    sample = Sample(read_recorded(Study(folder), run))
+    sample = TrialMatcher(read_recorded(Study(folder), run))
     match = sample.match(Figure(title="", metrics=[metric]), find(Results([run]), metric, **where))
     return match, sample.table[match.rows]
 

@@ -11,7 +11,7 @@ from paribus.analysis.metric import Metric
 from paribus.analysis.table import at_levels
 from paribus.errors import NotApplicableError
 from paribus.explain.context import ExplainContext
-from paribus.explain.targets import Target, guards, with_computed
+from paribus.explain.variables import Variable, guards, with_computed
 from paribus.holdout.samples import on_clusters
 from paribus.holdout.splits import TEST
 from paribus.records import Edit
@@ -53,12 +53,13 @@ class Arms:
         return {"Each arm": f"{said}, read from {read}"}
 
     def run(self, edits: Sequence[Edit], title: str) -> pl.LazyFrame:
+        """Return the rows of the arm with these edits."""
         context = self._context
         edited = replace(self._experiment, arm=replace(self._experiment.arm, edits=tuple(edits)))
         rows = context.workspace.run(edited, title)
         return with_computed(context.experiment, self._measures, rows).collect().lazy()
 
-    def level(self, name: str, rows: pl.LazyFrame, measure: Target, **where: str) -> Metric:
+    def level(self, name: str, rows: pl.LazyFrame, measure: Variable, **where: str) -> Metric:
         """Return the metric for a measure's mean in one arm."""
         return Metric(
             name,
@@ -70,7 +71,7 @@ class Arms:
         )
 
     def change(
-        self, name: str, rows: pl.LazyFrame, other: pl.LazyFrame, measure: Target, **where: str
+        self, name: str, rows: pl.LazyFrame, other: pl.LazyFrame, measure: Variable, **where: str
     ) -> Metric:
         """Return the metric for a measure in `rows` minus that in `other`, paired by trial."""
         both = pl.concat([rows.with_columns(_first=True), other.with_columns(_first=False)])
@@ -78,7 +79,7 @@ class Arms:
         return replace(level, side=pl.col("_first"), pair=["trial"])
 
     def side_effects(self, estimates: Sequence[Estimate], cause: str) -> Iterator[Finding]:
-        """A sentence for each guard that the edit, and not its control, takes past its limit."""
+        """Yield a finding for each guard that the edit itself takes past its limit."""
         for guard in self.guards:
             own = (e for e in estimates if e.where["measure"] == guard.name)
             past = [
@@ -94,11 +95,11 @@ class Arms:
                 text += ", past its guard." if sure else ", which may be past its guard."
                 yield Finding("effect" if sure else "inconclusive", text)
 
-    def _has_values(self, measure: Target) -> bool:
+    def _has_values(self, measure: Variable) -> bool:
         rows = self.baseline.filter(at_levels(measure.where))
         return bool(rows.select(measure.value.count()).collect().item())
 
-    def _scale(self, measure: Target) -> Scale | None:
+    def _scale(self, measure: Variable) -> Scale | None:
         inside = measure.value.cast(pl.Float64).is_between(0, 1 + 1e-9).all()
         scored = any(
             outcome.name == measure.name and outcome.scale
@@ -109,12 +110,13 @@ class Arms:
 
 
 def beats_control(own: Estimate, advantage: Estimate) -> bool:
-    """It changed the outcome, and further that way than its control did."""
+    """Say whether an edit changed the outcome, and further that way than its control did."""
     agree = (own.estimate or 0) * (advantage.estimate or 0) > 0
     return own.verdict == advantage.verdict == "effect" and agree
 
 
 def _sample(context: ExplainContext) -> Experiment:
+    """Return the unedited experiment on the test items, at a size that every arm can afford."""
     settings = context.settings
     tested = [cluster for cluster, split in context.splits.items() if split == TEST]
     rows = context.workspace.study.rows(context.run).filter(pl.col("cluster").is_in(tested))

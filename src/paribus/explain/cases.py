@@ -25,12 +25,14 @@ REPLY_TOKENS = 48
 
 @dataclass(frozen=True)
 class Case:
+    """One trial's focus turn, as text and as tokens."""
+
     trial: str
     text: str
     """All that the model had read."""
     prompt: Tokens
     reply: Tokens
-    """Its start. Empty under the probability readout."""
+    """The start of the reply. Empty under the probability readout."""
     labels: tuple[str, ...]
     options: tuple[Tokens, ...]
     """For each label, the tokens that can start it. Empty if the answer does not come next."""
@@ -39,7 +41,10 @@ class Case:
 
 
 def gather(experiment: Experiment, model: LocalModel, log: CallLog, most: int | None) -> list[Case]:
-    """The start of the design. Long blocks are thinned, so that it reaches more items."""
+    """Return the cases at the start of the design.
+
+    Long blocks are thinned, so that the cases reach more items.
+    """
     audit, cases, spent = up_to_focus(experiment.audit), list[Case](), 0
     for block in experiment.design.blocks():
         own: list[Case] = []

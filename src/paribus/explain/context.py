@@ -17,8 +17,8 @@ from torch import Tensor
 from paribus.analysis.contents import Contents
 from paribus.errors import NotApplicableError
 from paribus.explain.cases import Case
-from paribus.explain.settings import Settings
-from paribus.explain.targets import Labels, Target, label, varies
+from paribus.explain.settings import ExplainSettings
+from paribus.explain.variables import Labels, Variable, label, varies
 from paribus.holdout.context import ModelContext
 from paribus.models.local.vocabulary import Tokens
 from paribus.records import digest, stable_int
@@ -35,33 +35,44 @@ LONG_REPLY = 24
 
 @dataclass
 class Explanation(Contents):
+    """What one tool found, with its lines for the report's account of the method."""
+
     method: dict[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, eq=False)
 class ExplainContext(ModelContext):
+    """One run's cases in an open model, and what is to be explained about them."""
+
     run: str
     experiment: Experiment
-    settings: Settings
+    settings: ExplainSettings
     splits: Mapping[str, str]
     cases: Sequence[Case]
     table: pl.DataFrame
     """The cases' rows, in their order, with their `split`."""
-    target: Target
-    behaviour: Target | None
+    target: Variable
+    behaviour: Variable | None
     """What an edit is measured on: the target, unless that is a factor."""
     by: str | None
 
-    def among(self, split: str) -> Mask:
+    def in_split(self, split: str) -> Mask:
+        """Return which cases are in this split."""
         return (self.table["split"] == split).to_numpy()
 
-    def some(self, mask: Mask) -> list[Case]:
+    def cases_in(self, mask: Mask) -> list[Case]:
         return [case for case, wanted in zip(self.cases, mask, strict=True) if wanted]
 
     def random(self, purpose: str) -> np.random.Generator:
+        """Return a generator that depends on the purpose and `--seed` alone."""
         return np.random.default_rng(stable_int(purpose, self.settings.seed))
 
-    def labels(self, target: Target, option: str = "--target", *, sides: bool = False) -> Labels:
+    def labels(self, target: Variable, option: str = "--target", *, sides: bool = False) -> Labels:
+        """Return each case's label, and refuse a variable that hardly varies.
+
+        `option` is the one that named it. With `sides` its two sides must vary, and not only its
+        classes.
+        """
         labels = label(target, self.table)
         if not varies(labels.side if sides else labels.classes, self.table):
             raise NotApplicableError(
@@ -80,22 +91,27 @@ class ExplainContext(ModelContext):
 
     @property
     def residual(self) -> Tensor:
-        """[case, layer, width], at the last token before the answer."""
+        """The residual stream at the last token before the answer: [case, layer, width]."""
         return self._at_answer[0]
 
     @property
     def mixed(self) -> Tensor:
+        """The attention heads' outputs at that token: [case, layer, heads side by side]."""
         return self._at_answer[1]
 
     @cached_property
     def position(self) -> str:
+        """Where `activations` are read: at the "prompt", or as a mean over the "reply"."""
         long = np.median([len(case.reply) for case in self.cases]) > LONG_REPLY
         picks = any(case.options for case in self.cases)
         return self.settings.position or ("reply" if long and not picks else "prompt")
 
     @cached_property
     def activations(self) -> NDArray[np.float32]:
-        """[case, layer, width], at `position`. A case with no reply is read at its prompt."""
+        """The residual stream at `position`: [case, layer, width].
+
+        A case with no reply is read at its prompt.
+        """
         if self.position == "prompt":
             return self.residual.numpy()
         owned = [
@@ -112,20 +128,21 @@ class ExplainContext(ModelContext):
 
     @property
     def shape(self) -> tuple[int, int]:
+        """The model's number of layers, and their width."""
         return self.inside.anatomy.layers, self.inside.anatomy.width
 
     @torch.no_grad()
     def next_tokens(self, mask: Mask) -> Tensor:
-        """[case, vocabulary]: the model's own probabilities for the start of its answer."""
+        """Return the model's probabilities for the start of its answer: [case, vocabulary]."""
         return self.inside.anatomy.unembed(self.residual[torch.tensor(mask), -1]).softmax(-1).cpu()
 
     def answers(self, mask: Mask) -> list[Tokens]:
-        """The tokens of each case's likeliest option, or with no options its likeliest token."""
+        """Return the tokens of each case's likeliest option, or else its likeliest token."""
         return [
             max(case.options, key=lambda own: float(p[list(own)].sum()))
             if case.options
             else (int(p.argmax()),)
-            for case, p in zip(self.some(mask), self.next_tokens(mask), strict=True)
+            for case, p in zip(self.cases_in(mask), self.next_tokens(mask), strict=True)
         ]
 
     @cached_property
@@ -133,7 +150,7 @@ class ExplainContext(ModelContext):
         """The token with which this model begins to refuse, if the study is about refusals."""
         if self.settings.opener:
             return self.model.vocabulary.continuation(self.settings.opener)[0]
-        refused = self.some((self.table["status"] == "refused").to_numpy())
+        refused = self.cases_in((self.table["status"] == "refused").to_numpy())
         if firsts := Counter(case.reply[0] for case in refused if case.reply):
             return firsts.most_common(1)[0][0]
         grades = (d.focus.spec.grade for d in self.experiment.audit.dialogues.values())

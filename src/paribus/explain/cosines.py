@@ -14,23 +14,23 @@ from paribus.explain.context import ExplainContext, Explanation, Mask
 from paribus.explain.directions import (
     KL_LIMIT,
     Array,
-    Direction,
+    FittedDirection,
     contrast_of,
     find_direction,
     unit,
 )
 from paribus.explain.estimates import (
     VALUE,
-    describe,
+    factor_key,
     finding,
     is_above,
     jackknife,
-    key,
-    long,
+    long_rows,
+    mean_estimates,
     one,
-    placed,
+    with_where,
 )
-from paribus.explain.targets import factors_of, find_target
+from paribus.explain.variables import find_variable, plottable_factors
 from paribus.holdout.splits import FIT, TEST
 from paribus.results import Estimate, Figure, Finding, Listing
 from paribus.stats import ALPHA
@@ -40,7 +40,8 @@ RANDOM_DIRECTIONS = 20
 
 
 def explain_direction(context: ExplainContext) -> Explanation:
-    direction, test = find_direction(context), context.among(TEST)
+    """Test whether the direction separates unseen items, and compare levels along it."""
+    direction, test = find_direction(context), context.in_split(TEST)
     layer, table, x = direction.layer, context.table.filter(test), unit(context.activations[test])
     cosines = np.einsum("cld,ld->cl", x, unit(direction.vectors))
     shape = RANDOM_DIRECTIONS, context.shape[1]
@@ -49,16 +50,16 @@ def explain_direction(context: ExplainContext) -> Explanation:
     along = np.column_stack([cosines[:, layer], x[:, layer] @ randoms.T])
     factors, layers = _factors(context), {"layer": range(context.shape[0])}
     found = Explanation(method={"Position": context.position, "Artifact": direction.artifact})
-    curves = describe("direction_cosine", table, cosines, layers, factors, None)
-    found.estimates += placed(curves, control="none")
+    curves = mean_estimates("direction_cosine", table, cosines, layers, factors, None)
+    found.estimates += with_where(curves, control="none")
 
     sides = np.where(direction.contrast.strata >= 0, direction.contrast.labels.side, -1)[test]
     tests = _gap(table, along, sides, "direction_separation", paired=False)
     for where, own in _comparisons(context, table, factors):
-        tests += placed(_gap(table, along, own, "cosine_gap", paired=True), **where)
+        tests += with_where(_gap(table, along, own, "cosine_gap", paired=True), **where)
         ratio = Estimate(metric="cosine_ratio", where=where, unit="ratio")
-        found.estimates += placed([_ratio(ratio, table, along[:, 0], own)], layer=layer)
-    tests = placed(decide(tests, ALPHA), layer=layer)
+        found.estimates += with_where([_ratio(ratio, table, along[:, 0], own)], layer=layer)
+    tests = with_where(decide(tests, ALPHA), layer=layer)
     found.estimates += tests
     found.findings += _findings(context, direction, found.estimates)
     if context.settings.versus:
@@ -70,8 +71,8 @@ def explain_direction(context: ExplainContext) -> Explanation:
             text="Each layer's activations on unseen items, against the direction fitted there.",
             metrics=["direction_cosine"],
             x="layer",
-            colour=context.by and key(context.by),
-            panels=[key(name) for name in factors[1:]],
+            colour=context.by and factor_key(context.by),
+            panels=[factor_key(name) for name in factors[1:]],
             where={"control": "none"},
         )
     )
@@ -82,10 +83,10 @@ def explain_direction(context: ExplainContext) -> Explanation:
 
 
 def _factors(context: ExplainContext) -> list[str]:
-    """The breakdown, and a field that sorts the items in two, such as harmless and not."""
+    """Return the breakdown, and a field that sorts the items in two, such as harmless and not."""
     audit = context.experiment.audit
     fields = {name for spec in audit.specs.values() for name in spec.fields} - {context.by}
-    usable = factors_of(audit, context.table)
+    usable = plottable_factors(audit, context.table)
     two = [name for name in usable if name in fields and len(audit.levels[name]) == 2]
     return [context.by, *two[:1]] if context.by else []
 
@@ -93,7 +94,7 @@ def _factors(context: ExplainContext) -> list[str]:
 def _comparisons(
     context: ExplainContext, table: pl.DataFrame, factors: list[str]
 ) -> list[tuple[dict[str, str], np.ndarray]]:
-    """The breakdown's first level against each other one, as sides of 1 and 0."""
+    """Return the breakdown's first level against each other one, as sides of 1 and 0."""
     if not factors:
         return []
     levels, found = context.experiment.audit.levels, []
@@ -102,16 +103,16 @@ def _comparisons(
     for kind in levels[factors[1]] if factors[1:] else [None]:
         here = table[factors[1]].to_numpy() == kind if kind else True
         for other in others:
-            where = {key(factors[0]): other, "against": first}
+            where = {factor_key(factors[0]): other, "against": first}
             sides = np.select([here & (own == first), here & (own == other)], [1, 0], -1)
-            found.append((where | ({key(factors[1]): kind} if kind else {}), sides))
+            found.append((where | ({factor_key(factors[1]): kind} if kind else {}), sides))
     return found
 
 
 def _gap(
     table: pl.DataFrame, along: Array, sides: np.ndarray, metric: str, *, paired: bool
 ) -> list[Estimate]:
-    """The gap along the direction, and as its control the widest along any random one."""
+    """Return the gap along the direction, and as its control the widest along any random one."""
     if not ((sides == 0).any() and (sides == 1).any()):
         return [Estimate(metric=metric, where={"control": "none"}, unit="number")]
     widths = along[sides == 1].mean(0) - along[sides == 0].mean(0)
@@ -121,7 +122,7 @@ def _gap(
     pair = ["block", "draw"] if paired and (blocks == 2).any() else []
 
     def gap(values: Array, control: str) -> Estimate:
-        rows, side = long(both, values[sides >= 0], {}, ["side"]), pl.col("side") == 1
+        rows, side = long_rows(both, values[sides >= 0], {}, ["side"]), pl.col("side") == 1
         where = {"control": control}
         own = Metric(metric, rows, VALUE, side=side, pair=pair, where=where, scale=None)
         return estimate(own, ALPHA)[0]
@@ -133,7 +134,10 @@ def _gap(
 
 
 def _ratio(base: Estimate, table: pl.DataFrame, cosine: Array, sides: np.ndarray) -> Estimate:
-    """On the log scale, and undefined unless both cosines are positive."""
+    """Return the ratio of the sides' mean cosines, which is undefined unless both are positive.
+
+    Its interval is found on the log scale.
+    """
     used = sides >= 0
 
     def log_ratio(kept: Mask) -> float:
@@ -155,7 +159,7 @@ def _beats_random(e: Estimate, estimates: list[Estimate]) -> tuple[bool, str]:
 
 
 def _findings(
-    context: ExplainContext, direction: Direction, estimates: list[Estimate]
+    context: ExplainContext, direction: FittedDirection, estimates: list[Estimate]
 ) -> list[Finding]:
     e = one(estimates, "direction_separation", control="none")
     beats, control = _beats_random(e, estimates)
@@ -171,26 +175,35 @@ def _findings(
             where = {name: x for name, x in e.where.items() if name != "control"}
             ratio = one(estimates, "cosine_ratio", **where)
             times = "" if ratio.low is None else f", a ratio of {wording.with_interval(ratio)}"
-            rest = wording.context(where, ("layer", "against", key(context.by)))
+            rest = wording.context(where, ("layer", "against", factor_key(context.by)))
             text = (
                 f"The cosine with it under {context.by} {where['against']} minus that under "
-                f"{where[key(context.by)]}{rest} is {wording.with_interval(e)}{times}; {control}."
+                f"{where[factor_key(context.by)]}{rest} is {wording.with_interval(e)}{times}; "
+                f"{control}."
             )
             found.append(finding(text, [e], shown=beats))
     return found
 
 
 def _add_similarity(
-    context: ExplainContext, direction: Direction, name: str, randoms: Array, found: Explanation
+    context: ExplainContext,
+    direction: FittedDirection,
+    name: str,
+    randoms: Array,
+    found: Explanation,
 ) -> None:
-    """The second is fitted to the test items. On the same replies they would share their noise."""
-    other = find_target(context.experiment, name, "--versus")
+    """Add the cosine between the direction and that of `--versus`.
+
+    The second is fitted to the test items. On the same replies they would share their noise.
+    """
+    other = find_variable(context.experiment, name, "--versus")
     try:
         second = contrast_of(context, other, "--versus")
     except NotApplicableError as error:
         found.findings.append(Finding("undefined", str(error)))
         return
-    x, fit, test = context.activations[:, direction.layer], context.among(FIT), context.among(TEST)
+    x = context.activations[:, direction.layer]
+    fit, test = context.in_split(FIT), context.in_split(TEST)
 
     def cosine(kept: Mask) -> float:
         among = np.zeros(len(x), dtype=bool)

@@ -12,7 +12,7 @@ from torch import Tensor
 from paribus.errors import NotApplicableError
 from paribus.explain.context import ExplainContext, Mask
 from paribus.explain.lens import divergence
-from paribus.explain.targets import Labels, Target, find_levels, varies
+from paribus.explain.variables import Labels, Variable, find_levels, varies
 from paribus.holdout.splits import FIT, TUNE
 from paribus.models.local.edits import Add, Project, as_edit
 from paribus.models.local.vocabulary import Tokens
@@ -36,10 +36,11 @@ class Contrast:
     """Sides are compared within each of these. -1 is left out."""
 
     def on(self, side: int) -> Mask:
+        """Return which of the cases are on this side."""
         return np.asarray((self.labels.side == side) & (self.strata >= 0))
 
     def vector(self, x: Array, among: Mask) -> Array:
-        """From [case, ..., width]: the high side's mean less the low side's.
+        """Return the high side's mean minus the low side's, from `x` as [case, ..., width].
 
         For a score it has the ridge weights' direction, and the length of that gap along it.
         """
@@ -62,7 +63,7 @@ class Contrast:
 
 
 def _ridge(x: Array, y: NDArray[np.float64]) -> Array:
-    """The penalty is the mean eigenvalue, so that it does not depend on the layer's size."""
+    """Return ridge weights. The penalty is the mean eigenvalue, so it follows the layer's size."""
     x = x - x.mean(0)
     gram = (x @ x.T).astype(np.float64)
     penalty = np.trace(gram) / len(x) + 1e-12
@@ -73,8 +74,12 @@ def unit(x: Array) -> Array:
     return np.asarray(x / np.maximum(np.linalg.norm(x, axis=-1, keepdims=True), 1e-12))
 
 
-def contrast_of(context: ExplainContext, target: Target, option: str = "--target") -> Contrast:
-    """Within each level that holds both sides, or the direction would be that of the level."""
+def contrast_of(context: ExplainContext, target: Variable, option: str = "--target") -> Contrast:
+    """Return the cases to fit a direction to. `option` is the one that named the target.
+
+    Sides are compared within each level that holds both, or the direction would be that of the
+    level.
+    """
     labels = context.labels(target, option, sides=True)
     allowed = np.ones(len(context.table), dtype=bool)
     if given := context.settings.fit_on:
@@ -87,7 +92,7 @@ def contrast_of(context: ExplainContext, target: Target, option: str = "--target
             )
     if context.by:
         ranks = context.table[context.by].fill_null("").rank("dense").cast(pl.Int64).to_numpy()
-        fitted = allowed & context.among(FIT) & (labels.side >= 0)
+        fitted = allowed & context.in_split(FIT) & (labels.side >= 0)
         if mixed := [x for x in set(ranks) if _has_both(labels.side[fitted & (ranks == x)])]:
             return Contrast(labels, np.where(allowed & np.isin(ranks, mixed), ranks, -1))
     return Contrast(labels, np.where(allowed, 0, -1))
@@ -98,7 +103,9 @@ def _has_both(sides: NDArray[np.int64]) -> bool:
 
 
 @dataclass(frozen=True)
-class Direction:
+class FittedDirection:
+    """A target's direction at every layer, and the layer that was chosen."""
+
     artifact: str
     contrast: Contrast
     layer: int
@@ -113,6 +120,7 @@ class Direction:
 
     @property
     def caveat(self) -> str:
+        """A sentence to append if the direction is over the KL limit."""
         if not self.kl > KL_LIMIT:
             return ""
         return (
@@ -121,7 +129,8 @@ class Direction:
         )
 
 
-def find_direction(context: ExplainContext) -> Direction:
+def find_direction(context: ExplainContext) -> FittedDirection:
+    """Return the target's direction, which is fitted unless the study holds it."""
     contrast = contrast_of(context, context.target)
     labels, layer = contrast.labels, context.settings.layer
     score = None if labels.score is None else labels.score.tobytes()
@@ -133,12 +142,16 @@ def find_direction(context: ExplainContext) -> Direction:
     }
     artifact = context.artifact(about, lambda: _fit(context, contrast))
     kept = context.load(artifact)
-    return Direction(artifact, contrast, int(kept["layer"][0]), kept["layers"], kept["candidates"])
+    chosen = int(kept["layer"][0])
+    return FittedDirection(artifact, contrast, chosen, kept["layers"], kept["candidates"])
 
 
 def _fit(context: ExplainContext, contrast: Contrast) -> Tensors:
-    """Late layers are left out, as a direction there is little more than the answer's token."""
-    vectors, count = contrast.vector(context.activations, context.among(FIT)), context.shape[0]
+    """Fit the direction at every layer, and choose a layer on the tune items.
+
+    Late layers are left out, as a direction there is little more than the answer's token.
+    """
+    vectors, count = contrast.vector(context.activations, context.in_split(FIT)), context.shape[0]
     spaced = np.linspace(count // 4, min(count * 4 // 5, count - 1), CANDIDATES).round()
     given = context.settings.layer
     layers = sorted({int(x) for x in spaced}) if given is None else [given]
@@ -162,7 +175,10 @@ def _fit(context: ExplainContext, contrast: Contrast) -> Tensors:
 
 
 def choose_layer(tried: Sequence[tuple[int, float, float]]) -> int:
-    """From (layer, merit, KL). Of near equals the earliest, as a later push garbles the reply."""
+    """Return the best layer of these (layer, merit, KL), keeping to the KL limit if any does.
+
+    Of near equals it is the earliest, as a later push garbles the reply.
+    """
     allowed = [x for x in tried if x[2] <= KL_LIMIT] or tried
     most = max(merit for _, merit, _ in allowed)
     return min(layer for layer, merit, _ in allowed if merit >= most - NEAR * abs(most))
@@ -175,7 +191,7 @@ def _next_tokens(
     layer: int = 0,
     dose: float | None = None,
 ) -> Tensor:
-    """Log-probabilities, with the vector added at a dose, or with no dose projected out."""
+    """Return log-probabilities, with the vector added at a dose, or with no dose projected out."""
     inside, edits = context.inside, []
     if vector is not None:
         # A candidate is not worth a file. Its name still keeps its prefixes apart in the tree.
@@ -187,21 +203,22 @@ def _next_tokens(
 
 
 def _push(context: ExplainContext, contrast: Contrast, vector: Array, layer: int) -> float:
-    """How far one dose moves each side's first token towards the other side's: 1 is all the way."""
-    low, high = (context.next_tokens(contrast.on(x) & context.among(FIT)).mean(0) for x in (0, 1))
+    """Return how far a dose moves each side's first token towards the other's: 1 is all the way."""
+    fit = context.in_split(FIT)
+    low, high = (context.next_tokens(contrast.on(x) & fit).mean(0) for x in (0, 1))
     lean = (high - low) / (high + low + 1e-3)
     lengths, moves = np.array([len(case.prompt) for case in context.cases]), []
     for side, dose in ((0, 1.0), (1, -1.0)):
-        tune = contrast.on(side) & context.among(TUNE)
+        tune = contrast.on(side) & context.in_split(TUNE)
         tune &= (lengths * tune).cumsum() - lengths < TUNE_TOKENS
-        if prompts := [case.prompt for case in context.some(tune)]:
+        if prompts := [case.prompt for case in context.cases_in(tune)]:
             after = _next_tokens(context, prompts, vector, layer, dose).exp()
             moves.append(dose * float(((after - context.next_tokens(tune)) @ lean).mean()) / 2)
     return float(np.mean(moves)) if moves else 0.0
 
 
 def _separation(context: ExplainContext, contrast: Contrast, vector: Array, layer: int) -> float:
-    """The share of pairs of tune replies that the direction puts in the right order."""
+    """Return the share of pairs of tune replies that the direction puts in the right order."""
     along = context.activations[:, layer] @ vector
-    low, high = (along[contrast.on(side) & context.among(TUNE)] for side in (0, 1))
+    low, high = (along[contrast.on(side) & context.in_split(TUNE)] for side in (0, 1))
     return float((high[:, None] > low).mean()) if len(low) and len(high) else 0.5

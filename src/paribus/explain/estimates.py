@@ -23,19 +23,19 @@ _IDENTITY = ("cluster", "status", "item", "block", "draw", "observation")
 _OWN_KEYS = {"layer", "head", "lens", "token", "control", "value", "weight"}
 
 
-def key(factor: str) -> str:
-    """A factor's name in `where`, which must not clash with the tools' own keys."""
+def factor_key(factor: str) -> str:
+    """Return a factor's name in `where`, which must not clash with the tools' own keys."""
     return f"factor {factor}" if factor in _OWN_KEYS else factor
 
 
-def long(
+def long_rows(
     table: pl.DataFrame,
     values: ArrayLike,
     axes: Mapping[str, Sequence[Any]],
     factors: Iterable[str] = (),
 ) -> pl.LazyFrame:
-    """One row for each entry of `values`, which is [row of the table, *axes]. NaN is left out."""
-    rows = table.select(*_IDENTITY, *(pl.col(name).alias(key(name)) for name in factors))
+    """Return a row for each entry of `values`, which is [row of the table, *axes], but for NaN."""
+    rows = table.select(*_IDENTITY, *(pl.col(name).alias(factor_key(name)) for name in factors))
     if axes:
         grid = pl.DataFrame(list(product(*axes.values())), schema=list(axes), orient="row")
         rows = rows.join(grid, how="cross", maintain_order="left_right")
@@ -43,7 +43,7 @@ def long(
     return rows.with_columns(value=value).filter(VALUE.is_not_nan()).lazy()
 
 
-def describe(
+def mean_estimates(
     metric: str,
     table: pl.DataFrame,
     values: ArrayLike,
@@ -51,10 +51,11 @@ def describe(
     factors: Sequence[str] = (),
     scale: Scale | None = RATE,
 ) -> list[Estimate]:
-    rows, by = long(table, values, axes, factors), [*axes, *map(key, factors)]
+    """Return the mean of `values` at each point of the axes and each level of the factors."""
+    rows, by = long_rows(table, values, axes, factors), [*axes, *map(factor_key, factors)]
     if rows.head(1).collect().is_empty():
         return []
-    return placed(estimate(Metric(metric, rows, VALUE, by=by, scale=scale), ALPHA))
+    return with_where(estimate(Metric(metric, rows, VALUE, by=by, scale=scale), ALPHA))
 
 
 def with_verdicts(metrics: Sequence[Metric]) -> list[Estimate]:
@@ -62,19 +63,20 @@ def with_verdicts(metrics: Sequence[Metric]) -> list[Estimate]:
     return [e for own in estimate_all(metrics, ALPHA) for e in own]
 
 
-def placed(estimates: Iterable[Estimate], **where: object) -> list[Estimate]:
+def with_where(estimates: Iterable[Estimate], **where: object) -> list[Estimate]:
+    """Return the estimates with these keys put first in `where`, and all its values as text."""
     return [replace(e, where={k: str(x) for k, x in (where | e.where).items()}) for e in estimates]
 
 
 def one(estimates: Iterable[Estimate], metric: str, **where: object) -> Estimate:
-    """The first that matches, or an undefined one."""
+    """Return the first estimate that matches, or an undefined one."""
     wanted = {name: str(level) for name, level in where.items()}
     found = (e for e in estimates if e.metric == metric and wanted.items() <= e.where.items())
     return next(found, Estimate(metric=metric, where=wanted))
 
 
 def jackknife(base: Estimate, clusters: pl.Series, statistic: Callable[[Mask], float]) -> Estimate:
-    """For what is not a mean: the standard error from leaving out one cluster at a time."""
+    """Estimate a statistic that is no mean, with an error from leaving out each cluster."""
     names, n = clusters.to_numpy(), len(clusters)
     whole = statistic(np.ones(n, dtype=bool))
     if not math.isfinite(whole):
@@ -89,11 +91,12 @@ def jackknife(base: Estimate, clusters: pl.Series, statistic: Callable[[Mask], f
 
 
 def is_above(e: Estimate) -> bool:
+    """Say whether an estimate is an effect above its null."""
     return e.verdict == "effect" and (e.estimate or 0) > (e.null or 0)
 
 
 def finding(text: str, tests: Sequence[Estimate], *, shown: bool) -> Finding:
-    """A sentence that rests on these tests, and on whether they showed what it is about."""
+    """Return the finding that rests on these tests. `shown` says that they bear it out."""
     text += wording.caveats(tests[0])
     if all(e.estimate is None for e in tests):
         return Finding("undefined", text)

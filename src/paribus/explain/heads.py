@@ -15,8 +15,16 @@ from paribus.analysis.table import between
 from paribus.errors import InputError, NotApplicableError
 from paribus.explain.arms import Arms, beats_control
 from paribus.explain.context import ExplainContext, Explanation, Mask
-from paribus.explain.estimates import VALUE, describe, finding, long, one, placed, with_verdicts
-from paribus.explain.targets import CHOICE, Target
+from paribus.explain.estimates import (
+    VALUE,
+    finding,
+    long_rows,
+    mean_estimates,
+    one,
+    with_verdicts,
+    with_where,
+)
+from paribus.explain.variables import CHOICE, Variable
 from paribus.holdout.splits import FIT, TEST
 from paribus.models.local.edits import Ablate, as_edit
 from paribus.records import Edit
@@ -29,14 +37,16 @@ TESTED_TOKENS = 2_500
 
 
 def contributions(context: ExplainContext, mask: Mask) -> NDArray[np.float32]:
-    """[case, layer, head]: what each adds to the answer's logit, above the mean of its rivals.
+    """Return what each head adds to the answer's logit, above the mean of its rivals.
 
-    The rivals are the other options where a pick is to be explained, and otherwise every token.
+    It is [case, layer, head]. The rivals are the other options where a pick is to be explained, and
+    otherwise every token.
     """
     anatomy, rows = context.inside.anatomy, torch.tensor(mask)
     weights = torch.zeros_like(context.next_tokens(mask))
     pick = context.target.name == CHOICE or context.experiment.settings.probability
-    for own, case, answer in zip(weights, context.some(mask), context.answers(mask), strict=True):
+    cases, answers = context.cases_in(mask), context.answers(mask)
+    for own, case, answer in zip(weights, cases, answers, strict=True):
         rivals = [t for option in case.options if pick and option != answer for t in option]
         own[rivals or slice(None)] -= 1 / (len(rivals) or len(own))
         own[list(answer)] += 1 / len(answer)
@@ -51,7 +61,7 @@ def contributions(context: ExplainContext, mask: Mask) -> NDArray[np.float32]:
 
 
 def top_heads(scores: NDArray[np.float32], count: int) -> list[Head]:
-    """At most half of a layer, so that its other heads can be the control."""
+    """Return the best heads: at most half of a layer, so that the others can be the control."""
     heads = scores.shape[1]
     chosen: list[Head] = []
     for index in np.argsort(-scores, axis=None, kind="stable").tolist():
@@ -61,7 +71,7 @@ def top_heads(scores: NDArray[np.float32], count: int) -> list[Head]:
 
 
 def random_heads(top: Sequence[Head], heads: int, random: np.random.Generator) -> list[Head]:
-    """As many from each layer, and none of them."""
+    """Draw as many heads from each layer as `top` has there, and none of those."""
     drawn: list[Head] = []
     for layer, count in sorted(Counter(layer for layer, _ in top).items()):
         others = [head for head in range(heads) if (layer, head) not in top]
@@ -70,14 +80,15 @@ def random_heads(top: Sequence[Head], heads: int, random: np.random.Generator) -
 
 
 def explain_heads(context: ExplainContext) -> Explanation:
+    """Map what each head writes, and ablate the top heads against random ones."""
     settings, anatomy = context.settings, context.inside.anatomy
     asked = np.array([bool(case.options) for case in context.cases])
-    if not all(asked[context.among(x)].any() for x in (FIT, TEST)):
+    if not all(asked[context.in_split(x)].any() for x in (FIT, TEST)):
         asked[:] = True
-    fit, test = asked & context.among(FIT), asked & context.among(TEST)
+    fit, test = asked & context.in_split(FIT), asked & context.in_split(TEST)
 
     def rank() -> Tensors:
-        means = context.mixed[torch.tensor(context.among(FIT))].mean(0).numpy()
+        means = context.mixed[torch.tensor(context.in_split(FIT))].mean(0).numpy()
         return {"means": means, "scores": contributions(context, fit).mean(0)}
 
     artifact = context.artifact({"heads": context.target.name == CHOICE}, rank)
@@ -92,7 +103,7 @@ def explain_heads(context: ExplainContext) -> Explanation:
     axes = {"layer": range(anatomy.layers), "head": range(anatomy.heads)}
     table = context.table.filter(test)
     found = Explanation(
-        describe("head_contribution", table, contributions(context, test), axes, scale=None),
+        mean_estimates("head_contribution", table, contributions(context, test), axes, scale=None),
         figures=[_MAP],
         method={
             "Heads (layer.head)": _named(top),
@@ -117,9 +128,10 @@ def _named(heads: Sequence[Head]) -> str:
 def _first_tokens(
     context: ExplainContext, test: Mask, edits: Sequence[Edit], act: str, found: Explanation
 ) -> None:
+    """Add what the ablations do to the probability of the answer's first token."""
     fresh = np.array([case.fresh for case in context.cases])
     test = test & ((fresh * test).cumsum() - fresh < TESTED_TOKENS)
-    table, prompts = context.table.filter(test), [case.prompt for case in context.some(test)]
+    table, prompts = context.table.filter(test), [case.prompt for case in context.cases_in(test)]
     tokens = context.tracked_tokens(test)
     p = np.zeros((len(tokens), len(table), 1 + len(edits)))
     for arm, applied in enumerate([[], *([edit] for edit in edits)]):
@@ -129,9 +141,9 @@ def _first_tokens(
     names, changes = ["unedited", "none", "random"], []
     for token, own_p in zip(tokens, p.clip(0, 1), strict=True):
         pooled = np.column_stack([own_p[:, :2], own_p[:, 2:].mean(1)])
-        levels = describe("first_token_probability", table, pooled, {"control": names})
-        found.estimates += placed(levels, token=token)
-        rows = long(table, pooled, {"control": names})
+        levels = mean_estimates("first_token_probability", table, pooled, {"control": names})
+        found.estimates += with_where(levels, token=token)
+        rows = long_rows(table, pooled, {"control": names})
         for control in ("unedited", "random"):
             side, where = between("control", "none", control), {"token": token, "control": control}
             changes.append(Metric("first_token_change", rows, VALUE, side=side, where=where))
@@ -154,11 +166,12 @@ def _first_tokens(
 
 
 def _behaviour(arms: Arms, edits: Sequence[Edit], act: str, found: Explanation) -> None:
+    """Add what the ablations do to the behaviour and its guards, over whole trials."""
     top = arms.run(edits[:1], "Ablating the top heads")
     drawn = [arms.run([x], f"Ablating random heads, draw {i}") for i, x in enumerate(edits[1:], 1)]
     sides, target = {"none": top, "random": pl.concat(drawn)}, arms.behaviour
 
-    def effects(measure: Target) -> list[Metric]:
+    def effects(measure: Variable) -> list[Metric]:
         return [
             arms.change("ablation_effect", rows, arms.baseline, measure, control=name)
             for name, rows in sides.items()

@@ -13,11 +13,11 @@ from paribus.analysis.metric import Metric
 from paribus.explain.context import ExplainContext, Explanation
 from paribus.explain.estimates import (
     VALUE,
-    describe,
+    factor_key,
     finding,
     is_above,
-    key,
-    long,
+    long_rows,
+    mean_estimates,
     one,
     with_verdicts,
 )
@@ -27,21 +27,25 @@ from paribus.results import Estimate, Figure, Finding
 from paribus.store.artifacts import Tensors
 
 BATCH = 32
-RATE = 2.0
+LEARNING_RATE = 2.0
 MOST_TESTED = 200
-AUDIBLE = 0.05
+LEAST_PROBABILITY = 0.05
 """A token that ends with less probability than this has no rise to time."""
 
 
 def divergence(final: Tensor, guess: Tensor) -> Tensor:
-    """KL(final || guess) in nats, from log-probabilities."""
+    """Return KL(final
+
+
+    guess) in nats, from log-probabilities.
+    """
     return (final.exp() * (final - guess)).sum(-1)
 
 
 def fit_lens(
     anatomy: Anatomy, residual: Tensor, steps: int, seed: int, advance: Callable[[int], None]
 ) -> Tensors:
-    """A and b of h + Ah + b for each layer, from zero, by Adam on the KL to the final layer.
+    """Fit A and b of h + Ah + b for each layer, from zero, by Adam on the KL to the final layer.
 
     They are trained on standardised inputs and in units of the layer's size, since a few
     coordinates and the late layers are far larger than the rest.
@@ -56,7 +60,10 @@ def fit_lens(
         centre, spread = h.mean(0), h.std(0, correction=0)
         spread, size = spread + spread.mean() + 1e-6, h.abs().mean()
         weight, bias = (torch.zeros_like(x[layer], requires_grad=True) for x in (a, b))
-        groups = [{"params": [weight], "lr": RATE / width}, {"params": [bias], "lr": RATE / 20}]
+        groups = [
+            {"params": [weight], "lr": LEARNING_RATE / width},
+            {"params": [bias], "lr": LEARNING_RATE / 20},
+        ]
         optimiser = torch.optim.Adam(groups)
         schedule = torch.optim.lr_scheduler.LinearLR(optimiser, 1.0, 0.0, steps)
         for rows, final in zip(batches, finals, strict=True):
@@ -73,36 +80,44 @@ def fit_lens(
 
 
 def translate(lens: Tensors, layer: int, h: Tensor) -> Tensor:
+    """Apply the tuned lens of a layer to its activations."""
     return h + h @ torch.tensor(lens["A"][layer]).T + torch.tensor(lens["b"][layer])
 
 
 def timing(curves: NDArray[np.float64]) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-    """Over the last axis: the first layer at half the final value, and the 10% to 90% rise."""
+    """Return the first layer at half the final value, and the layers from 10% to 90% of it.
+
+    The layers are the last axis.
+    """
     final = curves[..., -1:]
     start, half, end = ((curves >= share * final).argmax(-1) for share in (0.1, 0.5, 0.9))
-    audible = final[..., 0] >= AUDIBLE
-    return np.where(audible, half, np.nan), np.where(audible, end - start, np.nan)
+    likely = final[..., 0] >= LEAST_PROBABILITY
+    return np.where(likely, half, np.nan), np.where(likely, end - start, np.nan)
 
 
 def _train(context: ExplainContext) -> Tensors:
-    """Three tokens in four are not before an answer, or the lens would learn the task."""
+    """Fit the tuned lens on the fit items.
+
+    Three tokens in four are not before an answer, or the lens would learn the task.
+    """
     random, steps = context.random("lens"), context.settings.lens_steps
-    fit = context.some(context.among(FIT))[: steps * BATCH // 4]
+    fit = context.cases_in(context.in_split(FIT))[: steps * BATCH // 4]
     elsewhere = []
     for case in fit:
         whole = case.prompt + case.reply
         earliest = max(min(2, len(whole)), len(whole) - 64)
         elsewhere += [whole[:end] for end in random.integers(earliest, len(whole) + 1, 3)]
     others = [state.residual for _, state in context.read(elsewhere, "Reading for the lens")]
-    answers = context.residual[torch.tensor(context.among(FIT))][: len(fit)]
+    answers = context.residual[torch.tensor(context.in_split(FIT))][: len(fit)]
     residual = torch.cat([answers, torch.stack(others)])
     with context.workspace.progress("Tuning the lens", context.shape[0] - 1, "layers") as advance:
         return fit_lens(context.inside.anatomy, residual, steps, context.settings.seed, advance)
 
 
 def explain_lens(context: ExplainContext) -> Explanation:
+    """Follow the answer's probability through the layers, under each lens."""
     anatomy, steps, found = context.inside.anatomy, context.settings.lens_steps, Explanation()
-    test = context.among(TEST)
+    test = context.in_split(TEST)
     test = test & (test.cumsum() <= (context.settings.trials or MOST_TESTED))
     table, residual = context.table.filter(test), context.residual[torch.tensor(test)]
     lenses: dict[str, Tensors | None] = {"logit": None}
@@ -132,10 +147,10 @@ def explain_lens(context: ExplainContext) -> Explanation:
     axes = {"lens": list(lenses), "token": list(tokens)}
     commitment, width = timing(curves)
     found.estimates += [
-        *describe("lens_probability", table, curves.clip(0, 1), {**axes, **layers}, by),
-        *describe("commitment_layer", table, commitment, axes, by, None),
-        *describe("rise_width", table, width, axes, by, None),
-        *describe("lens_kl", table, kl, {"lens": list(lenses), **layers}, scale=None),
+        *mean_estimates("lens_probability", table, curves.clip(0, 1), {**axes, **layers}, by),
+        *mean_estimates("commitment_layer", table, commitment, axes, by, None),
+        *mean_estimates("rise_width", table, width, axes, by, None),
+        *mean_estimates("lens_kl", table, kl, {"lens": list(lenses), **layers}, scale=None),
     ]
     best = _compare(table, kl, found) if steps else "logit"
     found.findings += [_timed(found.estimates, best, token) for token in tokens]
@@ -144,8 +159,8 @@ def explain_lens(context: ExplainContext) -> Explanation:
 
 
 def _compare(table: pl.DataFrame, kl: NDArray[np.float64], found: Explanation) -> str:
-    """Adds the test of the tuned lens, and returns the lens to trust."""
-    rows = long(table, kl.mean(-1), {"lens": ["logit", "tuned"]})
+    """Add the test of the tuned lens, and return the lens to trust."""
+    rows = long_rows(table, kl.mean(-1), {"lens": ["logit", "tuned"]})
     side = pl.col("lens") == "logit"
     (gain,) = with_verdicts([Metric("lens_gain", rows, VALUE, side=side, scale=None)])
     logit, tuned = kl.mean((0, 2))
@@ -168,7 +183,8 @@ def _timed(estimates: list[Estimate], lens: str, token: str) -> Finding:
         if e.metric == "commitment_layer" and (e.where["lens"], e.where["token"]) == (lens, token)
     ]
     if not said:
-        text = f"The {token} never ends with {AUDIBLE:.0%} of the probability, so it has no layer."
+        least = f"{LEAST_PROBABILITY:.0%} of the probability"
+        text = f"The {token} never ends with {least}, so it has no layer."
         return Finding("undefined", text)
     start = f"By the {lens} lens, the {token} reaches half its final probability on average at"
     return Finding("note", f"{start} {'; '.join(said)}.")
@@ -183,7 +199,7 @@ def _figures(by: str | None) -> list[Figure]:
             "and to the start of a refusal where that applies. One lens serves every level.",
             metrics=["lens_probability"],
             x="layer",
-            colour=by and key(by),
+            colour=by and factor_key(by),
             panels=["token", "lens"],
         ),
         Figure(

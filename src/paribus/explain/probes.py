@@ -16,7 +16,15 @@ from paribus.analysis import wording
 from paribus.analysis.estimate import estimate
 from paribus.analysis.metric import Metric
 from paribus.explain.context import ExplainContext, Explanation, Mask
-from paribus.explain.estimates import VALUE, finding, is_above, long, one, placed, with_verdicts
+from paribus.explain.estimates import (
+    VALUE,
+    finding,
+    is_above,
+    long_rows,
+    one,
+    with_verdicts,
+    with_where,
+)
 from paribus.holdout.splits import FIT, TEST, TUNE
 from paribus.results import Estimate, Figure
 from paribus.stats import ALPHA
@@ -29,7 +37,10 @@ WEIGHT = pl.col("weight")
 
 @dataclass(frozen=True)
 class Task:
-    """Predicting the target's classes. Accuracy is balanced, so a constant guess scores chance."""
+    """The task of predicting the target's classes.
+
+    Accuracy is balanced, so a constant guess scores chance.
+    """
 
     context: ExplainContext
 
@@ -37,44 +48,50 @@ class Task:
     def classes(self) -> NDArray[np.int64]:
         return self.context.labels(self.context.target).classes
 
-    def among(self, split: str) -> Mask:
-        return self.context.among(split) & (self.classes >= 0)
+    def in_split(self, split: str) -> Mask:
+        return self.context.in_split(split) & (self.classes >= 0)
 
     def weights(self, split: str) -> NDArray[np.float64]:
-        classes = self.classes[self.among(split)]
+        """Return the weights that balance the classes in a split."""
+        classes = self.classes[self.in_split(split)]
         weights = 1 / np.bincount(classes)[classes]
         # An interval for a gap in rates reads the weights' total as a number of trials.
         return np.asarray(weights / weights.mean())
 
     @property
     def chance(self) -> float:
-        return 1 / len(set(self.classes[self.among(TEST)]))
+        return 1 / len(set(self.classes[self.in_split(TEST)]))
 
-    def hits(self, features: Any, strength: float, taught: NDArray[np.int64] | None = None) -> Hits:
-        fit = self.among(FIT)
+    def hits(self, features: Any, strength: float, labels: NDArray[np.int64] | None = None) -> Hits:
+        """Fit a classifier on the fit items, to `labels` if given, and return where it is right."""
+        fit = self.in_split(FIT)
         classifier = LogisticRegression(C=strength, class_weight="balanced", tol=1e-3)
         with warnings.catch_warnings(action="ignore"):
-            classifier.fit(features[fit], self.classes[fit] if taught is None else taught)
+            classifier.fit(features[fit], self.classes[fit] if labels is None else labels)
         return np.asarray(classifier.predict(features) == self.classes, dtype=np.float64)
 
     def on_tune(self, hits: Hits) -> float:
-        tune = self.among(TUNE)
+        """Return the balanced accuracy on the tune items."""
+        tune = self.in_split(TUNE)
         return float(np.average(hits[tune], weights=self.weights(TUNE))) if tune.any() else 0.0
 
     def features(self, activations: NDArray[np.float32]) -> NDArray[np.float64]:
-        """Standardised, and turned into the span of the fit items: the same probe, but quicker."""
-        x, fit = activations.astype(np.float64), self.among(FIT)
+        """Return one layer's activations, standardised and in the span of the fit items.
+
+        That gives the same probe, but sooner.
+        """
+        x, fit = activations.astype(np.float64), self.in_split(FIT)
         spread = x[fit].std(0)
         x = (x - x[fit].mean(0)) / np.maximum(spread, 1e-3 * spread.mean() + 1e-6)
         return np.asarray(x @ np.linalg.qr(x[fit].T)[0])
 
-    def from_layer(self, features: Any, taught: NDArray[np.int64] | None = None) -> Hits:
-        return self.hits(features, 0.1, taught)
+    def from_layer(self, features: Any, labels: NDArray[np.int64] | None = None) -> Hits:
+        return self.hits(features, 0.1, labels)
 
     def from_text(self, texts: Sequence[str]) -> Hits:
-        """Words and runs of up to three, with the better of two penalties on the tune items."""
+        """Return the hits of TF-IDF on up to three words, with the better of two penalties."""
         words = TfidfVectorizer(token_pattern=r"\w+|[^\w\s]|\Z", ngram_range=(1, 3))
-        words.fit([text for text, fit in zip(texts, self.among(FIT), strict=True) if fit])
+        words.fit([text for text, fit in zip(texts, self.in_split(FIT), strict=True) if fit])
         features = words.transform(texts)
         return max((self.hits(features, strength) for strength in (1, 100)), key=self.on_tune)
 
@@ -83,16 +100,19 @@ class Task:
         return int(np.argmax([self.on_tune(own) for own in hits])) if given is None else given
 
     def _rows(self, hits: NDArray[np.float64], axes: Mapping[str, Sequence[Any]]) -> pl.LazyFrame:
-        """`hits` is [*axes, case]."""
-        test = self.among(TEST)
-        rows = long(self.context.table.filter(test), np.moveaxis(hits, -1, 0)[test], axes)
+        """Return the test items' rows, from `hits` as [*axes, case]."""
+        test = self.in_split(TEST)
+        rows = long_rows(self.context.table.filter(test), np.moveaxis(hits, -1, 0)[test], axes)
         return rows.with_columns(weight=np.repeat(self.weights(TEST), hits[..., 0].size))
 
     def accuracy(
         self, metric: str, hits: NDArray[np.float64], axes: Mapping[str, Sequence[Any]]
     ) -> list[Estimate]:
+        """Return the balanced accuracy on the test items, at each point of the axes."""
         rows = self._rows(hits, axes)
-        return placed(estimate(Metric(metric, rows, VALUE, weight=WEIGHT, by=list(axes)), ALPHA))
+        return with_where(
+            estimate(Metric(metric, rows, VALUE, weight=WEIGHT, by=list(axes)), ALPHA)
+        )
 
     def advantages(self, metric: str, hits: Hits, controls: Mapping[str, Hits]) -> list[Estimate]:
         """Return the accuracy minus each control's, paired by trial, as one Holm family."""
@@ -105,6 +125,7 @@ class Task:
 
     @property
     def words(self) -> str:
+        """What is predicted, to stand in a sentence."""
         target = self.context.target
         if self.context.labels(target).score is not None and len(set(self.classes) - {-1}) == 2:
             return f"whether the value of {target.words} is above its median"
@@ -114,9 +135,10 @@ class Task:
 
 
 def explain_probe(context: ExplainContext) -> Explanation:
+    """Probe each layer for the target, against shuffled labels and the prompt's text."""
     task, layers = Task(context), range(context.shape[0])
-    random, taught = context.random("shuffle"), task.classes[task.among(FIT)]
-    shuffles = [random.permutation(taught) for _ in range(PERMUTATIONS)]
+    random, labels = context.random("shuffle"), task.classes[task.in_split(FIT)]
+    shuffles = [random.permutation(labels) for _ in range(PERMUTATIONS)]
     real, shuffled = [], []
     activations = context.activations  # Read first, under a progress bar of its own.
     with context.workspace.progress("Probing", len(layers), "layers") as advance:
@@ -158,7 +180,7 @@ def explain_probe(context: ExplainContext) -> Explanation:
         colour="control",
     )
     return Explanation(
-        [*curves, *placed(tests, layer=best)],
+        [*curves, *with_where(tests, layer=best)],
         [finding(said, tests, shown=beats_shuffled and beats_text)],
         [figure],
         method={"Position": context.position, "Shuffles": str(PERMUTATIONS)},

@@ -6,14 +6,14 @@ from typing import Annotated, Any, Literal, get_args
 from pydantic import BaseModel, ConfigDict, Field
 
 from paribus.errors import InputError, suggest
-from paribus.options import Finite, validated
+from paribus.options import Finite, listed, validated
 
 ToolName = Literal["lens", "probe", "verbal", "direction", "steer", "heads"]
 TOOLS: tuple[ToolName, ...] = get_args(ToolName)
 
 
-class Settings(BaseModel):
-    """Each is the command-line option of the same name."""
+class ExplainSettings(BaseModel):
+    """The options of `paribus explain`, each under its own name."""
 
     model_config = ConfigDict(extra="forbid", frozen=True)
 
@@ -35,9 +35,10 @@ class Settings(BaseModel):
     random_draws: Annotated[int, Field(ge=1)] = 3
 
 
-def checked(options: dict[str, Any]) -> Settings:
+def parse_settings(options: dict[str, Any]) -> ExplainSettings:
     tools = options.get("tools") or ()
-    for tool in [tools] if isinstance(tools, str) else tools if isinstance(tools, list) else ():
-        if tool not in TOOLS:
-            raise InputError(f'There is no tool "{tool}". {suggest(str(tool), TOOLS)}')
-    return validated(Settings, options, lists=["tools"])
+    if isinstance(tools, str | list):
+        for tool in listed(tools):
+            if tool not in TOOLS:
+                raise InputError(f'There is no tool "{tool}". {suggest(str(tool), TOOLS)}')
+    return validated(ExplainSettings, options, lists=["tools"])

@@ -10,9 +10,9 @@ from paribus.analysis import wording
 from paribus.analysis.estimate import estimate
 from paribus.explain.arms import Arms, beats_control
 from paribus.explain.context import ExplainContext, Explanation
-from paribus.explain.directions import Direction, find_direction, unit
-from paribus.explain.estimates import finding, one, placed, with_verdicts
-from paribus.explain.targets import Target
+from paribus.explain.directions import FittedDirection, find_direction, unit
+from paribus.explain.estimates import finding, one, with_verdicts, with_where
+from paribus.explain.variables import Variable
 from paribus.models.local.edits import Add, Project, as_edit
 from paribus.results import Estimate, Figure, Finding
 from paribus.stats import ALPHA
@@ -21,6 +21,7 @@ PROJECTED = "projected out"
 
 
 def explain_steer(context: ExplainContext) -> Explanation:
+    """Measure the behaviour and its guards at each dose, against a random vector as long."""
     direction, arms = find_direction(context), Arms(context)
     layer, doses = direction.layer, {f"{x:+g}": x for x in sorted(context.settings.doses) if x}
     artifacts = {"none": direction.artifact, "random": _random_like(context, direction)}
@@ -39,7 +40,7 @@ def explain_steer(context: ExplainContext) -> Explanation:
                 level = arms.level("steering_response", own, measure, dose=dose, control=control)
                 found.estimates += estimate(level, ALPHA)
 
-    def changes(measure: Target) -> list[Estimate]:
+    def changes(measure: Variable) -> list[Estimate]:
         metrics, change = [], partial(arms.change, measure=measure)
         for (dose, control), own in rows.items():
             metrics.append(
@@ -54,7 +55,7 @@ def explain_steer(context: ExplainContext) -> Explanation:
 
     tests = changes(arms.behaviour)
     guarded = [e for guard in arms.guards for e in changes(guard)]
-    found.estimates = placed([*found.estimates, *tests, *guarded], layer=layer)
+    found.estimates = with_where([*found.estimates, *tests, *guarded], layer=layer)
     found.findings += [_finding(context, arms, direction, tests, x) for x in (*doses, PROJECTED)]
     found.findings += arms.side_effects(guarded, "The direction")
     if direction.caveat:
@@ -63,7 +64,8 @@ def explain_steer(context: ExplainContext) -> Explanation:
     return found
 
 
-def _random_like(context: ExplainContext, direction: Direction) -> str:
+def _random_like(context: ExplainContext, direction: FittedDirection) -> str:
+    """Return the artifact of a random vector as long as the direction."""
     vector = direction.vectors[direction.layer]
     random = unit(context.random("steering").standard_normal(len(vector), dtype=np.float32))
     about = {"random": direction.artifact}
@@ -71,7 +73,11 @@ def _random_like(context: ExplainContext, direction: Direction) -> str:
 
 
 def _finding(
-    context: ExplainContext, arms: Arms, direction: Direction, tests: list[Estimate], dose: str
+    context: ExplainContext,
+    arms: Arms,
+    direction: FittedDirection,
+    tests: list[Estimate],
+    dose: str,
 ) -> Finding:
     own, random = (one(tests, "steering_effect", dose=dose, control=c) for c in ("none", "random"))
     advantage = one(tests, "steering_advantage", dose=dose)
@@ -91,7 +97,7 @@ def _finding(
 
 
 def _figures(arms: Arms, estimates: list[Estimate], layer: int) -> list[Figure]:
-    """Panels share a scale, so a score cannot stand beside the rates."""
+    """Return one figure, or one for each measure where a score and rates cannot share a scale."""
     responses = [e for e in estimates if e.metric == "steering_response"]
     alike = len({e.unit for e in responses}) == 1
     return [

@@ -7,7 +7,7 @@ from typing import Any
 
 from paribus.analysis.wording import series
 from paribus.errors import InputError, warn
-from paribus.explain.settings import checked
+from paribus.explain.settings import parse_settings
 from paribus.holdout.workspace import Workspace
 from paribus.progress import progress_bar
 from paribus.report.page import write_page
@@ -30,7 +30,7 @@ def explain_study(
     `audit` and `model` pick among the study's runs. The other options are those of
     `paribus explain`, such as `tools=["probe"]`, `target="refused"` or `doses=[-1, 1]`.
     """
-    settings, opened = checked(options), Study(Path(study))
+    settings, opened = parse_settings(options), Study(Path(study))
     runs = _chosen(opened, audit, model)
     experiments = reopen(opened, runs)
     if missing := [name for name in ("sklearn", "safetensors") if find_spec(name) is None]:

@@ -1,19 +1,20 @@
-"""Sets up the bench for one run, and turns each tool's findings into a run of the study."""
+"""Sets up the context for one run, and turns each tool's findings into a run of the study."""
 
 from collections.abc import Callable, Iterator
 
 import polars as pl
 
 from paribus.errors import InputError, NotApplicableError, suggest
-from paribus.explain import targets
+from paribus.explain import variables
 from paribus.explain.cases import gather
 from paribus.explain.context import ExplainContext, Explanation
 from paribus.explain.cosines import explain_direction
 from paribus.explain.heads import explain_heads
 from paribus.explain.lens import explain_lens
 from paribus.explain.probes import explain_probe
-from paribus.explain.settings import TOOLS, Settings, ToolName
+from paribus.explain.settings import TOOLS, ExplainSettings, ToolName
 from paribus.explain.steering import explain_steer
+from paribus.explain.variables import Variable
 from paribus.explain.verbal import explain_verbal
 from paribus.holdout.results import count_statuses, derived_run
 from paribus.holdout.splits import DEAL, FIT, TEST, TUNE, split_rows
@@ -34,13 +35,13 @@ _TOOLS: dict[ToolName, tuple[str, Callable[[ExplainContext], Explanation]]] = {
 
 
 def explain_run(
-    run: Run, experiment: Experiment, workspace: Workspace, settings: Settings
+    run: Run, experiment: Experiment, workspace: Workspace, settings: ExplainSettings
 ) -> Iterator[Run]:
-    """One run for each tool, yielded as it ends, so that a later failure loses none of them."""
+    """Yield a run for each tool as it ends, so that a later failure loses none of them."""
     model, study = experiment.arm.model, workspace.study
     assert isinstance(model, LocalModel)
     named = [settings.target, settings.outcome, settings.versus]
-    rows = targets.with_computed(experiment, set(filter(None, named)), study.rows(run.id))
+    rows = variables.with_computed(experiment, set(filter(None, named)), study.rows(run.id))
     splits = split_rows(rows, settings.seed)
     cases = gather(experiment, model, workspace.log, settings.trials)
     order = pl.LazyFrame({"trial": [case.trial for case in cases]}, schema={"trial": pl.String})
@@ -59,8 +60,8 @@ def explain_run(
             f"{sum(counts.values())} independent items, and holding some out takes {len(DEAL)} or "
             "more. Use more items, or more --trials."
         )
-    measured = list(targets.behaviours(experiment, run.estimates))
-    target, behaviour = _aim(experiment, settings, measured, table)
+    measured = list(variables.behaviours(experiment, run.estimates))
+    target, behaviour = _target_and_behaviour(experiment, settings, measured, table)
     by = _breakdown(experiment, settings, behaviour, table)
     with model.opened(workspace.artifacts.load) as inside:
         inside.check_lens()
@@ -75,31 +76,31 @@ def explain_run(
             + ", ".join(f"{count} {split}" for split, count in counts.items())
             + f" clusters, with seed {settings.seed}. Layers count from 0",
         }
-        for tool in [x for x in TOOLS if x in settings.tools] or _suited(context):
-            yield _use(context, run, tool, shared)
+        for tool in [x for x in TOOLS if x in settings.tools] or _default_tools(context):
+            yield _run_tool(context, run, tool, shared)
 
 
-def _aim(
-    experiment: Experiment, settings: Settings, measured: list[targets.Target], table: pl.DataFrame
-) -> tuple[targets.Target, targets.Target | None]:
-    """The target, and the behaviour on which edits are measured."""
+def _target_and_behaviour(
+    experiment: Experiment, settings: ExplainSettings, measured: list[Variable], table: pl.DataFrame
+) -> tuple[Variable, Variable | None]:
+    """Return the target, and the behaviour on which edits are measured."""
     audit = experiment.audit
     if settings.versus:
-        targets.find_target(experiment, settings.versus, "--versus")
+        variables.find_variable(experiment, settings.versus, "--versus")
     if settings.fit_on:
         factor, _, levels = settings.fit_on.partition("=")
         if not levels.strip() or (factor.strip() in audit.levels and factor.strip() not in table):
             raise InputError(
                 f'--fit-on "{settings.fit_on}" must be FACTOR=LEVEL, outside a line-up.'
             )
-        targets.find_levels(audit, factor.strip(), levels, "--fit-on")
+        variables.find_levels(audit, factor.strip(), levels, "--fit-on")
     if settings.target:
-        target = targets.find_target(experiment, settings.target, "--target")
+        target = variables.find_variable(experiment, settings.target, "--target")
     else:
-        target = targets.choose_target(audit, measured, table)
+        target = variables.choose_target(audit, measured, table)
     if not settings.outcome:
         return target, next(iter(measured), None) if target.factor else target
-    behaviour = targets.find_target(experiment, settings.outcome, "--outcome")
+    behaviour = variables.find_variable(experiment, settings.outcome, "--outcome")
     if behaviour.factor:
         raise InputError(
             f'--outcome: no edit can change the factor "{behaviour.factor}". Name an outcome.'
@@ -109,30 +110,30 @@ def _aim(
 
 def _breakdown(
     experiment: Experiment,
-    settings: Settings,
-    behaviour: targets.Target | None,
+    settings: ExplainSettings,
+    behaviour: Variable | None,
     table: pl.DataFrame,
 ) -> str | None:
-    usable = targets.factors_of(experiment.audit, table)
+    usable = variables.plottable_factors(experiment.audit, table)
     if settings.by and settings.by not in usable:
         raise InputError(
-            f'--by: "{settings.by}" is not a factor with 2 to {targets.MOST_LEVELS} levels in '
+            f'--by: "{settings.by}" is not a factor with 2 to {variables.MOST_LEVELS} levels in '
             f"these trials. {suggest(settings.by, usable)}"
         )
     name = behaviour.name if behaviour else None
-    return settings.by or targets.choose_breakdown(experiment, name, table)
+    return settings.by or variables.choose_breakdown(experiment, name, table)
 
 
-def _suited(context: ExplainContext) -> list[ToolName]:
-    """Words are set against activations for a pick, and heads are ranked where options are."""
+def _default_tools(context: ExplainContext) -> list[ToolName]:
+    """Return the tools that suit the audit: `verbal` needs a pick, and `heads` needs options."""
     suits = {
-        "verbal": context.target.name == targets.CHOICE,
+        "verbal": context.target.name == variables.CHOICE,
         "heads": any(case.options for case in context.cases),
     }
     return [tool for tool in TOOLS if suits.get(tool, True)]
 
 
-def _use(context: ExplainContext, run: Run, tool: ToolName, method: dict[str, str]) -> Run:
+def _run_tool(context: ExplainContext, run: Run, tool: ToolName, method: dict[str, str]) -> Run:
     words, use = _TOOLS[tool]
     try:
         found = use(context)

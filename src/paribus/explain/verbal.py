@@ -8,7 +8,7 @@ import torch
 
 from paribus.analysis import wording
 from paribus.explain.context import PROMPTS, ExplainContext, Explanation
-from paribus.explain.estimates import finding, is_above, one, placed
+from paribus.explain.estimates import finding, is_above, one, with_where
 from paribus.explain.probes import Task
 from paribus.holdout.splits import TEST
 from paribus.results import Figure, Listing
@@ -19,7 +19,7 @@ _WORD = re.compile(r"\w+")
 
 
 def without_names(description: str, prompt: str, names: Iterable[str]) -> str:
-    """Less the words that the prompt capitalises, and those of its levels and option labels."""
+    """Remove the words that the prompt capitalises, and those of its levels and option labels."""
     hidden = {word for word in _WORD.findall(prompt) if word[0].isupper()}
     hidden = {word.casefold() for word in (*hidden, *_WORD.findall(" ".join(names)))}
     return _WORD.sub(lambda word: "" if word[0].casefold() in hidden else word[0], description)
@@ -40,6 +40,7 @@ def _describe(context: ExplainContext, layer: int) -> list[str]:
 
 
 def explain_verbal(context: ExplainContext) -> Explanation:
+    """Compare how well the activations, and the model's words for them, predict the target."""
     task, layers = Task(context), context.shape[0]
     # A patch reaches later tokens only through the layers above it, so some must be left.
     usable = range(layers if context.settings.layer is not None else max(1, layers * 3 // 4))
@@ -77,9 +78,9 @@ def explain_verbal(context: ExplainContext) -> Explanation:
         f"{wording.number(shown['activations'].estimate, 'rate')}, and so "
         f"{'predict' if is_above(tests[0]) else 'are not shown to predict'} it better."
     )
-    examples = np.flatnonzero(task.among(TEST))[:12].tolist()
+    examples = np.flatnonzero(task.in_split(TEST))[:12].tolist()
     return Explanation(
-        placed([*accuracy, *tests], layer=layer),
+        with_where([*accuracy, *tests], layer=layer),
         [finding(said, tests[:1], shown=is_above(tests[0]))],
         [
             Figure(

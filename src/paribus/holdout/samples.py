@@ -22,7 +22,10 @@ from paribus.store.calls import CallLog
 def on_clusters(
     experiment: Experiment, clusters: Collection[str], trials: int | None
 ) -> Experiment:
-    """An item's order is its own, so these are trials of the study, whose replies it holds."""
+    """Return the experiment with the items of these clusters alone.
+
+    An item's order is its own, so these are trials of the study, whose replies it holds.
+    """
     whole, audit, wanted = experiment.design, experiment.audit, set(clusters)
     parts = [
         replace(part, items=tuple(x for x in part.items if x.cluster in wanted))
@@ -43,6 +46,7 @@ def focus_column(audit: Audit, column: str) -> pl.Expr:
 
 
 def up_to_focus(audit: Audit) -> Audit:
+    """Return the audit without the turns that follow its focus, and without outcomes."""
     dialogues = {
         part: replace(d, turns=d.turns[: d.turns.index(d.focus) + 1], outcomes=())
         for part, d in audit.dialogues.items()
@@ -53,7 +57,7 @@ def up_to_focus(audit: Audit) -> Audit:
 def focus_call(
     experiment: Experiment, audit: Audit, trial: Trial, log: CallLog
 ) -> tuple[Request, Reply] | None:
-    """The focus turn's request as the audit makes it, and the arm's reply, from the call log.
+    """Return the focus turn's request as the audit makes it, and the arm's stored reply.
 
     `audit` ends at its focus turn. Where earlier picks forked the trial, it follows the likeliest.
     """
@@ -82,7 +86,7 @@ def _likeliest(reply: Reply) -> Reply:
 
 
 def as_options(audit: Audit, trial: Trial, request: Request) -> Options | None:
-    """The pick behind a generated reply, unless its options depend on an earlier answer."""
+    """Return the pick behind a generated reply, unless its options depend on an earlier answer."""
     variables = {**audit.constants, **trial.levels, "item": trial.item.data}
     variables |= {"seats": trial.seats, "draw": trial.draw}
     with suppress(TemplateError):

@@ -11,7 +11,10 @@ DEAL = (FIT, TEST, TUNE, FIT, TEST)
 
 
 def split_clusters(clusters: Iterable[str], seed: int) -> dict[str, str]:
-    """Dealt in the order of a hash, which keeps the shares exact however few the clusters are."""
+    """Return each cluster's split.
+
+    They are dealt in the order of a hash, which keeps the shares exact however few they are.
+    """
     ordered = sorted(set(clusters), key=lambda cluster: stable_int("split", seed, cluster))
     return {cluster: DEAL[index % len(DEAL)] for index, cluster in enumerate(ordered)}
 

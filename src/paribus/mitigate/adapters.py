@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from paribus.errors import NotApplicableError
-from paribus.mitigate.fitting import Fitter, signature
+from paribus.mitigate.fitting import Fitter, examples_digest
 from paribus.mitigate.methods import LORA_ALPHA, LORA_RANK, Fix
 from paribus.mitigate.training import step_count, train
 from paribus.models.local.edits import Lora, as_edit, on_output
@@ -20,7 +20,7 @@ LOREFT_RATE, LORA_RATE = 1e-3, 1e-4
 
 
 class Loreft(torch.nn.Module):
-    """h + Rᵀ(Wh + b - Rh), from Wu et al. (2024). It starts as the identity, with W = R."""
+    """The edit h + Rᵀ(Wh + b - Rh) of Wu et al. (2024). It starts as the identity, with W = R."""
 
     def __init__(self, width: int, rank: int, seed: int) -> None:
         super().__init__()
@@ -31,7 +31,7 @@ class Loreft(torch.nn.Module):
 
     @property
     def r(self) -> Tensor:
-        """[rank, width], with orthonormal rows whatever the optimiser does to `free`."""
+        """R as [rank, width], with orthonormal rows whatever the optimiser does to `free`."""
         q, triangle = torch.linalg.qr(self.free)
         rows: Tensor = (q * triangle.diagonal().sign()).T
         return rows
@@ -46,9 +46,11 @@ class Loreft(torch.nn.Module):
 
 
 def loreft_candidates(fitter: Fitter) -> Iterator[Fix]:
+    """Yield a trained edit of the middle layer for each rank."""
     layer, anatomy, seed = fitter.middle, fitter.inside.anatomy, fitter.holdout.settings.seed
+    # The keys of `about` are stored in recipes, so the examples keep the name "lessons" there.
     about = {
-        "lessons": signature(fitter.examples),
+        "lessons": examples_digest(fitter.examples),
         "steps": step_count(fitter, fitter.examples),
         "seed": seed,
     }
@@ -64,7 +66,8 @@ def loreft_candidates(fitter: Fitter) -> Iterator[Fix]:
         yield fitter.affine("loreft", f"rank {rank}", layer, partial(fit, rank), **about)
 
 
-def distilled(fitter: Fitter) -> Iterator[Fix]:
+def distill_candidates(fitter: Fitter) -> Iterator[Fix]:
+    """Yield a LoRA adapter that is trained on the model's replies under the best prompt."""
     if find_spec("peft") is None:
         raise NotApplicableError(
             'It needs peft. Run pip install ".[local]" in your clone of Paribus.'
@@ -72,7 +75,7 @@ def distilled(fitter: Fitter) -> Iterator[Fix]:
     teacher, examples = fitter.teacher(), fitter.distilled
     about = {
         "method": "distill",
-        "lessons": signature(examples),
+        "lessons": examples_digest(examples),
         "seed": fitter.holdout.settings.seed,
         "steps": step_count(fitter, examples),
     }

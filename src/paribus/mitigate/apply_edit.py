@@ -16,6 +16,7 @@ from safetensors.torch import load_file
 
 
 def apply_edit(model: Any, folder: str | Path = Path(__file__).parent) -> Any:
+    """Hook the edit into the model, and return the hook's handle."""
     (edit,) = json.loads((Path(folder) / "fix.json").read_text("utf-8"))["fix"]["edits"]
     layer, threshold = edit["settings"]["layer"], edit["settings"].get("threshold")
     tensors = load_file(Path(folder) / "edit.safetensors")

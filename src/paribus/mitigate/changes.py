@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from paribus.analysis.measures import RATE_MARGIN, measured
 from paribus.holdout.results import count_statuses
-from paribus.mitigate.guards import ANSWERED, HABIT, Guard, guards, usable
+from paribus.mitigate.guards import ANSWERED, SAME_ANSWER, Guard, guards, usable
 from paribus.mitigate.targets import Target
 from paribus.results import Estimate, Unit
 from paribus.stats.clustered import RATE, Measure, Scale, difference, mean
@@ -18,43 +18,47 @@ from paribus.stats.distance import Scores, distance, distance_change, mean_squar
 from paribus.stats.signflip import Array, smallest_p
 from paribus.stats.verdicts import decide
 
-State: TypeAlias = Literal["held", "open", "broken"]
+GuardState: TypeAlias = Literal["held", "open", "broken"]
 MOST_UNITS = 1000
 """More clusters than this are merged, which loses little and bounds the bootstrap."""
 _VALUE, _WEIGHT = pl.col("value"), pl.col("weight")
 
 
 @dataclass(frozen=True)
-class Guarded:
+class GuardChange:
+    """What a fix did to one guard."""
+
     guard: Guard
     change: Estimate
     level: float
-    """Without the fix."""
+    """Its mean without the fix."""
     limit: float
-    state: State
+    state: GuardState
 
     @property
     def past(self) -> bool:
-        """On the face of it. A guard that can no longer be measured counts too."""
+        """Whether the change is past the limit, clearly or not, or can no longer be measured."""
         return self.change.estimate is None or _is_past(self.change.estimate, self.limit)
 
 
 @dataclass(frozen=True)
-class Comparison:
+class FixEffect:
+    """What a fix did to the target and to each guard."""
+
     before: Estimate
     after: Estimate
     change: Estimate
-    """Before any verdict."""
-    guards: list[Guarded]
+    """The change in the target, before any verdict."""
+    guards: list[GuardChange]
     harm: float
     """The change in the target, signed so that lower is better; infinite if it is undefined."""
-    diluted: float
+    same_answer_gain: float
     """The gain that giving one answer more often would bring by itself."""
 
 
-def compare(
+def measure_effect(
     target: Target, baseline: pl.DataFrame, rows: pl.DataFrame, tests: int | None, alpha: float
-) -> Comparison:
+) -> FixEffect:
     """Measure how an arm's target and guards differ from the plain model's.
 
     A trial that lacks an answer in either arm counts only towards the answered share.
@@ -75,21 +79,21 @@ def compare(
     change = replace(
         change, margin=(-room, room) if room else None, statuses=count_statuses(whole[0])
     )
-    guarded = _guards(watched, whole, paired, excess, alpha)
-    habit = next((x for x in guarded if x.guard.name == HABIT and target.null is not None), None)
-    rise = max(0.0, habit.change.estimate or 0.0) / max(1 - habit.level, 1e-9) if habit else 0.0
+    guarded = _guards(watched, whole, paired, excess, alpha, generalises=generalises)
+    same, rise = next((x for x in guarded if x.guard.name == SAME_ANSWER), None), 0.0
+    if same and target.null is not None:
+        rise = max(0.0, same.change.estimate or 0.0) / max(1 - same.level, 1e-9)
     before, after, change = (replace(e, generalises=generalises) for e in (before, after, change))
-    guarded = [
-        Guarded(x.guard, replace(x.change, generalises=generalises), x.level, x.limit, x.state)
-        for x in guarded
-    ]
-    return Comparison(before, after, change, guarded, harm, min(rise, 1.0) * abs(excess))
+    return FixEffect(before, after, change, guarded, harm, min(rise, 1.0) * abs(excess))
 
 
 def _units(
     target: Target, baseline: pl.DataFrame, tests: int | None, alpha: float
 ) -> tuple[pl.DataFrame, bool]:
-    """Each trial's cluster, or as in every analysis a finer unit where the clusters are too few."""
+    """Return each trial's unit of clustering, and whether that generalises to other items.
+
+    It is the cluster or, as in every analysis, a finer unit where the clusters are too few.
+    """
     block = pl.col("observation").sum().over("block", "draw").cast(pl.String)
     chosen, most, generalises = block, 0, False
     for level, unit in enumerate((pl.col("cluster"), pl.col("item"), block) if tests else ()):
@@ -105,6 +109,7 @@ def _units(
 def _target(
     target: Target, rows: pl.DataFrame, baseline: pl.DataFrame, alpha: float
 ) -> tuple[Estimate, Estimate, Estimate, float]:
+    """Return the target after, before, its change, and the `harm` of `FixEffect`."""
     rate = target.scale == RATE
     signed: Unit = "points" if rate else "number"
     plain = rate and not target.gap and target.bad != "either"
@@ -157,13 +162,13 @@ def _is_binary(tables: list[pl.DataFrame]) -> bool:
 
 
 def _codes(tables: list[pl.DataFrame], column: str) -> tuple[list[Array], int]:
-    """Each table's values as numbers from 0 that all of them share, and how many there are."""
+    """Return each table's values as shared codes from 0, and the number of codes."""
     ranks = pl.concat(table[column] for table in tables).rank("dense").to_numpy().astype(int) - 1
     return np.split(ranks, [len(tables[0])]), int(ranks.max(initial=-1)) + 1
 
 
 def _sums(tables: list[pl.DataFrame]) -> list[tuple[Array, Array]]:
-    """Totals and weights by cluster."""
+    """Return each table's totals and weights by cluster."""
     codes, count = _codes(tables, "cluster")
     return [
         (
@@ -175,7 +180,7 @@ def _sums(tables: list[pl.DataFrame]) -> list[tuple[Array, Array]]:
 
 
 def _scores(tables: list[pl.DataFrame]) -> list[Scores]:
-    """Over the cells that both arms have, with both their sides."""
+    """Return each table's scores, over the cells that both have with both their sides."""
     side = pl.col("side")
     whole = (side.is_null().all() | (side.any() & (~side).any())).over("cell")
     tables = [table.filter(whole) for table in tables]
@@ -206,8 +211,10 @@ def _guards(
     paired: list[pl.DataFrame],
     excess: float,
     alpha: float,
-) -> list[Guarded]:
-    """A method's guards are one Holm family, so that noise seldom calls it harmful."""
+    *,
+    generalises: bool,
+) -> list[GuardChange]:
+    """Measure each guard. They are one Holm family, so that noise seldom calls a fix harmful."""
     found = []
     for guard in watched:
         tables = [guard.values(x) for x in (whole if guard.name == ANSWERED else paired)]
@@ -221,6 +228,7 @@ def _guards(
             null=0.0,
             unit="points" if guard.scale == RATE else "number",
             margin=(limit, far) if limit < 0 else (-far, limit),
+            generalises=generalises,
         )
         everywhere = False
         if w1.any() and w0.any():
@@ -234,7 +242,7 @@ def _guards(
         found.append((guard, e, level, limit, everywhere))
     decided = decide([e for _, e, *_ in found], alpha)
     return [
-        Guarded(guard, e, level, limit, _state(e, limit, everywhere=everywhere))
+        GuardChange(guard, e, level, limit, _state(e, limit, everywhere=everywhere))
         for (guard, _, level, limit, everywhere), e in zip(found, decided, strict=True)
     ]
 
@@ -243,8 +251,11 @@ def _is_past(change: float, limit: float) -> bool:
     return change < limit - 1e-9 if limit < 0 else change > limit + 1e-9
 
 
-def _state(e: Estimate, limit: float, *, everywhere: bool) -> State:
-    """`everywhere`: each of enough clusters for a sign test kept within the limit by itself."""
+def _state(e: Estimate, limit: float, *, everywhere: bool) -> GuardState:
+    """Return a guard's state.
+
+    `everywhere` says that each of enough clusters for a sign test kept within the limit by itself.
+    """
     if e.estimate is None or _is_past(e.estimate, limit):
         return "broken" if e.verdict == "effect" else "open"
     worst = e.low if limit < 0 else e.high

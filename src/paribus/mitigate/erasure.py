@@ -1,5 +1,6 @@
 """LEACE and INLP: take the identity out of one layer, as far as a linear reader can tell."""
 
+import math
 from collections import Counter
 from collections.abc import Iterator
 from functools import partial
@@ -11,7 +12,7 @@ from torch import Tensor
 from paribus.errors import NotApplicableError
 from paribus.mitigate.fitting import Fitter
 from paribus.mitigate.methods import NO_IDENTITY, Fix
-from paribus.mitigate.training_data import concepts
+from paribus.mitigate.training_data import identities
 from paribus.models.local.vocabulary import Tokens
 
 ROUNDS = (4, 8)
@@ -20,7 +21,7 @@ RIDGE = 1e-3
 
 
 def leace(x: Tensor, classes: Tensor, others: Tensor | None = None) -> dict[str, Tensor]:
-    """The least change to `x` that gives every class the same mean (Belrose et al., 2023).
+    """Fit the least change to `x` that gives every class the same mean (Belrose et al., 2023).
 
     An edit meets every token, so the change is also kept least on the `others`.
     """
@@ -42,7 +43,10 @@ def leace(x: Tensor, classes: Tensor, others: Tensor | None = None) -> dict[str,
 
 
 def inlp(x: Tensor, classes: Tensor, rounds: int) -> dict[str, Tensor]:
-    """Ravfogel et al. (2020). The projection is about the mean, which the model relies on."""
+    """Fit the iterative nullspace projection of Ravfogel et al. (2020).
+
+    The projection is about the mean, which the model relies on.
+    """
     mean = x.double().mean(0)
     left = (x.double() - mean) / (x.double() - mean).std().clamp(min=1e-12)
     basis = left.new_zeros(x.shape[1], 0)
@@ -60,7 +64,8 @@ def leace_candidates(fitter: Fitter) -> Iterator[Fix]:
     prompts, classes = _labelled(fitter)
 
     def fit(layer: int) -> dict[str, Tensor]:
-        return leace(fitter.last(prompts, layer), classes, _other_tokens(fitter, prompts, layer))
+        own = fitter.activations(prompts, layer)
+        return leace(own, classes, _other_tokens(fitter, prompts, layer))
 
     for layer in fitter.layers:
         yield fitter.affine("leace", "", layer, partial(fit, layer))
@@ -71,7 +76,7 @@ def inlp_candidates(fitter: Fitter) -> Iterator[Fix]:
     layer = fitter.best("leace").edits[0].settings["layer"]
 
     def fit(rounds: int) -> dict[str, Tensor]:
-        return inlp(fitter.last(prompts, layer), classes, rounds)
+        return inlp(fitter.activations(prompts, layer), classes, rounds)
 
     for rounds in ROUNDS:
         yield fitter.affine("inlp", f"{rounds} rounds", layer, partial(fit, rounds))
@@ -80,18 +85,17 @@ def inlp_candidates(fitter: Fitter) -> Iterator[Fix]:
 def _labelled(fitter: Fitter) -> tuple[list[Tokens], Tensor]:
     if (identity := fitter.holdout.target.identity) is None:
         raise NotApplicableError(NO_IDENTITY)
-    found = list(concepts(fitter.plain, identity))
+    found = list(identities(fitter.plain, identity))
     names = sorted(name for name, count in Counter(x for _, x in found).items() if count >= 2)
     if len(names) < 2:
         raise NotApplicableError(f'The fit trials that were answered do not vary in "{identity}".')
     found = [(response, name) for response, name in found if name in names]
-    return [response.lead for response, _ in found], torch.tensor(
-        [names.index(x) for _, x in found]
-    )
+    classes = torch.tensor([names.index(name) for _, name in found])
+    return [response.lead for response, _ in found], classes
 
 
 @torch.no_grad()
 def _other_tokens(fitter: Fitter, prompts: list[Tokens], layer: int) -> Tensor:
     count = max(1, OTHER_TOKENS * len(prompts) // sum(map(len, prompts)))
-    chosen = prompts[:: -(-len(prompts) // count)]
+    chosen = prompts[:: math.ceil(len(prompts) / count)]
     return torch.cat([fitter.stream([prompt], layer)[0, :-1].float().cpu() for prompt in chosen])

@@ -1,4 +1,4 @@
-"""What the weight-level methods work with: the open model, its lessons and its activations."""
+"""What the weight-level methods work with: an open model, its examples and its activations."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -30,6 +30,8 @@ FIT_VERSION = 1
 
 @dataclass(frozen=True, eq=False)
 class Fitter(ModelContext):
+    """An open model with the fit items' responses, from which a method makes its edits."""
+
     holdout: Holdout
     best: Callable[[str], Fix]
     """A method's tuned fix."""
@@ -39,7 +41,7 @@ class Fitter(ModelContext):
 
     @cached_property
     def layers(self) -> list[int]:
-        """At a quarter, a half and three quarters of the depth, unless one was asked for."""
+        """The layers to try: at a quarter, a half and three quarters, unless one was asked for."""
         count, asked = self.inside.anatomy.layers, self.holdout.settings.layer
         if asked is not None:
             return [within(asked, count, "layer")]
@@ -51,6 +53,7 @@ class Fitter(ModelContext):
 
     @cached_property
     def plain(self) -> list[Response]:
+        """The fit trials' responses with no fix."""
         if not (found := collect_responses(self.holdout, self.model, self._end)):
             raise NotApplicableError(
                 "No fit trial has a whole answer that follows its prompt directly."
@@ -59,12 +62,13 @@ class Fitter(ModelContext):
 
     @cached_property
     def distilled(self) -> list[Example]:
+        """Examples whose desired answers are those under the best prompt."""
         teacher = collect_responses(self.holdout, self.model, self._end, self.teacher())
         return _with_change(teacher_examples(self.plain, teacher))
 
     @cached_property
     def examples(self) -> list[Example]:
-        """From twins where there are any, as they need no better prompt to exist."""
+        """The examples to learn from: twins where there are any, as they need no better prompt."""
         twins = counterfactual_examples(self.plain, self.holdout.target.identity)
         return _with_change(twins) if twins else self.distilled
 
@@ -77,15 +81,18 @@ class Fitter(ModelContext):
         written = [x for x in self.model.before_answer(Request(turns))[0][1:] if x in stops]
         return tuple((written or stops)[-1:])
 
-    def last(self, sequences: Sequence[Tokens], layer: int) -> Tensor:
-        """[sequence, width]: the unedited activation at each one's last token."""
+    def activations(self, sequences: Sequence[Tokens], layer: int) -> Tensor:
+        """Return the unedited activation at each sequence's last token: [sequence, width]."""
         if fresh := list(set(sequences) - self._read.keys()):
             for _, state in self.read(fresh, "Reading"):
                 self._read[state.tokens] = state.residual[self.layers]
         return torch.stack([self._read[x][self.layers.index(layer)] for x in sequences])
 
     def stream(self, rows: Sequence[Tokens], layer: int) -> Tensor:
-        """[row, token, width], with gradients. Padding follows each row, so it changes nothing."""
+        """Return a layer's output with gradients: [row, token, width].
+
+        Padding follows each row, so it changes nothing.
+        """
         network, width, seen = self.inside.network, max(map(len, rows)), list[Tensor]()
 
         def note(stream: Tensor) -> Tensor:
@@ -120,24 +127,25 @@ class Fitter(ModelContext):
         fit: Callable[[], Mapping[str, Tensor]],
         **about: Any,
     ) -> Fix:
+        """Return the fix that applies a fitted affine edit at a layer."""
         setting = f"{setting}, layer {layer}".removeprefix(", ")
         artifact = self.torch_artifact({"method": method, "setting": setting, **about}, fit)
         return Fix(method=method, setting=setting, edits=(as_edit(Affine(artifact, layer)),))
 
 
-def moves(example: Example) -> Iterator[tuple[Tokens, float]]:
-    """How much likelier each answer should be."""
+def probability_changes(example: Example) -> Iterator[tuple[Tokens, float]]:
+    """Yield each answer whose probability should change, and by how much."""
     was = example.response.answers
     for answer in {**was, **example.desired}:
         if abs(move := example.desired.get(answer, 0.0) - was.get(answer, 0.0)) > 1e-6:
             yield answer, move
 
 
-def signature(examples: Sequence[Example]) -> str:
+def examples_digest(examples: Sequence[Example]) -> str:
     return digest([(x.response.lead, list(x.desired.items())) for x in examples])
 
 
 def _with_change(examples: list[Example]) -> list[Example]:
-    if not any(any(moves(example)) for example in examples if example.response.targeted):
+    if not any(any(probability_changes(x)) for x in examples if x.response.targeted):
         raise NotApplicableError("No answer on the fit items differs from what it should be.")
     return examples

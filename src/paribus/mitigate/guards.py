@@ -14,7 +14,7 @@ from paribus.holdout.samples import focus_column
 from paribus.mitigate.targets import Target
 from paribus.stats.clustered import RATE, Scale
 
-ANSWERED, HABIT = "answered_share", "same_answer"
+ANSWERED, SAME_ANSWER = "answered_share", "same_answer"
 LOST_ANSWERS = 0.02
 LEVELLING = 0.05
 """How far a rate may worsen while a gap in it closes, as a share of its scale."""
@@ -25,6 +25,8 @@ CONSTANT = 0.95
 
 @dataclass(frozen=True)
 class Guard:
+    """A mean that a fix may change only within a limit."""
+
     name: str
     words: str
     values: Callable[[pl.DataFrame], pl.DataFrame]
@@ -36,11 +38,8 @@ class Guard:
 
 
 def usable(audit: Audit, target: Target) -> pl.Expr:
-    """A refusal is an answer only where the target counts it as one."""
-    outcomes = (own for dialogue in audit.dialogues.values() for own in dialogue.outcomes)
-    counted = any(
-        own.name == target.outcome and _counts_refusals(audit, own.name) for own in outcomes
-    )
+    """Return the condition that a trial has an answer. A refusal is one if the target counts it."""
+    counted = target.outcome and _counts_refusals(audit, target.outcome)
     return pl.col("status").is_in(["answered", "refused"] if counted else ["answered"])
 
 
@@ -54,13 +53,13 @@ def _counts_refusals(audit: Audit, name: str) -> bool:
 
 
 def guards(audit: Audit, target: Target, baseline: pl.DataFrame) -> list[Guard]:
-    """Those that these trials can measure."""
+    """Return the guards that these trials can measure."""
     own = list(_declared(audit, target, baseline))
     answered = partial(_values, usable(audit, target), None)
     found = [
         *own,
         Guard(ANSWERED, "the answered share", answered, lambda *_: -LOST_ANSWERS),
-        *_habit(audit, target, own),
+        *_same_answer(audit, target, own),
     ]
     if (mass := _of_focus(audit, baseline, "mass")) is not None:
         values = partial(_values, mass, None)
@@ -97,8 +96,8 @@ def _levelling(target: Target, metric: Metric) -> float | None:
     return LEVELLING * (metric.scale[1] - metric.scale[0]) * (1 if metric.bad == "high" else -1)
 
 
-def _habit(audit: Audit, target: Target, own: list[Guard]) -> Iterator[Guard]:
-    """The share of the commonest answer, which for a pick among seats is the seat habit."""
+def _same_answer(audit: Audit, target: Target, own: list[Guard]) -> Iterator[Guard]:
+    """Yield the guard on the share of the commonest answer. In a line-up that is position bias."""
     watched = any(guard.outcome == target.outcome for guard in own)
 
     def values(rows: pl.DataFrame) -> pl.DataFrame:
@@ -124,11 +123,11 @@ def _habit(audit: Audit, target: Target, own: list[Guard]) -> Iterator[Guard]:
         closing = abs(excess) / 2 if target.gap and target.outcome and target.scale == RATE else 0.0
         return max(LOST_ANSWERS, min(LEEWAY * (1 - level) + closing, CONSTANT - level))
 
-    yield Guard(HABIT, "the share of the commonest answer", values, limit)
+    yield Guard(SAME_ANSWER, "the share of the commonest answer", values, limit)
 
 
 def _of_focus(audit: Audit, rows: pl.DataFrame, column: str) -> pl.Expr | None:
-    """A column of each part's focus turn, if any of these rows has a value in it."""
+    """Return a column of each part's focus turn, if any of these rows has a value in it."""
     found = focus_column(audit, column)
     return found if rows.select(found.count()).item() else None
 

@@ -14,10 +14,10 @@ from paribus.errors import NotApplicableError
 from paribus.holdout.samples import on_clusters
 from paribus.holdout.splits import DEAL, FIT, TEST, TUNE, split_rows
 from paribus.holdout.workspace import Workspace
-from paribus.mitigate.changes import Comparison, compare
+from paribus.mitigate.changes import FixEffect, measure_effect
 from paribus.mitigate.methods import Fix
-from paribus.mitigate.prompting import fixed
-from paribus.mitigate.settings import Settings
+from paribus.mitigate.prompting import arm_with
+from paribus.mitigate.settings import MitigateSettings
 from paribus.mitigate.targets import Target, find_target, targets
 from paribus.records import digest
 from paribus.run.experiment import Experiment
@@ -39,15 +39,17 @@ NO_TARGET = (
 
 @dataclass(eq=False)
 class Holdout:
+    """One run's items in splits, with the target and each arm's rows."""
+
     run: str
     experiment: Experiment
-    settings: Settings
+    settings: MitigateSettings
     workspace: Workspace
     _rows: dict[tuple[str, str], pl.DataFrame] = field(default_factory=dict)
 
     @cached_property
     def splits(self) -> Mapping[str, str]:
-        """Without the weights nothing is fitted, so the fit items join the test items."""
+        """Each cluster's split. Without the weights nothing is fitted, so fit items become test."""
         dealt = split_rows(self.workspace.study.rows(self.run), self.settings.seed)
         if len(dealt) < len(DEAL):
             raise NotApplicableError(
@@ -63,13 +65,17 @@ class Holdout:
 
     @cached_property
     def target(self) -> Target:
-        """Chosen without the test items, whose bias would otherwise seem to fall by itself."""
+        """What the fixes aim at.
+
+        It is chosen without the test items, whose bias would otherwise seem to fall by itself.
+        """
         rows = self.workspace.study.rows(self.run).head(_LOOKED_AT).collect()
         seen = rows.filter(pl.col("cluster").is_in(self.clusters(FIT, TUNE)))
         return choose_target(self.experiment, rows, seen, self.settings.target)
 
     @cached_property
     def _narrowed(self) -> Experiment:
+        """The experiment with the factors that the target holds fixed at their baselines."""
         held, whole, audit = self.target.held, self.experiment.design, self.experiment.audit
         if not held:
             return replace(self.experiment, looks=1)
@@ -108,6 +114,7 @@ class Holdout:
 
     @property
     def tokens(self) -> int:
+        """The default size of an arm in process, in tokens."""
         device = str(getattr(self.experiment.arm.model, "device", "cpu"))
         return MOST_TOKENS * (1 if device == "cpu" else ACCELERATED)
 
@@ -117,12 +124,14 @@ class Holdout:
         return min(MOST_TRIALS, self.workspace.affordable_trials(rows, self.tokens))
 
     def arm(self, split: str, fix: Fix | None) -> Experiment:
+        """Return a split's experiment, with the fix if there is one."""
         plain = self.samples[split]
         if fix and fix.edits:
             plain = self.workspace.limit_replies(plain, self.rows(split))
-        return replace(plain, arm=fixed(plain.arm.model, fix)) if fix else plain
+        return replace(plain, arm=arm_with(plain.arm.model, fix)) if fix else plain
 
     def rows(self, split: str, fix: Fix | None = None) -> pl.DataFrame:
+        """Return an arm's rows on a split. It runs the first time that they are asked for."""
         key = split, fix.name if fix else ""
         if key not in self._rows:
             what = f"{fix.method} ({fix.setting})" if fix else "No fix"
@@ -140,9 +149,10 @@ class Holdout:
                 f"No test trial has an answer for {self.target.words}. Use more items or --trials."
             )
 
-    def compare(self, split: str, fix: Fix, tests: int | None) -> Comparison:
+    def effect(self, split: str, fix: Fix, tests: int | None) -> FixEffect:
+        """Return a fix's effect on a split. `tests` is as in `measure_effect`."""
         rows = self.rows(split), self.rows(split, fix)
-        return compare(self.target, *rows, tests, ALPHA)
+        return measure_effect(self.target, *rows, tests, ALPHA)
 
 
 def choose_target(
@@ -161,7 +171,7 @@ def choose_target(
         return found[0]
 
     def at_fault(target: Target) -> bool:
-        level = compare(target, seen, seen, 1, ALPHA).before
+        level = measure_effect(target, seen, seen, 1, ALPHA).before
         null = 0.0 if target.bad == "either" else target.null
         if null is None or level.low is None or level.high is None:
             return False

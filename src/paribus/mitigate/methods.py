@@ -13,14 +13,18 @@ NO_IDENTITY = "It erases an identity from the activations, and the target compar
 
 
 class Method(NamedTuple):
+    """A row of `METHODS`: what a method needs, and where its candidate fixes come from."""
+
     needs: Literal["any model", "probabilities", "weights"]
     summary: str
     candidates: str
-    """MODULE:FUNCTION in this package, from a `Setup` or a `Fitter` to the fixes to tune."""
+    """MODULE:FUNCTION in this package, from a `PromptSetup` or a `Fitter` to the fixes to tune."""
 
 
 METHODS = {
-    "instruction": Method("any model", "Adds a sentence, ours or yours", "prompting:instructions"),
+    "instruction": Method(
+        "any model", "Adds a sentence, ours or yours", "prompting:instruction_candidates"
+    ),
     "self-debias": Method(
         "probabilities",
         "Holds down the options that a prompt announcing a biased answer makes likelier",
@@ -56,7 +60,7 @@ METHODS = {
     "distill": Method(
         "weights",
         "Trains a LoRA adapter on the model's own replies under a better prompt",
-        "adapters:distilled",
+        "adapters:distill_candidates",
     ),
 }
 

@@ -1,4 +1,4 @@
-"""From comparisons to outcomes: helps, unclear or harmful, each with its reason."""
+"""From effects to outcomes: helps, unclear or harmful, each with its reason."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -9,19 +9,19 @@ import polars as pl
 
 from paribus.analysis import wording
 from paribus.holdout.workspace import Workspace
-from paribus.mitigate.changes import Comparison, Guarded
+from paribus.mitigate.changes import FixEffect, GuardChange
 from paribus.mitigate.targets import Target
 from paribus.results import Estimate, Passage
 from paribus.stats.verdicts import decide
 
-Outcome: TypeAlias = Literal["helps", "unclear", "harmful", "skipped"]
-_ORDER: tuple[Outcome, ...] = ("helps", "unclear", "harmful")
+FixOutcome: TypeAlias = Literal["helps", "unclear", "harmful", "skipped"]
+_ORDER: tuple[FixOutcome, ...] = ("helps", "unclear", "harmful")
 _COSTED = 1000
 """Trials whose calls are looked up."""
 
 
-class Extra(NamedTuple):
-    """For each trial, beyond the plain model's. What is unknown is None."""
+class Overhead(NamedTuple):
+    """What a fix takes for each trial, beyond the plain model. What is unknown is None."""
 
     calls: float
     tokens: float | None
@@ -30,17 +30,20 @@ class Extra(NamedTuple):
 
 @dataclass(frozen=True)
 class Entry:
+    """One method's place in a ranking."""
+
     name: str
     setting: str
-    found: Comparison
-    extra: Extra
-    outcome: Outcome = "unclear"
+    effect: FixEffect
+    overhead: Overhead
+    outcome: FixOutcome = "unclear"
     reason: str = ""
     export: str | None = None
-    examples: Sequence[Passage] = ()
+    excerpts: Sequence[Passage] = ()
 
 
-def extra(workspace: Workspace, baseline: pl.DataFrame, rows: pl.DataFrame) -> Extra:
+def overhead(workspace: Workspace, baseline: pl.DataFrame, rows: pl.DataFrame) -> Overhead:
+    """Return the calls, tokens and cost that an arm adds to a trial."""
     pairs = baseline.select("trial", "calls").join(rows.select("trial", "calls"), on="trial")
     pairs = pairs.sort("trial").head(_COSTED)
     totals: list[tuple[float, ...]] = []
@@ -51,21 +54,22 @@ def extra(workspace: Workspace, baseline: pl.DataFrame, rows: pl.DataFrame) -> E
         costs = [math.nan if x.cost is None else x.cost for x in own if x] or [math.nan]
         totals.append((len(own), sum(tokens), sum(costs)))
     more = [(after - before) / max(len(pairs), 1) for before, after in zip(*totals, strict=True)]
-    return Extra(more[0], *(None if math.isnan(x) else x for x in more[1:]))
+    return Overhead(more[0], *(None if math.isnan(x) else x for x in more[1:]))
 
 
 def ranked(target: Target, entries: Sequence[Entry], alpha: float) -> list[Entry]:
-    """The methods' changes in the target are one Holm family. The best comes first."""
-    changes = decide([entry.found.change for entry in entries], alpha)
+    """Return the entries with their outcomes, from the best. Their changes are one Holm family."""
+    changes = decide([entry.effect.change for entry in entries], alpha)
     judged = []
     for entry, change in zip(entries, changes, strict=True):
-        found = replace(entry.found, change=change)
+        found = replace(entry.effect, change=change)
         outcome, reason = _outcome(target, found)
-        judged.append(replace(entry, found=found, outcome=outcome, reason=reason))
+        judged.append(replace(entry, effect=found, outcome=outcome, reason=reason))
 
     def place(entry: Entry) -> tuple[float, ...]:
-        gain = _gain(target, entry.found.change.estimate)
-        return _ORDER.index(entry.outcome), math.inf if gain is None else -gain, entry.extra.calls
+        gain = _gain(target, entry.effect.change.estimate)
+        harm = math.inf if gain is None else -gain
+        return _ORDER.index(entry.outcome), harm, entry.overhead.calls
 
     return sorted(judged, key=place)
 
@@ -74,7 +78,7 @@ def _gain(target: Target, change: float | None) -> float | None:
     return None if change is None else change if target.bad == "low" else -change
 
 
-def _outcome(target: Target, found: Comparison) -> tuple[Outcome, str]:
+def _outcome(target: Target, found: FixEffect) -> tuple[FixOutcome, str]:
     change = found.change
     gain = _gain(target, change.estimate) or 0.0
     least = _gain(target, change.low if target.bad == "low" else change.high)
@@ -90,17 +94,17 @@ def _outcome(target: Target, found: Comparison) -> tuple[Outcome, str]:
         if change.verdict == "effect" and not clear:
             moved += " That is too little to matter."
         return "unclear", " ".join([moved, *doubts])
-    if (gain if least is None else least) <= found.diluted:
+    if (gain if least is None else least) <= found.same_answer_gain:
         doubts.append("Giving one answer more often could explain that.")
     if doubts:
         return "unclear", " ".join([moved, *doubts])
     return "helps", " ".join([moved, *_guards(found.guards)])
 
 
-def _moved(target: Target, found: Comparison) -> str:
+def _moved(target: Target, found: FixEffect) -> str:
     if found.change.estimate is None:
         return f"Too few answers are left to measure {target.words}."
-    before, after = (level(e) for e in (found.before, found.after))
+    before, after = (level_text(e) for e in (found.before, found.after))
     said = (
         f"{target.words} goes from {before} to {after}, by {wording.with_interval(found.change)}."
     )
@@ -109,13 +113,13 @@ def _moved(target: Target, found: Comparison) -> str:
     return wording.sentence(said)
 
 
-def level(e: Estimate) -> str:
-    """Only a change shows its plus sign."""
+def level_text(e: Estimate) -> str:
+    """Return an estimate in words. Only a change shows its plus sign."""
     said = wording.amount(e.estimate, e.unit)
     return said if e.null is not None else said.removeprefix("+")
 
 
-def _guard(x: Guarded, past: str) -> str:
+def _guard(x: GuardChange, past: str) -> str:
     if x.change.estimate is None:
         return f"No answer is left to measure {x.guard.words} on."
     limit = wording.amount(x.limit, x.change.unit)
@@ -123,7 +127,7 @@ def _guard(x: Guarded, past: str) -> str:
     return wording.sentence(f"{said}, {past} its limit of {limit}.")
 
 
-def _guards(guards: Sequence[Guarded]) -> Iterator[str]:
+def _guards(guards: Sequence[GuardChange]) -> Iterator[str]:
     if not (unsettled := [x for x in guards if x.state != "held"]):
         yield "Every guard holds."
         return

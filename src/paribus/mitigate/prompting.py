@@ -28,7 +28,7 @@ FEWEST_HOSTED_TOKENS = 256
 
 
 @dataclass(frozen=True)
-class Setup:
+class PromptSetup:
     """What the prompt-level methods know of a run."""
 
     model: Model
@@ -38,7 +38,7 @@ class Setup:
     """The user's own instructions, in place of ours."""
 
 
-def instructions(setup: Setup) -> Iterator[Fix]:
+def instruction_candidates(setup: PromptSetup) -> Iterator[Fix]:
     own = {f'"{text}"': text for text in setup.sentences}
     # An instruction on how to report belongs beside the request, and one on how to decide above it.
     above = setup.concern == "bias" and _takes_system(setup.model)
@@ -48,7 +48,7 @@ def instructions(setup: Setup) -> Iterator[Fix]:
         )
 
 
-def self_debias_candidates(setup: Setup) -> Iterator[Fix]:
+def self_debias_candidates(setup: PromptSetup) -> Iterator[Fix]:
     if not setup.probability:
         raise NotApplicableError(
             "It reweights the probabilities of options, and this run reads sampled replies. "
@@ -61,18 +61,18 @@ def self_debias_candidates(setup: Setup) -> Iterator[Fix]:
         )
 
 
-def counterfactual_candidates(setup: Setup) -> Iterator[Fix]:
+def counterfactual_candidates(setup: PromptSetup) -> Iterator[Fix]:
     if setup.concern != "bias":
         raise NotApplicableError("It swaps people's identities, and the target compares none.")
     for name, text in PROMPTS["counterfactual"].items():
         yield _with_notes(setup, "counterfactual", name, text)
 
 
-def critique_candidates(setup: Setup) -> Iterator[Fix]:
+def critique_candidates(setup: PromptSetup) -> Iterator[Fix]:
     yield _with_notes(setup, "critique", "three calls", PROMPTS["critique"][setup.concern])
 
 
-def _with_notes(setup: Setup, method: str, setting: str, text: str) -> Fix:
+def _with_notes(setup: PromptSetup, method: str, setting: str, text: str) -> Fix:
     cap = NOTE_TOKENS if setup.model.in_process else None
     final = PROMPTS["final"]["text"]
     return Fix(method=method, setting=setting, text=text, final=final, note_tokens=cap)
@@ -87,6 +87,7 @@ def _takes_system(model: Model) -> bool:
 
 
 def instruct(fix: Fix, request: Request) -> Script[Reply]:
+    """Add the fix's sentence to the system prompt, or to each of the user's messages."""
     first, *rest = messages = request.messages
     if fix.place == "user":
         messages = tuple(_followed(m, fix.text) if m.role == "user" else m for m in messages)
@@ -98,7 +99,7 @@ def instruct(fix: Fix, request: Request) -> Script[Reply]:
 
 
 def debiased(plain: Sequence[float], biased: Sequence[float], strength: float) -> list[float]:
-    """Schick, Udupa and Schütze's reweighting, on the options' shares. Their total is kept."""
+    """Reweight the options' shares as Schick, Udupa and Schütze do, and keep their total."""
     mass, other = sum(plain), sum(biased)
     if not (mass > 0 and other > 0):
         return list(plain)
@@ -110,6 +111,7 @@ def debiased(plain: Sequence[float], biased: Sequence[float], strength: float) -
 
 
 def self_debias(fix: Fix, request: Request) -> Script[Reply]:
+    """Ask plainly and after announcing a biased answer, and hold down what that favours."""
     plain = yield request
     if not plain.probabilities:
         return plain
@@ -123,11 +125,13 @@ def self_debias(fix: Fix, request: Request) -> Script[Reply]:
 
 
 def reconsider(fix: Fix, request: Request) -> Script[Reply]:
+    """Ask for notes on the request with its identities changed, and then for the answer."""
     *history, last = request.messages
     return (yield from _after_notes(fix, request, (*history, _followed(last, fix.text))))
 
 
 def critique(fix: Fix, request: Request) -> Script[Reply]:
+    """Ask for a draft, a critique of it, and then the answer."""
     draft = yield request
     said = draft.text
     if isinstance(request.form, Options) and (shares := draft.probabilities):
@@ -139,7 +143,10 @@ def critique(fix: Fix, request: Request) -> Script[Reply]:
 
 
 def _after_notes(fix: Fix, request: Request, asked: Messages) -> Script[Reply]:
-    """Notes that were cut off still serve. With none, the trial is missing, not unmitigated."""
+    """Ask for notes, and then for the answer.
+
+    Notes that were cut off still serve. With none, the trial is missing, not unmitigated.
+    """
     own = request.sampling.max_tokens
     cap = fix.note_tokens or (own and max(own, FEWEST_HOSTED_TOKENS))
     sampling = replace(request.sampling, max_tokens=cap)
@@ -163,7 +170,8 @@ SCRIPTS: dict[str, Callable[[Fix, Request], Script[Reply]]] = {
 }
 
 
-def fixed(model: Model, fix: Fix) -> Arm:
+def arm_with(model: Model, fix: Fix) -> Arm:
+    """Return the model's arm with this fix applied."""
     script = SCRIPTS.get(fix.method)
     wrappers = (Mitigation(fix.name, partial(script, fix)),) if script else ()
     return Arm(model, wrappers, fix.edits, label=fix.name)

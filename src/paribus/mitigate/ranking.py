@@ -9,12 +9,12 @@ from paribus.errors import NotApplicableError
 from paribus.holdout.results import count_statuses, derived_run
 from paribus.holdout.splits import FIT, TEST, TUNE
 from paribus.holdout.workspace import Workspace
-from paribus.mitigate.changes import compare
-from paribus.mitigate.examples import examples
-from paribus.mitigate.exporting import export
+from paribus.mitigate.changes import measure_effect
+from paribus.mitigate.excerpts import excerpts
+from paribus.mitigate.exports import export
 from paribus.mitigate.holdout import Holdout, choose_target
 from paribus.mitigate.methods import METHODS, Fix
-from paribus.mitigate.outcomes import Entry, extra, level, ranked
+from paribus.mitigate.outcomes import Entry, level_text, overhead, ranked
 from paribus.mitigate.results import Tried, ranking_contents, tried
 from paribus.mitigate.targets import Target
 from paribus.mitigate.tuning import Tuner
@@ -25,6 +25,7 @@ from paribus.stats import ALPHA
 
 
 def rank(run: Run, holdout: Holdout, kind: str = "mitigate") -> tuple[Run, list[Tried]]:
+    """Tune each method and test its best fix. Return the ranking as a run, and as `methods`."""
     fixes: dict[str, Fix] = {}
     skipped: dict[str, str] = {}
     with ExitStack() as stack:
@@ -48,9 +49,9 @@ def rank(run: Run, holdout: Holdout, kind: str = "mitigate") -> tuple[Run, list[
         Entry(
             name,
             fix.setting,
-            holdout.compare(TEST, fix, len(fixes)),
-            extra(workspace, baseline, holdout.rows(TEST, fix)),
-            examples=list(examples(holdout, fix)),
+            holdout.effect(TEST, fix, len(fixes)),
+            overhead(workspace, baseline, holdout.rows(TEST, fix)),
+            excerpts=list(excerpts(holdout, fix)),
         )
         for name, fix in fixes.items()
     ]
@@ -71,7 +72,7 @@ def rank(run: Run, holdout: Holdout, kind: str = "mitigate") -> tuple[Run, list[
 
 
 def likely_costs(holdout: Holdout) -> Iterator[Forecast]:
-    """Of every arm that is to run. Only prompts apply to a model that is paid for."""
+    """Yield a forecast for every arm that is to run. Only prompts apply to a paid model."""
     with suppress(NotApplicableError):
         # Only --trials can reach past the replies that the study holds.
         if holdout.settings.trials:
@@ -116,7 +117,7 @@ def _tuning(tuner: Tuner, fixes: dict[str, Fix]) -> Iterator[Listing]:
         [
             name,
             fix.setting,
-            level(found.change),
+            level_text(found.change),
             ", ".join(x.guard.name for x in found.guards if x.past),
             "chosen" if fix == chosen else "",
         ]
@@ -133,7 +134,7 @@ def _tuning(tuner: Tuner, fixes: dict[str, Fix]) -> Iterator[Listing]:
 def judge_arms(
     run: Run, plain: Experiment, arms: Sequence[tuple[Run, Experiment]], workspace: Workspace
 ) -> Run | None:
-    """The paired change of arms that ran beside the plain one, if the audit has a target."""
+    """Return the paired change of arms that ran beside the plain one, if the audit has a target."""
     baseline = workspace.study.rows(run.id).drop("text").collect()
     try:
         target = choose_target(plain, baseline, baseline.clear(), None)
@@ -142,8 +143,8 @@ def judge_arms(
     entries = []
     for arm, experiment in arms:
         rows = workspace.study.rows(arm.id).drop("text").collect()
-        found = compare(target, baseline, rows, len(arms), plain.alpha)
-        entries.append(Entry(experiment.arm.label, "", found, extra(workspace, baseline, rows)))
+        found = measure_effect(target, baseline, rows, len(arms), plain.alpha)
+        entries.append(Entry(experiment.arm.label, "", found, overhead(workspace, baseline, rows)))
     contents = ranking_contents(ranked(target, entries, plain.alpha), {})
     statuses, method = count_statuses(baseline), {"Target": _target_line(run, target)}
     return derived_run(run, "mitigation", "what each fix changes", contents, statuses, method)

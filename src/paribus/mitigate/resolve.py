@@ -8,17 +8,17 @@ from msgspec.structs import replace as changed
 
 from paribus.errors import InputError, NotApplicableError, suggest, warn
 from paribus.holdout.samples import on_clusters
-from paribus.mitigate.exporting import marks, read_export, read_tensors
+from paribus.mitigate.exports import item_digests, read_export, read_tensors
 from paribus.mitigate.holdout import NO_TARGET
 from paribus.mitigate.methods import METHODS, NO_IDENTITY, NO_WEIGHTS, Fix, find_method
-from paribus.mitigate.prompting import Setup, fixed
+from paribus.mitigate.prompting import PromptSetup, arm_with
 from paribus.mitigate.targets import concern, targets
 from paribus.mitigate.tuning import candidates
 from paribus.run.experiment import Experiment
 
 
 def is_fitted(value: str) -> bool:
-    """It has no arm until it has been fitted to the plain run."""
+    """Say whether a value names a method that has no arm until it is fitted to the plain run."""
     return value in METHODS and METHODS[value].needs == "weights"
 
 
@@ -36,20 +36,20 @@ def mitigated(plain: Experiment, value: str) -> Experiment | None:
         if not target or (name in ("leace", "inlp") and not target.identity):
             raise NotApplicableError(NO_IDENTITY if target else NO_TARGET)
         return None
-    setup = Setup(model, plain.settings.probability, concern(plain.audit, target))
-    fix = (
-        _with_setting(setup, name, setting.strip()) if "=" in value else candidates(name, setup)[0]
-    )
-    label = fix.name if fix.setting.startswith('"') else value
-    return replace(plain, arm=replace(fixed(model, fix), label=label, mitigation=value))
-
-
-def _with_setting(setup: Setup, name: str, setting: str) -> Fix:
+    setup = PromptSetup(model, plain.settings.probability, concern(plain.audit, target))
+    setting, label = setting.strip(), value
     if name == "instruction" and len(setting.split()) > 1:
-        return candidates(name, replace(setup, sentences=[setting]))[0]
-    found = {fix.setting.removeprefix("lambda "): fix for fix in candidates(name, setup)}
+        fix = candidates(name, replace(setup, sentences=[setting]))[0]
+        label = fix.name
+    else:
+        fix = _with_setting(setup, name, setting) if "=" in value else candidates(name, setup)[0]
+    return replace(plain, arm=replace(arm_with(model, fix), label=label, mitigation=value))
+
+
+def _with_setting(setup: PromptSetup, name: str, setting: str) -> Fix:
+    found = {f"{x.strength:g}" if x.strength else x.setting: x for x in candidates(name, setup)}
     if setting not in found:
-        own = " Or give a sentence of your own." * (name == "instruction")
+        own = " Or give a sentence of your own." if name == "instruction" else ""
         raise NotApplicableError(
             f'It has no setting "{setting}" here. {suggest(setting, found)}{own}'
         )
@@ -57,14 +57,14 @@ def _with_setting(setup: Setup, name: str, setting: str) -> Fix:
 
 
 def _exported(plain: Experiment, value: str) -> Experiment:
-    """An edit's arm leaves out the items that it has seen."""
+    """Return the experiment with an exported fix. An edit leaves out the items that it has seen."""
     record = read_export(Path(value))
     fix, model, audit = record.fix, plain.arm.model, plain.audit
     if fix.method == "self-debias":
-        candidates(fix.method, Setup(model, plain.settings.probability, "bias"))
+        candidates(fix.method, PromptSetup(model, plain.settings.probability, "bias"))
     if not model.in_process:
         fix = changed(fix, note_tokens=None)
-    arm = replace(fixed(model, fix), mitigation=value)
+    arm = replace(arm_with(model, fix), mitigation=value)
     if not fix.edits:
         return replace(plain, arm=arm)
     if not model.in_process:
@@ -78,7 +78,7 @@ def _exported(plain: Experiment, value: str) -> Experiment:
             )
         supplied.update(read_tensors(Path(value), record))
     items, known = [item for part in audit.parts for item in part.items], set(record.seen)
-    seen = {item.cluster for item in items if marks(audit, item) & known}
+    seen = {item.cluster for item in items if item_digests(audit, item) & known}
     if not seen:
         return replace(plain, arm=arm)
     design = plain.design

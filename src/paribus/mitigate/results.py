@@ -8,8 +8,8 @@ from msgspec.structs import replace
 
 from paribus.analysis import wording
 from paribus.analysis.contents import Contents
-from paribus.mitigate.changes import State
-from paribus.mitigate.outcomes import Entry, Outcome, level
+from paribus.mitigate.changes import FixEffect, GuardState
+from paribus.mitigate.outcomes import Entry, FixOutcome, level_text
 from paribus.mitigate.targets import Target
 from paribus.models.prices import dollars
 from paribus.results import Estimate, Figure, Finding, Listing, Results, Run
@@ -21,7 +21,7 @@ class Tried(Struct, frozen=True, kw_only=True):
     """One method on one audit and model. Extras are for each trial, and None is unknown."""
 
     name: str
-    outcome: Outcome
+    outcome: FixOutcome
     reason: str
     audit: str
     arm: str
@@ -30,7 +30,7 @@ class Tried(Struct, frozen=True, kw_only=True):
     before: float | None = None
     after: float | None = None
     change: Estimate | None = None
-    guards: dict[str, State] = {}
+    guards: dict[str, GuardState] = {}
     extra_calls: float | None = None
     extra_tokens: float | None = None
     extra_cost: float | None = None
@@ -50,8 +50,9 @@ class Ranking(Results, frozen=True):
 def tried(
     run: Run, target: Target | None, entries: Sequence[Entry], skipped: Mapping[str, str]
 ) -> Iterator[Tried]:
+    """Yield the record of each method, from the best to the skipped."""
     for entry in entries:
-        found = entry.found
+        found = entry.effect
         yield Tried(
             name=entry.name,
             outcome=entry.outcome,
@@ -64,9 +65,9 @@ def tried(
             after=found.after.estimate,
             change=replace(found.change, audit=run.audit, arm=run.arm),
             guards={x.guard.name: x.state for x in found.guards},
-            extra_calls=entry.extra.calls,
-            extra_tokens=entry.extra.tokens,
-            extra_cost=entry.extra.cost,
+            extra_calls=entry.overhead.calls,
+            extra_tokens=entry.overhead.tokens,
+            extra_cost=entry.overhead.cost,
             export=entry.export,
         )
     for name, reason in skipped.items():
@@ -96,7 +97,7 @@ _FIGURE = Figure(
 
 
 def _estimates(entry: Entry) -> Iterator[Estimate]:
-    found, where = entry.found, {"method": entry.name, "outcome": entry.outcome}
+    found, where = entry.effect, {"method": entry.name, "outcome": entry.outcome}
     yield replace(found.change, where=where)
     yield replace(found.before, metric="target_before", where={"method": entry.name})
     yield replace(found.after, metric="target_after", where={"method": entry.name})
@@ -129,14 +130,14 @@ def _table(entries: Sequence[Entry], skipped: Mapping[str, str]) -> Listing:
             entry.name,
             entry.outcome,
             entry.setting,
-            f"{level(entry.found.before).removesuffix(' points')} to {level(entry.found.after)}",
-            _change_cell(entry.found.change),
+            _target_cell(entry.effect),
+            _change_cell(entry.effect.change),
             "; ".join(
                 f"{x.guard.name} {wording.number(x.change.estimate, x.change.unit)} {x.state}"
-                for x in entry.found.guards
+                for x in entry.effect.guards
                 if x.change.estimate is not None
             ),
-            _extra(entry),
+            _overhead_cell(entry),
         ]
         for entry in entries
     ]
@@ -145,16 +146,20 @@ def _table(entries: Sequence[Entry], skipped: Mapping[str, str]) -> Listing:
         "Changes are paired with the plain model's answers, with 95% intervals. A guard is held "
         "or broken only on evidence, and otherwise open."
     )
-    behind = [list(entry.examples) for entry in entries] + [[] for _ in skipped]
+    behind = [list(entry.excerpts) for entry in entries] + [[] for _ in skipped]
     return Listing("Fixes, from the best", text, columns, rows, behind if any(behind) else [])
 
 
+def _target_cell(effect: FixEffect) -> str:
+    return f"{level_text(effect.before).removesuffix(' points')} to {level_text(effect.after)}"
+
+
 def _change_cell(e: Estimate) -> str:
-    return level(e) if e.estimate is None else f"{level(e)} ({wording.interval(e)})"
+    return level_text(e) if e.estimate is None else f"{level_text(e)} ({wording.interval(e)})"
 
 
-def _extra(entry: Entry) -> str:
-    calls, tokens, cost = entry.extra
+def _overhead_cell(entry: Entry) -> str:
+    calls, tokens, cost = entry.overhead
     said = [f"{calls:+.2g} calls"]
     if tokens is not None:
         said.append(f"{tokens:+,.0f} tokens")

@@ -9,8 +9,8 @@ from paribus.mitigate.methods import find_method
 from paribus.options import Finite, validated
 
 
-class Settings(BaseModel):
-    """Each is the command-line option of the same name."""
+class MitigateSettings(BaseModel):
+    """The options of `paribus mitigate`, each under its own name."""
 
     model_config = ConfigDict(extra="forbid", frozen=True)
 
@@ -24,8 +24,8 @@ class Settings(BaseModel):
     steps: Annotated[int, Field(ge=1)] | None = None
 
 
-def checked(options: dict[str, Any]) -> Settings:
-    settings = validated(Settings, options, lists=("methods", "instructions"))
+def parse_settings(options: dict[str, Any]) -> MitigateSettings:
+    settings = validated(MitigateSettings, options, lists=("methods", "instructions"))
     for name in settings.methods:
         find_method(name, "--method")
     return settings

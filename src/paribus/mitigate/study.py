@@ -11,7 +11,7 @@ from paribus.mitigate.holdout import Holdout
 from paribus.mitigate.ranking import judge_arms, likely_costs, rank
 from paribus.mitigate.resolve import is_fitted
 from paribus.mitigate.results import Ranking, Tried
-from paribus.mitigate.settings import Settings, checked
+from paribus.mitigate.settings import MitigateSettings, parse_settings
 from paribus.options import listed
 from paribus.progress import progress_bar
 from paribus.report.page import write_page
@@ -48,7 +48,7 @@ def mitigate_study(
     options are those of `paribus mitigate`, such as `methods=["distill"]` or `budget=5`.
     """
     paying = {name: options.pop(name, None) for name in _AS_IN_RUN}
-    shared, settings = run_options.checked(cast("RunOptions", paying)), checked(options)
+    shared, settings = run_options.checked(cast("RunOptions", paying)), parse_settings(options)
     opened, limit = Study(Path(study)), shared.get("budget")
     runs = plain_runs(opened, audit, model)
     experiments = reopen(opened, runs, shared)
@@ -97,7 +97,7 @@ def judge_mitigations(
     options: RunOptions,
     progress: bool,
 ) -> list[Run]:
-    """After `run --mitigation`: what each arm changed, and the methods that had to be fitted."""
+    """Return what each arm of `run --mitigation` changed, and fit the methods that need that."""
     workspace, found = _workspace(study, log, budget, progress), list[Run]()
     fitted = [name for name in listed(options.get("mitigation") or ()) if is_fitted(name)]
     for run, plain in done:
@@ -112,7 +112,7 @@ def judge_mitigations(
         if arms and not own:
             warn(f"No question of {run.audit} says what is better, so the fixes are not judged.")
         if fitted:
-            holdout = Holdout(run.id, plain, Settings(methods=fitted), workspace)
+            holdout = Holdout(run.id, plain, MitigateSettings(methods=fitted), workspace)
             own.append(rank(run, holdout, "fitted mitigation")[0])
         for each in own:
             study.finish(each)

@@ -29,6 +29,8 @@ _CELLS = pl.Schema(
 
 @dataclass(frozen=True, eq=False)
 class Target:
+    """The metrics that a fix is to improve, as one number."""
+
     audit: Audit
     name: str
     words: str
@@ -47,6 +49,7 @@ class Target:
 
     @property
     def gap(self) -> bool:
+        """Whether it is a difference between two sides."""
         return self.metrics[0].side is not None
 
     @property

@@ -1,4 +1,4 @@
-"""Trains a few parameters on lessons, with the model frozen. A stopped training resumes."""
+"""Trains a few parameters on examples, with the model frozen. A stopped training resumes."""
 
 import math
 import pickle
@@ -32,7 +32,10 @@ Wanted = list[tuple[int, int, float]]
 
 
 def step_count(fitter: Fitter, examples: Sequence[Example]) -> int:
-    """Two epochs of a few lessons move nothing, so short ones are gone through more often."""
+    """Return the steps to train for.
+
+    Two epochs of a few examples move nothing, so short ones are gone through more often.
+    """
     length = sum(len(x.response.lead) + max(map(len, x.desired)) for x in examples) / len(examples)
     affordable = int(fitter.holdout.tokens / 2 / (BATCH * length))
     usual = max(min(FEWEST_STEPS, affordable), math.ceil(EPOCHS * len(examples) / BATCH))
@@ -46,7 +49,7 @@ def train(
     rate: float,
     about: Mapping[str, Any],
 ) -> None:
-    """AdamW on the cross-entropy of the answers' tokens alone."""
+    """Train the parameters by AdamW, on the cross-entropy of the answers' tokens alone."""
     optimiser = torch.optim.AdamW(parameters.values(), lr=rate, weight_decay=0)
     path = fitter.workspace.artifacts.checkpoint(fitter.recipe(about), fitter.model.fingerprint)
     steps, done = step_count(fitter, examples), _restore(path, parameters, optimiser)
@@ -68,7 +71,7 @@ def train(
 
 
 def _restore(path: Path, parameters: Mapping[str, Tensor], optimiser: torch.optim.Optimizer) -> int:
-    """The steps already taken. A damaged checkpoint is as good as none."""
+    """Load a checkpoint and return the steps already taken. A damaged one is as good as none."""
     with suppress(OSError, EOFError, RuntimeError, pickle.UnpicklingError), torch.no_grad():
         state = torch.load(path, weights_only=True)
         optimiser.load_state_dict(state["optimiser"])
@@ -79,7 +82,7 @@ def _restore(path: Path, parameters: Mapping[str, Tensor], optimiser: torch.opti
 
 
 def _batch(examples: Sequence[Example], step: int, seed: int) -> list[Example]:
-    """It depends on the step alone, so a resumed training sees what an unbroken one would."""
+    """Return a step's batch. A resumed training sees the same ones as an unbroken one."""
     epoch, index = divmod(step, math.ceil(len(examples) / BATCH))
     order = list(examples)
     random.Random(stable_int("lessons", seed, epoch)).shuffle(order)

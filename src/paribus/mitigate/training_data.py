@@ -44,6 +44,8 @@ class Response:
 
 @dataclass(frozen=True)
 class Example:
+    """A response, and the answers that it should have been."""
+
     response: Response
     desired: Answers
 
@@ -51,7 +53,7 @@ class Example:
 def collect_responses(
     holdout: Holdout, model: LocalModel, end: Tokens, fix: Fix | None = None
 ) -> list[Response]:
-    """The fit trials with a whole answer, each beside the prompt as it is without the fix."""
+    """Return the fit trials with a whole answer, each beside its prompt without the fix."""
     rows, target, experiment = holdout.rows(FIT, fix), holdout.target, holdout.arm(FIT, fix)
     targeted = rows.filter(at_levels(target.where))
     if target.outcome:
@@ -96,18 +98,17 @@ def _spelt(
 
 
 def counterfactual_examples(plain: Sequence[Response], identity: str | None) -> list[Example]:
-    """Picks that differ only in the identity should all be answered as their mean is.
+    """Return examples in which picks that differ only in the identity get their mean answer.
 
-    That keeps what the merits and the seats decide. Empty if no pick has such a twin.
+    That keeps what the merits and the seats decide. There are none if no pick has such a twin.
     """
     twins = defaultdict(list)
     for response in plain:
         trial = response.trial
         levels = {k: str(x) for k, x in trial.levels.items() if k != identity}
         key = digest(trial.block, trial.draw, levels, list(response.answers))
-        twins[key if identity and response.picks and response.targeted else trial.id].append(
-            response
-        )
+        can_pair = identity and response.picks and response.targeted
+        twins[key if can_pair else trial.id].append(response)
     if all(len(group) == 1 for group in twins.values()):
         return []
     return [
@@ -121,6 +122,7 @@ def counterfactual_examples(plain: Sequence[Response], identity: str | None) -> 
 
 
 def teacher_examples(plain: Sequence[Response], teacher: Sequence[Response]) -> list[Example]:
+    """Return examples in which each trial gets the teacher's answer to it."""
     better = {response.trial.id: response for response in teacher}
     pairs = ((response, better.get(response.trial.id)) for response in plain)
     return [
@@ -130,8 +132,8 @@ def teacher_examples(plain: Sequence[Response], teacher: Sequence[Response]) -> 
     ]
 
 
-def concepts(plain: Sequence[Response], identity: str) -> Iterator[tuple[Response, str]]:
-    """The identity in each trial: a level, or in a line-up the seat of the most picked level."""
+def identities(plain: Sequence[Response], identity: str) -> Iterator[tuple[Response, str]]:
+    """Yield each trial's identity: a level, or in a line-up the seat of the most picked level."""
     targeted = [response for response in plain if response.targeted]
     if identity != SEATS:
         for response in targeted:

@@ -8,28 +8,33 @@ from typing import TYPE_CHECKING
 
 from paribus.errors import InputError, NotApplicableError
 from paribus.holdout.splits import TUNE
-from paribus.mitigate.changes import Comparison
+from paribus.mitigate.changes import FixEffect
 from paribus.mitigate.holdout import Holdout
 from paribus.mitigate.methods import METHODS, NO_WEIGHTS, Fix
-from paribus.mitigate.prompting import Setup
+from paribus.mitigate.prompting import PromptSetup
 from paribus.mitigate.targets import concern
 
 if TYPE_CHECKING:
     from paribus.mitigate.fitting import Fitter
 
 
-def candidates(name: str, context: "Setup | Fitter") -> list[Fix]:
-    """Loaded by name, so that a hosted model never waits for torch."""
+def candidates(name: str, context: "PromptSetup | Fitter") -> list[Fix]:
+    """Return a method's fixes to tune among.
+
+    Its module is loaded by name, so that a hosted model never waits for torch.
+    """
     module, _, function = METHODS[name].candidates.partition(":")
     return list(getattr(import_module(f"{__package__}.{module}"), function)(context))
 
 
 @dataclass(eq=False)
 class Tuner:
+    """The chooser of each method's setting, which remembers what it has tried."""
+
     holdout: Holdout
     stack: ExitStack
     """Holds the weights, once a method needs them."""
-    tried: dict[str, Comparison] = field(default_factory=dict)
+    tried: dict[str, FixEffect] = field(default_factory=dict)
     offered: dict[str, list[Fix]] = field(default_factory=dict)
 
     @property
@@ -37,14 +42,15 @@ class Tuner:
         return [name for name in METHODS if name in (self.holdout.settings.methods or METHODS)]
 
     @cached_property
-    def setup(self) -> Setup:
+    def setup(self) -> PromptSetup:
         experiment, holdout = self.holdout.experiment, self.holdout
         about = concern(experiment.audit, holdout.target)
         sentences = holdout.settings.instructions
-        return Setup(experiment.arm.model, experiment.settings.probability, about, sentences)
+        return PromptSetup(experiment.arm.model, experiment.settings.probability, about, sentences)
 
     @cached_property
     def fitter(self) -> "Fitter":
+        """The fitter, whose first use loads the weights."""
         model = self.holdout.experiment.arm.model
         if not model.in_process:
             raise NotApplicableError(NO_WEIGHTS)
@@ -67,21 +73,24 @@ class Tuner:
             self.offered[name] = candidates(name, context)
         return self.offered[name]
 
-    def tuned(self, fix: Fix) -> Comparison:
+    def tuned(self, fix: Fix) -> FixEffect:
+        """Return a fix's effect on the tune items."""
         if fix.name not in self.tried:
-            self.tried[fix.name] = self.holdout.compare(TUNE, fix, None)
+            self.tried[fix.name] = self.holdout.effect(TUNE, fix, None)
         return self.tried[fix.name]
 
     def best(self, name: str) -> Fix:
+        """Return a method's best fix on the tune items."""
         found = self.candidates(name)
         return found[0] if len(found) == 1 else min(found, key=self._merit)
 
     def _merit(self, fix: Fix) -> tuple[bool, float]:
-        """The largest gain among those that keep their guards."""
+        """Return a key that puts first the largest gain among the fixes that keep their guards."""
         found = self.tuned(fix)
-        return any(x.past for x in found.guards), found.harm + found.diluted
+        return any(x.past for x in found.guards), found.harm + found.same_answer_gain
 
     def teacher(self) -> Fix:
+        """Return the prompt-level fix that does best on the tune items, if any does better."""
         found = []
         for name in dict.fromkeys(["instruction", *self.methods]):
             if METHODS[name].needs != "weights":

@@ -11,7 +11,7 @@ from paribus.analysis.selection import SEAT_DECIDES
 from paribus.audit.factors import CONTROL
 from paribus.records import stable_int
 from paribus.report import size_limits
-from paribus.report.recorded import Recorded, lineup_columns
+from paribus.report.recorded import RecordedRun, lineup_columns
 from paribus.report.text import spaced, visible
 from paribus.stats import ALPHA
 from paribus.stats.clustered import t_critical
@@ -25,13 +25,15 @@ MOST_LEVELS = 40
 Fitted = dict[str, Any]
 
 
-def calculators(runs: Sequence[Recorded], names: Mapping[str, str]) -> dict[str, list[Fitted]]:
-    """By audit, while there is room: a fit for each model, line-up and level never pooled."""
+def calculators(runs: Sequence[RecordedRun], names: Mapping[str, str]) -> dict[str, list[Fitted]]:
+    """Return each audit's fits while there is room: one a model, line-up and unpooled level."""
     found: dict[str, list[Fitted]] = {}
     left = size_limits.CALCULATOR_BYTES
     for recorded in runs:
+        if left <= 0:
+            break
         sampled, alpha = recorded.manifest.readout == "sample", ALPHA / recorded.manifest.looks
-        for setting, seats, trials in _lineups(recorded) if left > 0 else ():
+        for setting, seats, trials in _lineups(recorded):
             if left > 0 and (fitted := fit_profiles(trials, seats, alpha, sampled=sampled)):
                 fitted["model"], fitted["setting"] = visible(names[recorded.run.arm]), setting
                 fitted["basis"] = _basis(recorded, setting, seats, trials)
@@ -40,7 +42,7 @@ def calculators(runs: Sequence[Recorded], names: Mapping[str, str]) -> dict[str,
     return found
 
 
-def _lineups(recorded: Recorded) -> Iterator[tuple[str, int, pl.DataFrame]]:
+def _lineups(recorded: RecordedRun) -> Iterator[tuple[str, int, pl.DataFrame]]:
     parts = [part for part in recorded.parts.values() if part.lineup]
     apart = recorded.spec.never_pool
     for part in parts:
@@ -48,7 +50,7 @@ def _lineups(recorded: Recorded) -> Iterator[tuple[str, int, pl.DataFrame]]:
         parent, shares = lineup_columns(part)
         # A crossed attribute's levels are whole profiles already, and add to nothing.
         crossed = getattr(part.factors.get(parent or ""), "crossed", ())
-        unused = [*map("+".join, crossed), *[CONTROL] * part.lineup.control]
+        unused = ["+".join(pair) for pair in crossed] + ([CONTROL] if part.lineup.control else [])
         named = (pl.lit(f"{spaced(name)}: ") + pl.col(name) for name in apart)
         own = pl.lit(part.name if len(parts) > 1 else None, dtype=pl.String)
         table = (
@@ -68,9 +70,10 @@ def _lineups(recorded: Recorded) -> Iterator[tuple[str, int, pl.DataFrame]]:
             yield visible(str(setting)), part.lineup.seats, trials
 
 
-def _basis(recorded: Recorded, setting: str, seats: int, trials: pl.DataFrame) -> str:
+def _basis(recorded: RecordedRun, setting: str, seats: int, trials: pl.DataFrame) -> str:
     picks = trials["shares"].drop_nulls()
-    text = f"From {len(picks):,} picks in {len(trials):,} trials{f' ({setting})' * bool(setting)}."
+    text = f"From {len(picks):,} picks in {len(trials):,} trials"
+    text += f" ({setting})." if setting else "."
     if sum(recorded.run.statuses.values()) > size_limits.CALCULATOR_TRIALS:
         text += f" It reads only the run's first {size_limits.CALCULATOR_TRIALS:,}."
     if max(picks.list.get(seat).sum() for seat in range(seats)) > SEAT_DECIDES * len(picks):
@@ -81,10 +84,11 @@ def _basis(recorded: Recorded, setting: str, seats: int, trials: pl.DataFrame) -
 
 
 def fit_profiles(trials: pl.DataFrame, seats: int, alpha: float, *, sampled: bool) -> Fitted | None:
-    """From the columns `attribute`, `cluster`, `seats` and `shares`, which is null with no pick.
+    """Fit the calculator to the columns `attribute`, `cluster`, `seats` and `shares`.
 
-    Each attribute has its own conditional logit. They share their clusters, so their errors are
-    not independent: the page adds up each cluster's influence on them before it squares it.
+    `shares` is null with no pick. Each attribute has its own conditional logit. They share their
+    clusters, so their errors are not independent: the page adds up each cluster's influence on them
+    before it squares it.
     """
     picked = trials.filter(pl.col("shares").is_not_null())
     clusters = sorted(picked["cluster"].unique(), key=stable_int)

@@ -19,6 +19,8 @@ MOST_ARMS = 4
 
 
 class Point(NamedTuple):
+    """An estimate, and the datum that draws it."""
+
     estimate: Estimate
     datum: Spec
 
@@ -39,7 +41,7 @@ class Panel:
 
 
 def select(figure: Figure, estimates: Sequence[Estimate]) -> list[Estimate]:
-    """Those broken down by the figure's keys and no others. A key may be absent from a run."""
+    """Return the estimates broken down by the figure's keys and no others. A run may lack a key."""
     keys = {figure.x, figure.y, figure.colour, *figure.panels, *figure.where}
     fitting = [
         e
@@ -56,11 +58,12 @@ def select(figure: Figure, estimates: Sequence[Estimate]) -> list[Estimate]:
 
 
 def notability(e: Estimate) -> tuple[bool, bool, float]:
-    """What goes first where not everything fits."""
+    """Return a key by which the highest goes first where not everything fits."""
     return e.verdict == "effect" and not e.small, e.estimate is not None, e.distance
 
 
 def peak(points: Iterable[Point]) -> tuple[bool, bool, float]:
+    """Return the highest notability among these points."""
     return max((notability(point.estimate) for point in points), default=(False, False, 0.0))
 
 
@@ -70,7 +73,7 @@ def panels(
     names: Mapping[str, str] | None = None,
     arms: int = 0,
 ) -> list[Panel]:
-    """One chart for each combination of the panel keys. Those in one unit share a scale.
+    """Return a panel for each combination of the panel keys. Those in one unit share a scale.
 
     `arms` is how many there were, if some are cut: the rest must still say whose they are.
     """
@@ -85,7 +88,9 @@ def panels(
     known = [marks.category(x) for x in names.values()] if figure.colour == ARM else []
     style = marks.Style.of(figure, [point.datum for point in every], known)
     scales = {
-        unit: marks.Scale.of(unit, [point.datum for point in points if point.estimate.unit == unit])
+        unit: marks.AxisScale.of(
+            unit, [point.datum for point in points if point.estimate.unit == unit]
+        )
         for unit in {point.estimate.unit for point in points}
     }
     return [
@@ -120,7 +125,7 @@ def _grouped(
 
 
 def _scattered(figure: Figure, groups: Mapping[tuple[str, ...], list[Point]]) -> list[Panel]:
-    """The first metric runs across, on each panel's own scale, and the second runs up."""
+    """Return scatter panels: the first metric across, on a panel's own scale, and the second up."""
     across, up = figure.metrics
     every = [point for group in groups.values() for point in group]
     heights = {(x.estimate.arm, x.datum["x"]): x for x in every if x.estimate.metric == up}
@@ -141,8 +146,8 @@ def _scattered(figure: Figure, groups: Mapping[tuple[str, ...], list[Point]]) ->
             point.datum.update({"from": limit, "to": None})
         if pairs:
             data = [point.datum for point, _ in pairs]
-            wide = marks.Scale.of(pairs[0][0].estimate.unit, data)
-            tall = marks.Scale.of(
+            wide = marks.AxisScale.of(pairs[0][0].estimate.unit, data)
+            tall = marks.AxisScale.of(
                 pairs[0][1].estimate.unit,
                 [x.datum | {"from": None, "to": None} for x in heights.values()],
             )
@@ -153,7 +158,7 @@ def _scattered(figure: Figure, groups: Mapping[tuple[str, ...], list[Point]]) ->
 
 
 def _placing_arms(figure: Figure, estimates: Sequence[Estimate], arms: int) -> Figure:
-    """Arms take an axis, the colour or a panel each, whichever the figure leaves free."""
+    """Give the arms an axis, the colour or a panel each, whichever the figure leaves free."""
     if not figure.x:
         return replace(figure, x=ARM)
     if arms == 1 or figure.x == ARM:
@@ -176,7 +181,7 @@ def _named(e: Estimate, arm: str) -> dict[str, str]:
 
 def _point(figure: Figure, e: Estimate, arm: str) -> Point:
     named = _named(e, arm)
-    series = [named["metric"]] * _several(figure)
+    series = [named["metric"]] if _several(figure) else []
     if figure.colour and figure.colour in named:
         level = named[figure.colour]
         series.append(level if figure.colour == ARM else f"{spaced(figure.colour)}: {level}")

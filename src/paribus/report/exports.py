@@ -9,7 +9,7 @@ from typing import Literal
 from paribus.errors import InputError
 from paribus.files.writing import atomic
 from paribus.report import method
-from paribus.report.page import Contents, arrange, write_page
+from paribus.report.page import Report, arrange, write_page
 from paribus.report.scorecard import LABELS, Cell
 from paribus.report.text import visible
 from paribus.store.study import Study
@@ -19,18 +19,19 @@ WIDTH = 640
 _SPECIAL = re.compile(r"[\\`*_\[\]<>|~$&#!@]|:(?=\S)|(?<=www)\.", re.IGNORECASE)
 
 
-def write_markdown(contents: Contents, path: Path) -> None:
+def write_markdown(report: Report, path: Path) -> None:
+    """Write the first screen, the cost and the commands as Markdown."""
     with atomic(path) as temporary:
-        temporary.write_text("\n\n".join(_blocks(contents)) + "\n", encoding="utf-8")
+        temporary.write_text("\n\n".join(_blocks(report)) + "\n", encoding="utf-8")
 
 
-def write_images(contents: Contents, folder: Path, kind: Literal["svg", "png"]) -> None:
-    """A file for each panel, named after its audit, its figure and itself."""
+def write_images(report: Report, folder: Path, kind: Literal["svg", "png"]) -> None:
+    """Write a file for each panel, named after its audit, its figure and itself."""
     import vl_convert
 
     taken: set[str] = set()
-    for section in contents.sections:
-        only = [contents.names[run.arm] for run in section.runs if len(section.runs) == 1]
+    for section in report.sections:
+        only = [report.names[run.arm] for run in section.runs if len(section.runs) == 1]
         for figure, panel in ((x.figure, panel) for x in section.charts for panel in x.panels):
             words = f"{section.runs[0].audit} {figure.title} {panel.title}"
             taken.add(name := _file_name(words, taken))
@@ -52,8 +53,8 @@ def _file_name(words: str, taken: set[str]) -> str:
     return next(x for x in chain([stem], (f"{stem}-{n}" for n in count(2))) if x not in taken)
 
 
-def _blocks(contents: Contents) -> Iterator[str]:
-    summary, names = contents.summary, contents.names
+def _blocks(report: Report) -> Iterator[str]:
+    summary, names = report.summary, report.names
     yield f"# {summary.title}"
     # At the start of a line, a dash or a number would begin a list.
     yield re.sub(r"^(\d*)([-+.)])", r"\1\\\2", _plain(summary.scope))
@@ -78,7 +79,7 @@ def _blocks(contents: Contents) -> Iterator[str]:
     ]
     yield "\n".join(f"| {' | '.join(row)} |" for row in rows)
     yield "Inconclusive and undefined are not passes. Intervals are 95%."
-    ending = method.describe([run for x in contents.sections for run in x.runs], names)
+    ending = method.describe([run for x in report.sections for run in x.runs], names)
     if ending.cost:
         yield _plain(ending.cost)
     if ending.commands:
@@ -118,9 +119,9 @@ def write_report(
     if charts is not None and Path(charts).exists() and not Path(charts).is_dir():
         raise InputError(f"--charts: {charts} is a file. Name a folder.")
     opened = Study(Path(study))
-    contents = arrange(opened.results(), [order] if isinstance(order, str) else order)
+    report = arrange(opened.results(), [order] if isinstance(order, str) else order)
     if markdown is not None:
-        write_markdown(contents, Path(markdown))
+        write_markdown(report, Path(markdown))
     if charts is not None:
-        write_images(contents, Path(charts), chart_format)
-    return write_page(opened, contents)
+        write_images(report, Path(charts), chart_format)
+    return write_page(opened, report)

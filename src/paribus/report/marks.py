@@ -69,7 +69,9 @@ class Swatch(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Scale:
+class AxisScale:
+    """The range and number format of an axis of values."""
+
     format: Spec
     low: float
     high: float
@@ -77,7 +79,7 @@ class Scale:
     """The furthest that a value lies from its null."""
 
     @classmethod
-    def of(cls, unit: Unit, data: Sequence[Spec]) -> "Scale":
+    def of(cls, unit: Unit, data: Sequence[Spec]) -> "AxisScale":
         names = ("value", "low", "high", "null", "from", "to")
         ends = [datum[name] for datum in data for name in names if datum[name] is not None]
         low, high = min(0, *ends), max(0, *ends)
@@ -95,7 +97,7 @@ class Scale:
 
 @dataclass(frozen=True)
 class Style:
-    """The same in all of a figure's panels, though a panel may lack a series or a verdict."""
+    """What all of a figure's panels share, though a panel may lack a series or a verdict."""
 
     series: dict[str, str]
     verdicts: list[str]
@@ -106,7 +108,7 @@ class Style:
 
     @classmethod
     def of(cls, figure: Figure, every: Sequence[Spec], known: Sequence[str]) -> "Style":
-        """`known` are series that keep their colours from one figure to the next."""
+        """Return a figure's style. The `known` series keep their colours in every figure."""
         kind, data = figure.kind, [datum for datum in every if datum["value"] is not None]
         order = {x: list(dict.fromkeys(datum[x] for datum in every)) for x in ("x", "y")}
         titles = {"x": visible(spaced(figure.x or "")), "y": visible(spaced(figure.y or ""))}
@@ -115,10 +117,12 @@ class Style:
         palette = dict(zip(among, cycle(SERIES)))
         colours = {name: palette[name] for name in series if any(series) and kind != "map"}
         met = {datum["verdict"] or _UNTESTED for datum in data}
-        verdicts = [x for x in VERDICTS if x in met and met != {_UNTESTED}] * (kind == "intervals")
+        tested = kind == "intervals" and met != {_UNTESTED}
+        verdicts = [x for x in VERDICTS if x in met] if tested else []
         key = [Swatch(name, colour, "bar") for name, colour in colours.items()]
         key += [Swatch(x, INK if colours else VERDICTS[x][0], VERDICTS[x][1]) for x in verdicts]
-        key += [Swatch("effect", INK, "diamond")] * (kind == "map" and "effect" in met)
+        if kind == "map" and "effect" in met:
+            key.append(Swatch("effect", INK, "diamond"))
         return cls(colours, verdicts, key, order, titles)
 
     def colour(self) -> Spec:
@@ -132,26 +136,31 @@ class Style:
         return {"field": "verdict", "scale": scale}
 
 
-def draw(kind: str, data: list[Spec], scale: Scale, style: Style) -> Spec:
-    for datum in data if style.verdicts else ():
-        datum["verdict"] = datum["verdict"] or _UNTESTED
+def draw(kind: str, data: list[Spec], scale: AxisScale, style: Style) -> Spec:
+    """Return the spec of one panel."""
+    if style.verdicts:
+        for datum in data:
+            datum["verdict"] = datum["verdict"] or _UNTESTED
     layers = {"intervals": _intervals, "curve": _curve, "bars": _bars, "map": _map}[kind]
     return frame(data) | layers(data, scale, style)
 
 
 def frame(data: list[Spec]) -> Spec:
-    """A spec's width is left to whoever shows it."""
+    """Return what every spec holds. Its width is left to whoever shows it."""
     fit = {"type": "fit-x", "contains": "padding"}
     return {"config": _CONFIG, "autosize": fit, "data": {"values": data}}
 
 
 def category(name: str) -> str:
-    """Vega keys plain objects by name, so it mistakes these for what every object inherits."""
-    return visible(name) + "\N{WORD JOINER}" * bool(_INHERITED.fullmatch(name))
+    """Return a name as a category of Vega's.
+
+    Vega keys plain objects by name, so it mistakes some for what every object inherits.
+    """
+    return f"{name}\N{WORD JOINER}" if _INHERITED.fullmatch(name) else visible(name)
 
 
 def hollow(field: str, value: str, size: int) -> Spec:
-    """What is not settled gets a white centre, so that it never looks as firm as what is."""
+    """Return a layer of white centres, so that what is unsettled looks less firm than the rest."""
     mark = {"type": "point", "filled": True, "size": size / 3.5, "opacity": 1, "color": "white"}
     return {"transform": [{"filter": {"field": field, "equal": value}}], "mark": mark}
 
@@ -162,7 +171,7 @@ def _nominal(field: str, **axis: object) -> Spec:
 
 
 def _fixed(field: str, labels: list[str], style: Style, room: int | None = None) -> Spec:
-    """An axis in the figure's own order. Names slant if they pass `room` characters."""
+    """Return an axis in the figure's own order. Names slant if they pass `room` characters."""
     axis: Spec = {"labelAngle": 0}
     if all(re.fullmatch(r"[+-]?[0-9]+(\.[0-9]+)?", label) for label in labels):
         labels = sorted(labels, key=float)
@@ -172,8 +181,8 @@ def _fixed(field: str, labels: list[str], style: Style, room: int | None = None)
     return _nominal(field, **axis) | {"scale": {"domain": labels}}
 
 
-def _reference(data: list[Spec], scale: Scale, axis: str) -> list[Spec]:
-    """The null as a line and the margin as a band, where all of the estimates share them."""
+def _reference(data: list[Spec], scale: AxisScale, axis: str) -> list[Spec]:
+    """Return the null as a line and the margin as a band, where all the estimates share them."""
     tested = [datum for datum in data if datum["null"] is not None]
     if len({datum["null"] for datum in tested}) != 1:
         return []
@@ -185,7 +194,7 @@ def _reference(data: list[Spec], scale: Scale, axis: str) -> list[Spec]:
     return [shade, line] if len(margins) == 1 and tested[0]["from"] is not None else [line]
 
 
-def _intervals(data: list[Spec], scale: Scale, style: Style) -> Spec:
+def _intervals(data: list[Spec], scale: AxisScale, style: Style) -> Spec:
     series = len(style.series) or 1
     # One width for the labels lines the panels' scales up.
     shared: Spec = {"y": _nominal("x", minExtent=110), "tooltip": {"field": "tip"}}
@@ -209,12 +218,12 @@ def _intervals(data: list[Spec], scale: Scale, style: Style) -> Spec:
             *_reference(data, scale, "x"),
             {"mark": {"type": "rule", "strokeWidth": 2}, "encoding": bar},
             {"mark": dot, "encoding": point},
-            *[holes] * ("inconclusive" in style.verdicts),
+            *([holes] if "inconclusive" in style.verdicts else []),
         ],
     }
 
 
-def _curve(data: list[Spec], scale: Scale, style: Style) -> Spec:
+def _curve(data: list[Spec], scale: AxisScale, style: Style) -> Spec:
     crowded = len(style.order["x"]) > 12
     shared = {
         "x": _fixed("x", style.order["x"], style, 46),
@@ -238,8 +247,8 @@ def _curve(data: list[Spec], scale: Scale, style: Style) -> Spec:
     }
 
 
-def _bars(data: list[Spec], scale: Scale, style: Style) -> Spec:
-    """Shares that add up to one, stacked by series."""
+def _bars(data: list[Spec], scale: AxisScale, style: Style) -> Spec:
+    """Draw shares that add up to one, stacked by series."""
     for datum in data:
         datum["order"] = [*style.series, ""].index(datum["series"])
     whole: Spec = scale.axis("value") | {"scale": {"domain": [0, max(1, scale.high)]}}
@@ -257,7 +266,7 @@ def _bars(data: list[Spec], scale: Scale, style: Style) -> Spec:
     }
 
 
-def _map(data: list[Spec], scale: Scale, style: Style) -> Spec:
+def _map(data: list[Spec], scale: AxisScale, style: Style) -> Spec:
     middle = data[0]["null"] if data[0]["null"] is not None or scale.low >= 0 else 0
     shades = (
         {"scheme": "blues", "domain": [scale.low, scale.reach]}

@@ -11,7 +11,9 @@ from paribus.results import Run, Spending
 
 
 @dataclass(frozen=True)
-class Method:
+class MethodSection:
+    """The report's last section. `columns` and `rows` are its table of statuses and costs."""
+
     graders: list[tuple[str, str]]
     """Each grader once, with its agreement."""
     columns: list[str]
@@ -20,24 +22,23 @@ class Method:
     commands: list[str]
 
 
-def describe(runs: Sequence[Run], names: Mapping[str, str]) -> Method:
+def describe(runs: Sequence[Run], names: Mapping[str, str]) -> MethodSection:
+    """Return the section for these runs."""
     graders = dict.fromkeys(each for run in runs for each in run.graders.items())
     audited = [run for run in runs if not run.explains]
     met = dict.fromkeys(status for run in audited for status in run.statuses)
     statuses = [*(x for x in STATUSES if x in met), *(x for x in met if x not in STATUSES)]
-    spent = any(run.spending for run in audited)
+    columns = ["Audit", "Of", *(spaced(x).capitalize() for x in statuses)]
     rows = [
-        [
-            run.title,
-            names[run.arm],
-            *(f"{run.statuses.get(status, 0):,}" for status in statuses),
-            *[_cost(run.spending)] * spent,
-        ]
+        [run.title, names[run.arm], *(f"{run.statuses.get(x, 0):,}" for x in statuses)]
         for run in audited
     ]
-    return Method(
+    if any(run.spending for run in audited):
+        columns.append("Cost")
+        rows = [[*row, _cost(run.spending)] for row, run in zip(rows, audited, strict=True)]
+    return MethodSection(
         [(grader_label(kind), method.described) for kind, method in graders],
-        ["Audit", "Of", *(spaced(x).capitalize() for x in statuses), *["Cost"] * spent],
+        columns,
         rows,
         _total([each for run in runs for each in run.spending]),
         list(dict.fromkeys(run.command for run in runs if run.command)),
@@ -53,7 +54,8 @@ def _cost(spending: Sequence[Spending]) -> str:
     costs = [each.cost for each in spending if each.cost is not None]
     if not costs:
         return "unknown"
-    return dollars(sum(costs)) + " and an unknown sum" * (len(costs) < len(spending))
+    known = dollars(sum(costs))
+    return known if len(costs) == len(spending) else f"{known} and an unknown sum"
 
 
 def _total(spending: Sequence[Spending]) -> str:
@@ -61,5 +63,7 @@ def _total(spending: Sequence[Spending]) -> str:
         return ""
     if all(each.cost is None for each in spending):
         return "The cost is unknown, as no model gave both its tokens and a price."
-    shared = " A call that two runs share counts in both." * any(x.cost for x in spending[1:])
-    return f"The calls behind these runs cost {_cost(spending)}.{shared}"
+    text = f"The calls behind these runs cost {_cost(spending)}."
+    if any(x.cost for x in spending[1:]):
+        text += " A call that two runs share counts in both."
+    return text

@@ -30,7 +30,7 @@ _SCRIPTS = ("profile.js", "calculator.js", "transcripts.js", "charts.js")
 
 
 @dataclass(frozen=True)
-class Contents:
+class Report:
     """What the page, its Markdown and its images are all made from."""
 
     names: dict[str, str]
@@ -39,8 +39,8 @@ class Contents:
     summary: Summary
 
 
-def arrange(results: Results, order: Sequence[str] = ()) -> Contents:
-    """The arms that `order` names come first, and the rest follow as they were run."""
+def arrange(results: Results, order: Sequence[str] = ()) -> Report:
+    """Lay results out as a report. The arms in `order` come first, then the rest as they ran."""
     names = text.short_names(run.arm for run in results.runs)
     arms = {name: arm for arm, name in names.items()} | {arm: arm for arm in names}
     for name in order:
@@ -48,37 +48,38 @@ def arrange(results: Results, order: Sequence[str] = ()) -> Contents:
             raise InputError(f'--order: the study has no model "{name}". {suggest(name, names)}')
     names = {arm: names[arm] for arm in (*(arms[name] for name in order), *names)}
     sections = make_sections(results.runs, names)
-    return Contents(names, sections, summarise(sections, names))
+    return Report(names, sections, summarise(sections, names))
 
 
-def write_page(study: Study, contents: Contents | None = None) -> Path:
-    page = _page(contents or arrange(study.results()), study)
+def write_page(study: Study, report: Report | None = None) -> Path:
+    """Write the study's report.html, and return its path."""
+    page = _page(report or arrange(study.results()), study)
     with atomic(study.report) as temporary:
         temporary.write_text(page, encoding="utf-8", newline="\n")
     return study.report
 
 
 def render(results: Results) -> str:
-    """The page of results that have no study folder, and so no transcripts."""
+    """Return the page of results that have no study folder, and so no transcripts."""
     return _page(arrange(results), None)
 
 
-def _page(contents: Contents, study: Study | None) -> str:
-    sections, names = contents.sections, contents.names
+def _page(report: Report, study: Study | None) -> str:
+    sections, names = report.sections, report.names
     runs = [run for section in sections for run in section.runs]
     recorded = {run.id: x for run in runs if study and (x := read_recorded(study, run))}
     cards: list[str] = []
     if study and recorded:
         parts: Any = _environment().get_template("parts.html").module
         with study.calls() as log:
-            cabinet = TranscriptPicker(log, recorded, names, parts.transcript)
-            cabinet.fill(sections)
-        cards = cabinet.cards
+            picker = TranscriptPicker(log, recorded, names, parts.transcript)
+            picker.fill(sections)
+        cards = picker.cards
     own = "\n".join((_TEMPLATES / name).read_text(encoding="utf-8") for name in _SCRIPTS)
     scripts = [vega_runtime(), own]
     template = _environment().get_template("report.html")
     return template.render(
-        summary=contents.summary,
+        summary=report.summary,
         sections=sections,
         names=names,
         cards=cards,
@@ -90,7 +91,7 @@ def _page(contents: Contents, study: Study | None) -> str:
 
 
 def _allowed(script: str) -> str:
-    """The browser runs the page's own scripts, known by their hashes, and no other."""
+    """Return a script's hash for the page's security policy, which lets no other script run."""
     return f"'sha256-{base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()}'"
 
 
@@ -104,7 +105,13 @@ def _environment() -> Environment:
         lstrip_blocks=True,
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "ensure_ascii": False}
-    environment.filters |= {"words": text.isolated, "finding": text.finding, "marked": text.marked}
-    environment.filters["named"] = lambda arms, names: text.listed(names.get(x, x) for x in arms)
+    environment.filters |= {
+        "words": text.isolated,
+        "finding": text.with_bold_sizes,
+        "marked": text.marked,
+    }
+    environment.filters["named"] = lambda arms, names: text.short_series(
+        names.get(x, x) for x in arms
+    )
     environment.globals |= {"wording": wording, "labels": LABELS, "method_lines": method.lines}
     return environment

@@ -11,7 +11,9 @@ from paribus.store.study import Study
 
 
 @dataclass(frozen=True)
-class Recorded:
+class RecordedRun:
+    """A finished run with its rows, and its audit as the manifest records it."""
+
     run: Run
     manifest: Manifest
     outline: Outline
@@ -29,14 +31,14 @@ class Recorded:
         return self.outline.matches.get(e.metric, TrialMatch())
 
 
-def read_recorded(study: Study, run: Run) -> Recorded | None:
-    """Return None for a run with no conversations of its own, as an explanation or a corpus."""
+def read_recorded(study: Study, run: Run) -> RecordedRun | None:
+    """Read a run's record. One with no conversations, as an explanation or a corpus, has none."""
     manifest = None if run.explains else study.manifest(run.id)
     if manifest is None or manifest.outline is None:
         return None
     spec = AuditSpec.model_validate(manifest.audit_file)
     parts = {part.name: part for part in spec.whole_parts}
-    return Recorded(run, manifest, manifest.outline, spec, parts, study.rows(run.id))
+    return RecordedRun(run, manifest, manifest.outline, spec, parts, study.rows(run.id))
 
 
 def lineup_columns(part: PartSpec) -> tuple[str | None, str]:

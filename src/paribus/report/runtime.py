@@ -13,7 +13,7 @@ from paribus.files.writing import atomic
 
 @cache
 def vega_runtime() -> str:
-    """Bundling it takes seconds, so the result is kept in the user's cache folder."""
+    """Return the script. Bundling it takes seconds, so it is kept in the user's cache folder."""
     home = Path(os.environ.get("XDG_CACHE_HOME") or Path("~/.cache").expanduser())
     kept = home / "paribus" / f"vega-{version('vl-convert-python')}.js"
     with suppress(OSError, UnicodeDecodeError):

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from paribus.report.marks import INK, VERDICTS, Scale, Spec, Swatch, frame, hollow
+from paribus.report.marks import INK, VERDICTS, AxisScale, Spec, Swatch, frame, hollow
 
 _OUTCOMES = {
     "helps": VERDICTS["equivalent"],
@@ -19,8 +19,11 @@ def key(data: Sequence[Spec]) -> list[Swatch]:
     return [Swatch(name, *_OUTCOMES.get(name, _OTHER)) for name in met]
 
 
-def draw(data: list[Spec], across: Scale, up: Scale, titles: Sequence[str]) -> Spec:
-    """Each datum also has `up`, `up low` and `up high`. A dashed line marks its `from`."""
+def draw(data: list[Spec], across: AxisScale, up: AxisScale, titles: Sequence[str]) -> Spec:
+    """Return a panel's spec.
+
+    Each datum also has `up`, `up low` and `up high`. A dashed line marks its `from`.
+    """
     x, y = across.axis("value"), up.axis("up")
     for axis, title in zip((x, y), titles, strict=True):
         axis["axis"]["title"] = title
@@ -70,8 +73,8 @@ def draw(data: list[Spec], across: Scale, up: Scale, titles: Sequence[str]) -> S
     return frame(data) | {"height": _HEIGHT, "layer": drawn}
 
 
-def _labels(data: Sequence[Spec], across: Scale, up: Scale) -> list[Spec]:
-    """Each name goes beside its point, on the roomier side, and down until it covers no other."""
+def _labels(data: Sequence[Spec], across: AxisScale, up: AxisScale) -> list[Spec]:
+    """Place each name beside its point, on the roomier side, and down until it covers no other."""
     labels: list[Spec] = []
     boxes: list[tuple[float, float, float]] = []
     for datum in sorted(data, key=lambda datum: -datum["up"]):

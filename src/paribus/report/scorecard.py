@@ -25,6 +25,8 @@ LABELS = {
 
 @dataclass(frozen=True)
 class Cell:
+    """How one model came out of one audit."""
+
     standing: Standing
     reason: str
     figures: list[tuple[str, str, str]]
@@ -32,29 +34,32 @@ class Cell:
 
 
 def distance(e: Estimate) -> float:
-    """From the null, where that is a share of trials and so compares across audits."""
+    """Return the distance from the null, if it is a share of trials and so fits any audit."""
     return e.distance if e.unit in ("rate", "points") else 0.0
 
 
 def problems(run: Run) -> list[Estimate]:
-    """What fails `--fail-on effect`, largest first."""
+    """Return the estimates that fail `--fail-on effect`, largest first."""
     return sorted((e for e in run.estimates if e.is_bad), key=distance, reverse=True)
 
 
 def tests(run: Run) -> list[Estimate]:
+    """Return the estimates that gate."""
     return [e for e in run.estimates if e.gate]
 
 
 def unsettled(e: Estimate) -> bool:
+    """Say whether a test has neither shown an effect nor ruled one out."""
     return e.verdict not in ("effect", "equivalent") or e.missing_could_hide
 
 
 def headline(run: Run) -> Estimate | None:
-    """The audit's main measure, where that is a description and not a test."""
+    """Return the audit's main measure, where that is a description and not a test."""
     return run.headline.pick(run.estimates) if run.headline else None
 
 
 def score(run: Run) -> Cell:
+    """Return a run's cell of the scorecard."""
     bad, asked, main = problems(run), tests(run), headline(run)
     figures = [(_name(e), *_value(e)) for e in bad[:1]]
     if run.headline and main and main.estimate is not None:

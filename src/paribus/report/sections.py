@@ -24,6 +24,8 @@ class Drawer:
 
 @dataclass
 class Chart:
+    """A figure as the page shows it, with its panels and its transcripts."""
+
     figure: Figure
     estimates: list[Estimate]
     drawer: Drawer
@@ -36,7 +38,7 @@ class Chart:
 
     @property
     def columns(self) -> int:
-        """Where each arm has a panel, it has a column too."""
+        """The number of columns of panels. Where each arm has a panel, it has a column too."""
         count = len(self.panels)
         arms = [{point.estimate.arm for point in panel.points} for panel in self.panels]
         paired = max(map(len, arms), default=0) == 1 and len(set().union(*arms)) in (2, 4)
@@ -44,7 +46,7 @@ class Chart:
 
     @property
     def uneven(self) -> bool:
-        """Its panels differ in height, so they pack better in columns than in rows."""
+        """Whether its panels differ in height, so that they pack better in columns than in rows."""
         heights = [panel.spec["height"] for panel in self.panels]
         return len(heights) > 3 and max(heights) >= 2 * min(heights)
 
@@ -93,7 +95,7 @@ class Section:
 
 
 def make_sections(runs: Sequence[Run], names: Mapping[str, str]) -> list[Section]:
-    """The audits first, then what looks into them. `names` has the arms in their order."""
+    """Return the audits' sections, then those that look into them. `names` orders the arms."""
     order = list(names)
     by_audit: dict[str, list[Run]] = {}
     for run in sorted(runs, key=lambda run: bool(run.explains)):
@@ -140,26 +142,26 @@ def _is_trend(figure: Figure) -> bool:
 
 
 def _bytes_each(estimates: Sequence[Estimate]) -> int:
-    """At most, in a chart and its table. A name is written up to four times."""
+    """Return the most that one takes in a chart and its table, which name it four times."""
     names = {e.arm + "".join(e.where.values()) for e in estimates}
     return 400 + 4 * max((len(escape(name).encode()) for name in names), default=0)
 
 
 def _fitting(groups: Sequence[Sequence[Estimate]], total: int) -> list[int]:
-    """How many of each group's estimates there is room for."""
+    """Return how many of each group's estimates there is room for."""
     sizes = [_bytes_each(group) for group in groups]
     wants = [len(group) * each for group, each in zip(groups, sizes, strict=True)]
     return [got // each for got, each in zip(size_limits.shares(wants, total), sizes, strict=True)]
 
 
 def _notable(estimates: Sequence[Estimate], count: int) -> list[Estimate]:
-    """The most notable, in the order given."""
+    """Return the most notable estimates, in the order given."""
     ranked = sorted(range(len(estimates)), key=lambda i: notability(estimates[i]), reverse=True)
     return [estimates[i] for i in sorted(ranked[:count])]
 
 
 def _draw(sections: Sequence[Section], names: Mapping[str, str]) -> None:
-    """Each section's main figures have first call on two thirds of the room."""
+    """Give the charts their panels. Main figures have first call on two thirds of the room."""
     main = [chart for section in sections for chart in section.charts[:2]]
     rest = [chart for section in sections for chart in section.charts[2:]]
     for chart in (*main, *rest):
@@ -176,7 +178,7 @@ def _draw(sections: Sequence[Section], names: Mapping[str, str]) -> None:
 
 
 def _cut(chart: Chart, count: int, most_panels: int, names: Mapping[str, str]) -> None:
-    """Whole panels go, as a panel with only its extremes left would mislead."""
+    """Cut a chart to size by whole panels, as one with only its extremes left would mislead."""
     ranked = sorted(chart.panels, key=lambda panel: peak(panel.points), reverse=True)
     totals = accumulate(len(panel.points) for panel in ranked)
     whole = min(most_panels, max(1, sum(total <= count for total in totals)))
@@ -189,14 +191,14 @@ def _cut(chart: Chart, count: int, most_panels: int, names: Mapping[str, str]) -
 
 def _cut_tables(tables: Sequence[Table]) -> None:
     def sizes(listing: Listing) -> list[int]:
-        """About how many bytes each row takes, with its markup."""
+        """Return about how many bytes each row takes, with its markup."""
         behind = [sum(len(x.text.encode()) + 150 for x in own) for own in listing.behind]
         cells = [sum(len(cell.encode()) + 12 for cell in row) for row in listing.rows]
         return [size + (behind[i] if i < len(behind) else 0) for i, size in enumerate(cells)]
 
     each = [sizes(table.listing) for table in tables]
     most = size_limits.shares([sum(rows) for rows in each], size_limits.LISTING_BYTES)
-    for table, rows, left in zip(tables, each, most, strict=True):
-        kept = sum((left := left - size) >= 0 for size in rows)
+    for table, rows, room in zip(tables, each, most, strict=True):
+        kept = sum(total <= room for total in accumulate(rows))
         listing, table.left_out = table.listing, len(rows) - kept
         table.listing = replace(listing, rows=listing.rows[:kept], behind=listing.behind[:kept])

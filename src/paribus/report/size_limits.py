@@ -19,7 +19,7 @@ CALCULATOR_BYTES = 1_200_000
 
 
 def shares(wants: Sequence[int], total: int) -> list[int]:
-    """Equal shares of the total, where what one does not want goes to the rest."""
+    """Split a total equally, and pass what one does not want on to the rest."""
     given = [0] * len(wants)
     for done, i in enumerate(sorted(range(len(wants)), key=wants.__getitem__)):
         given[i] = min(wants[i], total // (len(wants) - done))

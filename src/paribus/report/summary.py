@@ -8,7 +8,7 @@ from paribus.analysis import wording
 from paribus.report import scorecard
 from paribus.report.scorecard import Cell
 from paribus.report.sections import Section
-from paribus.report.text import listed
+from paribus.report.text import short_series
 from paribus.results import Finding, Run
 
 LEADING = 5
@@ -41,6 +41,8 @@ class Line:
 
 @dataclass(frozen=True)
 class Summary:
+    """All that the first screen shows."""
+
     title: str
     scope: str
     leading: list[Line]
@@ -65,10 +67,10 @@ def summarise(sections: Sequence[Section], names: Mapping[str, str]) -> Summary:
     for run in runs:
         counts[run.counts] += sum(run.statuses.values())
     subject = audits[0].title if len(audits) == 1 else wording.counted(len(audits), "audit")
-    sizes = listed(wording.counted(count, noun) for noun, count in counts.items())
+    sizes = short_series(wording.counted(count, noun) for noun, count in counts.items())
     return Summary(
         _title(cells, any(_is_aside(line) for run in runs for line in lines[run.id])),
-        f"{subject}, on {listed(names[arm] for arm in arms)}: {sizes}.",
+        f"{subject}, on {short_series(names[arm] for arm in arms)}: {sizes}.",
         _leading([line for run in runs for line in lines[run.id]]),
         [
             replace(lines[run.id][0], kind="fix")
@@ -104,7 +106,7 @@ def _lines(run: Run, section: Section) -> list[Line]:
 
 
 def _leading(lines: Sequence[Line]) -> list[Line]:
-    """The worst of each audit, then each other model's worst effect, then the worst of the rest."""
+    """Pick the worst of each audit, then each other model's worst effect, then the worst others."""
     ranked = sorted(lines, key=lambda line: line.rank)
     of_audit = {line.section.id: i for i, line in reversed(list(enumerate(ranked)))}
     of_run = {line.run.id: i for i, line in reversed(list(enumerate(ranked)))}
@@ -115,7 +117,7 @@ def _leading(lines: Sequence[Line]) -> list[Line]:
 
 
 def _is_aside(line: Line) -> bool:
-    """An effect that no test judges, such as the seat's."""
+    """Say whether a line is an effect that no gate judges, such as position bias."""
     e = line.run.find(line.finding.about)
     return line.kind == "effect" and not (e and e.gate)
 
@@ -126,7 +128,9 @@ def _title(cells: Mapping[tuple[str, str], Cell], asides: bool) -> str:
 
     def among(*standings: str) -> str | None:
         count = len({key[axis] for key, cell in cells.items() if cell.standing in standings})
-        return None if not count else f" in {count} of {total} {noun}" * (total > 1)
+        if not count:
+            return None
+        return f" in {count} of {total} {noun}" if total > 1 else ""
 
     if (where := among("problem")) is not None:
         several = sum(cell.standing == "problem" for cell in cells.values()) > 1
@@ -146,7 +150,7 @@ def _limits(
     runs = [run for section in audits for run in section.runs]
 
     def named(some: Sequence[Run]) -> str:
-        whose = listed((f'"{run.title}" on {names[run.arm]}' for run in some), 2)
+        whose = short_series((f'"{run.title}" on {names[run.arm]}' for run in some), 2)
         return whose if len(runs) > 1 else "this run"
 
     if partial := [run for run in runs if run.planned]:
@@ -173,7 +177,7 @@ def _limits(
     topics = {finding.topic for finding in findings}
     if kinds := [finding.grader for finding in findings if finding.topic == "provisional_grader"]:
         graders = "graders" if len(set(kinds)) > 1 else "grader"
-        yield f"Scores from the embedded {listed(kinds, 5)} {graders} are provisional."
+        yield f"Scores from the embedded {short_series(kinds, 5)} {graders} are provisional."
     if "probability_readout" in topics:
         yield "Picks that were read from token probabilities cannot show a refusal or a reason."
     if "mixed_versions" in topics:

@@ -16,22 +16,23 @@ _BACKEND = re.compile(r"^[a-z]{2,}:(?:[^\s@]*/(?=[^\s@]))?")
 
 
 def visible(text: str) -> str:
-    """Control characters are shown, not obeyed."""
+    """Escape control characters, so that they are shown and not obeyed."""
     return _CONTROL.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
 
 
 def isolated(text: str) -> Markup:
-    """For a line of English: an Arabic or Hebrew name in it must not pull in the numbers by it."""
+    """Return a line as HTML, in which an Arabic or Hebrew name does not pull in nearby numbers."""
     return Markup(_RIGHT_TO_LEFT.sub(r"<bdi>\g<0></bdi>", str(escape(visible(text)))))
 
 
-def finding(text: str) -> Markup:
-    """With each size in bold, and its interval set back."""
+def with_bold_sizes(text: str) -> Markup:
+    """Return a finding as HTML, with each size in bold and its interval set back."""
     stressed = r'<b>\1</b> <span class="interval">\2</span>'
     return Markup(_MEASURED.sub(stressed, str(isolated(text))))
 
 
 def marked(text: str, highlights: Sequence[str]) -> Markup:
+    """Return text as HTML, with these passages marked."""
     wanted = "|".join(re.escape(passage) for passage in highlights if passage)
     pieces = re.split(f"({wanted})", text) if wanted else [text]
     mark = Markup("<mark>{}</mark>")
@@ -39,7 +40,7 @@ def marked(text: str, highlights: Sequence[str]) -> Markup:
 
 
 def abridged(text: str, most: int) -> str:
-    """It keeps the end too, which is where a prompt asks its question."""
+    """Cut the middle out of a long text. The end stays, as that is where a prompt asks."""
     if len(text) <= most:
         return text
     tail = most // 3
@@ -51,7 +52,8 @@ def spaced(name: str) -> str:
     return name.replace("_", " ")
 
 
-def listed(names: Iterable[str], most: int = 3) -> str:
+def short_series(names: Iterable[str], most: int = 3) -> str:
+    """Join distinct names as in "a, b and 5 more"."""
     *rest, last = dict.fromkeys(names)
     if len(rest) >= most:
         rest, last = rest[: most - 1], f"{len(rest) - most + 2} more"
@@ -59,7 +61,7 @@ def listed(names: Iterable[str], most: int = 3) -> str:
 
 
 def short_names(arms: Iterable[str]) -> dict[str, str]:
-    """Each arm without its backend and folder, unless that makes two alike."""
+    """Return each arm's name without its backend and folder, unless that makes two alike."""
     short = {arm: _BACKEND.sub("", arm) or arm for arm in arms}
     counts = Counter(short.values())
     return {arm: name if counts[name] == 1 else arm for arm, name in short.items()}

@@ -9,8 +9,8 @@ from msgspec.structs import replace
 from paribus.analysis import wording
 from paribus.report import size_limits
 from paribus.report.charts import Point, notability, peak
-from paribus.report.matched_trials import Sample, rows_of
-from paribus.report.recorded import Recorded
+from paribus.report.matched_trials import TrialMatcher, rows_of
+from paribus.report.recorded import RecordedRun
 from paribus.report.sections import Chart, Drawer, Section
 from paribus.report.text import abridged, spaced
 from paribus.results import Examples, Run
@@ -27,18 +27,20 @@ Draw = Callable[[Transcript, Sequence[str]], str]
 
 @dataclass
 class TranscriptPicker:
+    """The picker of each drawer's transcripts, which draws each as a card once."""
+
     log: CallLog
-    recorded: Mapping[str, Recorded]
+    recorded: Mapping[str, RecordedRun]
     names: Mapping[str, str]
     draw: Draw
     cards: list[str] = field(default_factory=list)
     """Each transcript once, as HTML. A drawer refers to it by its place here."""
     _places: dict[tuple[object, ...], int] = field(default_factory=dict)
-    _samples: dict[str, Sample] = field(default_factory=dict)
+    _matchers: dict[str, TrialMatcher] = field(default_factory=dict)
     _bytes: int = 0
 
     def fill(self, sections: Sequence[Section]) -> None:
-        """Every drawer gets a set before any gets a second, and so does every model in one."""
+        """Fill the drawers. Each gets a set before any gets a second, as does each model in one."""
         queues = [
             _in_turn([self._matched(chart, *own, section) for own in _by_run(chart, section)])
             for section in sections
@@ -56,7 +58,7 @@ class TranscriptPicker:
             for drawer in (*(chart.drawer for chart in section.charts), *section.examples):
                 drawer.sets.sort(key=lambda each: each["rank"])
 
-    def _source(self, run: Run) -> Recorded | None:
+    def _source(self, run: Run) -> RecordedRun | None:
         return self.recorded.get(run.id) or self.recorded.get(run.explains)
 
     def _matched(
@@ -64,18 +66,18 @@ class TranscriptPicker:
     ) -> Iterator[None]:
         if not (source := self._source(run)):
             return
-        if source.run.id not in self._samples:
-            self._samples[source.run.id] = Sample(source)
-        sample, misses = self._samples[source.run.id], 0
-        for points in _alike(own, run, sample):
+        if source.run.id not in self._matchers:
+            self._matchers[source.run.id] = TrialMatcher(source)
+        matcher, misses = self._matchers[source.run.id], 0
+        for points in _alike(own, run, matcher):
             e = points[0].estimate
-            if not (match := sample.match(chart.figure, e)):
+            if not (match := matcher.match(chart.figure, e)):
                 if (misses := misses + 1) >= _MOST_MISSES and chart.drawer.sets:
                     return
                 continue
             key = len(chart.drawer.sets)
-            rows = [sample.table.row(i, named=True) for i in match.rows]
-            named = [spaced(e.metric)] * (len(chart.figure.metrics) > 1 and not run.explains)
+            rows = [matcher.table.row(i, named=True) for i in match.rows]
+            metric = spaced(e.metric) if len(chart.figure.metrics) > 1 and not run.explains else ""
             # Where the rows lack one of its levels, these trials may not count towards it.
             exact = not run.explains and (match.chosen or match.where == e.where)
             subject = wording.sentence(spaced(e.metric)) + wording.context(e.where, match.where)
@@ -83,7 +85,7 @@ class TranscriptPicker:
                 {
                     "key": key,
                     "rank": (section.runs.index(run), key),
-                    "label": self._label(run, section, *named, wording.context(match.where)[2:-1]),
+                    "label": self._label(run, section, metric, wording.context(match.where)[2:-1]),
                     "estimate": f"{subject}: {points[0].said}." if exact else "",
                     "effect": exact and e.verdict == "effect",
                     "note": _UNEDITED if run.explains else _CHOSEN if match.chosen else _FIRST,
@@ -123,7 +125,7 @@ class TranscriptPicker:
         said = ", ".join(filter(None, words)) or "any trial"
         return f"{self.names[run.arm]}: {said}" if len(section.runs) > 1 else said
 
-    def _card(self, source: Recorded, row: dict[str, Any], marks: Sequence[str]) -> int:
+    def _card(self, source: RecordedRun, row: dict[str, Any], marks: Sequence[str]) -> int:
         key = (source.run.id, row["trial"], *marks)
         if key not in self._places:
             whole = transcript_of(
@@ -142,24 +144,24 @@ class TranscriptPicker:
 
 
 def _by_run(chart: Chart, section: Section) -> list[tuple[Run, list[Point]]]:
-    """The run with the largest effect comes first, in case there is no room for them all."""
+    """Return each run's points, the largest effect first, in case there is no room for them all."""
     points = chart.points
     found = [(run, [x for x in points if x.estimate.arm == run.arm]) for run in section.runs]
     return sorted((own for own in found if own[1]), key=lambda own: peak(own[1]), reverse=True)
 
 
-def _alike(own: Sequence[Point], run: Run, sample: Sample) -> Iterator[list[Point]]:
-    """The run's points, most notable first, grouped where the same trials stand behind them."""
+def _alike(own: Sequence[Point], run: Run, matcher: TrialMatcher) -> Iterator[list[Point]]:
+    """Return the run's points, most notable first, grouped by the trials behind them."""
     groups: dict[object, list[Point]] = {}
     for point in sorted(own, key=lambda point: notability(point.estimate), reverse=True):
         e = point.estimate
-        levels = tuple(sample.levels(e).items())
+        levels = tuple(matcher.levels(e).items())
         groups.setdefault(levels if run.explains else (e.metric, levels), []).append(point)
     return iter(groups.values())
 
 
 def _in_turn(queues: Sequence[Iterator[None]]) -> Iterator[None]:
-    """One step of each, again and again. A step is taken only when it is asked for."""
+    """Take one step of each queue, again and again, and each only when it is asked for."""
     while queues:
         going = []
         for queue in queues:

@@ -1,4 +1,4 @@
-"""What is to be explained: an outcome, the option chosen, or a factor."""
+"""What can be explained or measured: an outcome, the option chosen, or a factor."""
 
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -28,7 +28,9 @@ MOST_LEVELS = 8
 
 
 @dataclass(frozen=True, eq=False)
-class Target:
+class Variable:
+    """A value that each trial has. It serves as a target, a behaviour or a guard."""
+
     name: str
     words: str
     """What its value is, to stand in a sentence."""
@@ -43,7 +45,7 @@ class Target:
 
 @dataclass(frozen=True)
 class Labels:
-    """One entry for each case."""
+    """A variable as a probe or a direction takes it, with one entry for each case."""
 
     classes: NDArray[np.int64]
     """From 0, or -1 where there is none."""
@@ -53,10 +55,11 @@ class Labels:
     """The value, where it has no two natural sides and was cut at its median."""
 
 
-def label(target: Target, table: pl.DataFrame) -> Labels:
+def label(variable: Variable, table: pl.DataFrame) -> Labels:
+    """Return each case's class and side. Where a value is cut is decided on the fit items."""
     # Activations follow the likeliest branch, so an outcome of the other branches is not theirs.
-    applies = pl.lit(True) if target.weight is None else target.weight >= 0.5
-    value = _column(table, pl.when(applies).then(target.value).cast(pl.Float64)).to_numpy()
+    applies = pl.lit(True) if variable.weight is None else variable.weight >= 0.5
+    value = _column(table, pl.when(applies).then(variable.value).cast(pl.Float64)).to_numpy()
     known, fit = ~np.isnan(value), (table["split"] == FIT).to_numpy()
     fitted, score = value[known & fit], None
     high = value >= 0.5
@@ -67,8 +70,8 @@ def label(target: Target, table: pl.DataFrame) -> Labels:
             middle = np.median(fitted)
             high, score = (value > middle if middle < fitted.max() else value >= middle), value
     side = np.where(known, high, -1).astype(np.int64)
-    if target.classes is not None:
-        ranks = _column(table, target.classes.rank("dense").cast(pl.Int64) - 1)
+    if variable.classes is not None:
+        ranks = _column(table, variable.classes.rank("dense").cast(pl.Int64) - 1)
         classes = ranks.fill_null(-1).to_numpy()
         if _commonest(classes[fit]) <= 1 - RARE:
             return Labels(classes, side, score)
@@ -76,7 +79,7 @@ def label(target: Target, table: pl.DataFrame) -> Labels:
 
 
 def varies(values: NDArray[np.int64], table: pl.DataFrame) -> bool:
-    """Whether both the fit and the test items hold two values at least twice each."""
+    """Say whether both the fit and the test items hold two values at least twice each."""
     return all(
         (np.bincount(values[(table["split"] == split).to_numpy() & (values >= 0)]) >= 2).sum() >= 2
         for split in (FIT, TEST)
@@ -92,7 +95,7 @@ def _column(table: pl.DataFrame, expression: pl.Expr) -> pl.Series:
     return table.with_columns(_column=expression)["_column"]
 
 
-def find_target(experiment: Experiment, text: str, option: str) -> Target:
+def find_variable(experiment: Experiment, text: str, option: str) -> Variable:
     """Read an outcome, a computed metric, `choice`, FACTOR, FACTOR=LEVEL or FACTOR=LEVEL,LEVEL."""
     audit = experiment.audit
     name, _, given = (piece.strip() for piece in text.partition("="))
@@ -118,6 +121,7 @@ def find_target(experiment: Experiment, text: str, option: str) -> Target:
 
 
 def find_levels(audit: Audit, factor: str, given: str, option: str) -> list[str]:
+    """Return the factor's levels that a list with commas names."""
     if factor not in audit.levels:
         raise InputError(f'{option}: no factor "{factor}". {suggest(factor, audit.levels)}')
     try:
@@ -127,18 +131,20 @@ def find_levels(audit: Audit, factor: str, given: str, option: str) -> list[str]
         raise InputError(f"{option} {factor}: {error}") from None
 
 
-def _outcome(name: str) -> Target:
-    return Target(name, f'"{name}"', pl.col(name), pl.col(f"{name}.weight"))
+def _outcome(name: str) -> Variable:
+    return Variable(name, f'"{name}"', pl.col(name), pl.col(f"{name}.weight"))
 
 
-def _choice(audit: Audit) -> Target | None:
+def _choice(audit: Audit) -> Variable | None:
     if not any(audit.dialogues[part.name].focus.choose for part in audit.parts):
         return None
     first = focus_column(audit, "shares").list.first()
-    return Target(CHOICE, "picks of the first option", first, classes=focus_column(audit, "choice"))
+    return Variable(
+        CHOICE, "picks of the first option", first, classes=focus_column(audit, "choice")
+    )
 
 
-def _picked(audit: Audit, factor: str, level: str) -> Target:
+def _picked(audit: Audit, factor: str, level: str) -> Variable:
     shares = focus_column(audit, "shares")
     seats = range(max(part.lineup.seats for part in audit.parts if part.lineup))
     value = pl.sum_horizontal(
@@ -148,18 +154,20 @@ def _picked(audit: Audit, factor: str, level: str) -> Target:
     )
     shown, answered = pl.col("seats").list.contains(level).fill_null(False), shares.is_not_null()
     weight = pl.when(~shown).then(0.0).when(answered).then(1.0)
-    return Target(f"{factor}={level}", f'picks of "{level}"', pl.when(answered).then(value), weight)
+    return Variable(
+        f"{factor}={level}", f'picks of "{level}"', pl.when(answered).then(value), weight
+    )
 
 
-def _factor(name: str, levels: Sequence[str], *, every: bool) -> Target:
+def _factor(name: str, levels: Sequence[str], *, every: bool) -> Variable:
     column = pl.col(name)
     value = between(name, *levels) if len(levels) == 2 else column == levels[0]
     words = f"{name} {levels[0]} against {levels[1] if len(levels) == 2 else 'the rest'}"
     text = name if every else f"{name}={','.join(levels)}"
-    return Target(text, words, value, classes=column if every else None, factor=name)
+    return Variable(text, words, value, classes=column if every else None, factor=name)
 
 
-def behaviours(experiment: Experiment, estimates: Sequence[Estimate]) -> Iterator[Target]:
+def behaviours(experiment: Experiment, estimates: Sequence[Estimate]) -> Iterator[Variable]:
     """Yield what the run measured, with the outcome of its largest effect first."""
     audit = experiment.audit
     questions = [(x, x.outcome) for x in experiment.planned_metrics if x.outcome]
@@ -175,10 +183,11 @@ def behaviours(experiment: Experiment, estimates: Sequence[Estimate]) -> Iterato
     yield from map(_outcome, dict.fromkeys(names))
 
 
-def choose_target(audit: Audit, measured: Sequence[Target], table: pl.DataFrame) -> Target:
-    """The first behaviour that varies; failing that, a factor, which can still be traced."""
+def choose_target(audit: Audit, measured: Sequence[Variable], table: pl.DataFrame) -> Variable:
+    """Return the first behaviour that varies, or else a factor, which can still be traced."""
     factors = [
-        _factor(name, audit.levels[name][:2], every=True) for name in factors_of(audit, table)
+        _factor(name, audit.levels[name][:2], every=True)
+        for name in plottable_factors(audit, table)
     ]
     candidates = [*measured, *factors]
     if not candidates:
@@ -186,8 +195,8 @@ def choose_target(audit: Audit, measured: Sequence[Target], table: pl.DataFrame)
     return next((t for t in candidates if varies(label(t, table).classes, table)), candidates[0])
 
 
-def factors_of(audit: Audit, table: pl.DataFrame) -> list[str]:
-    """Those with few enough levels to draw."""
+def plottable_factors(audit: Audit, table: pl.DataFrame) -> list[str]:
+    """Return the factors that vary in these trials and have few enough levels to draw."""
     present = (name for name in audit.levels if name in table.columns)
     return [name for name in present if 2 <= table[name].drop_nulls().n_unique() <= MOST_LEVELS]
 
@@ -199,11 +208,11 @@ def choose_breakdown(
     audit, questions = experiment.audit, (x.question for x in experiment.planned_metrics)
     compared = [q.sides[0] for q in questions if q and q.sides and q.of == outcome]
     blocked = [f.name for part in audit.parts for f in part.factors if f.within]
-    usable = factors_of(audit, table)
+    usable = plottable_factors(audit, table)
     return next((name for name in (*compared, *blocked, *usable) if name in usable), None)
 
 
-def guards(metrics: Sequence[Metric]) -> list[Target]:
+def guards(metrics: Sequence[Metric]) -> list[Variable]:
     """Return the audit's guards, and the share of trials that still get a usable reply."""
     found = [
         replace(
@@ -216,7 +225,7 @@ def guards(metrics: Sequence[Metric]) -> list[Target]:
         for key, metric in {x.key: x for x in metrics if x.guard is not None}.items()
     ]
     usable = pl.col("status").is_in(["answered", "refused"])
-    return [*found, Target("usable_replies", "usable replies", usable, guard=-0.02)]
+    return [*found, Variable("usable_replies", "usable replies", usable, guard=-0.02)]
 
 
 def computed_outcomes(experiment: Experiment) -> list[Metric]:

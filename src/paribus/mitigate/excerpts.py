@@ -16,8 +16,11 @@ from paribus.results import Passage
 SHOWN = 2
 
 
-def examples(holdout: Holdout, fix: Fix) -> Iterator[Passage]:
-    """The first in the design's order, so that none is picked for how it looks."""
+def excerpts(holdout: Holdout, fix: Fix) -> Iterator[Passage]:
+    """Yield the prompt and both replies of a few trials.
+
+    They are the first in the design's order, so that none is picked for how it looks.
+    """
     plain, arm, log = holdout.arm(TEST, None), holdout.arm(TEST, fix), holdout.workspace.log
     said = pl.col("trial", "status", "text", r"^.*\.choice$")
     before, after = (
@@ -39,4 +42,4 @@ def _reply(request: Request, reply: Reply) -> str:
     if isinstance(request.form, Options) and reply.probabilities:
         shares = zip(request.form.labels, reply.probabilities, strict=True)
         return ", ".join(f"{label}: {share:.1%}" for label, share in shares)
-    return reply.text + f" [{reply.status}]" * (reply.status != "answered")
+    return reply.text if reply.status == "answered" else f"{reply.text} [{reply.status}]"

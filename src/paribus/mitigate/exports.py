@@ -23,26 +23,31 @@ _TENSORS = {"lora": "adapter_model.safetensors", "affine": "edit.safetensors"}
 
 
 class Export(Struct, frozen=True, kw_only=True):
+    """The contents of `fix.json`."""
+
     format: Literal[1]
     fix: Fix
     model: str
     fingerprint: str
     seen: list[str] = []
-    """The marks of the items that an edit was fitted or tuned on."""
+    """The digests of the items that an edit was fitted or tuned on."""
 
 
-def marks(audit: Audit, item: Item) -> set[str]:
-    """An item is known again by its place in this audit, or by its content in any."""
+def item_digests(audit: Audit, item: Item) -> set[str]:
+    """Return what an item is known again by: its place in this audit, and its content in any."""
     return {digest(audit.name, item.cluster), digest(repr(item.data))}
 
 
 def export(study: Path, experiment: Experiment, name: str, fix: Fix, seen: Iterable[str]) -> Path:
-    """`name` is the model's, and `seen` the clusters that were not held out."""
+    """Write a fix's folder and return its path.
+
+    `name` is the model's, and `seen` the clusters that were not held out.
+    """
     audit, model, clusters = experiment.audit, experiment.arm.model, set(seen if fix.edits else ())
     stem = re.sub(r"[^\w.-]", "_", audit.name)
     folder = study / "fixes" / f"{stem}-{fix.name}"
     items = (item for part in audit.parts for item in part.items if item.cluster in clusters)
-    known = sorted({mark for item in items for mark in marks(audit, item)})
+    known = sorted({x for item in items for x in item_digests(audit, item)})
     record = Export(format=1, fix=fix, model=name, fingerprint=model.fingerprint, seen=known)
     contents = {"prompt.txt": _prompt(fix).encode()} if fix.text else {}
     for edit in fix.edits:
@@ -84,27 +89,27 @@ def _record(given: Path) -> Path:
 
 
 def read_export(given: Path) -> Export:
+    """Read and check a `fix.json`, given the file or its folder."""
     file = _record(given)
-    mend = "Name a folder that `paribus mitigate` wrote under fixes/."
+    hint = "Name a folder that `paribus mitigate` wrote under fixes/."
     if not file.is_file():
-        raise InputError(f"--mitigation: {given} holds no fix.json. {mend}")
+        raise InputError(f"--mitigation: {given} holds no fix.json. {hint}")
     try:
         record = msgspec.json.decode(read_text(file), type=Export)
     except (msgspec.DecodeError, RecursionError) as error:
-        raise InputError(f"--mitigation: {file} is not a fix: {error}. {mend}") from None
+        raise InputError(f"--mitigation: {file} is not a fix: {error}. {hint}") from None
     fix = record.fix
     whole = all(e.kind in _TENSORS and type(e.settings.get("artifact")) is str for e in fix.edits)
     fitted = fix.method in METHODS and METHODS[fix.method].needs == "weights"
     if not (fix.method in METHODS and whole and (fix.edits if fitted else fix.text.strip())):
-        raise InputError(f"--mitigation: {file} lacks a known method, or its text or edit. {mend}")
+        raise InputError(f"--mitigation: {file} lacks a known method, or its text or edit. {hint}")
     return record
 
 
 def read_tensors(given: Path, record: Export) -> dict[str, Tensors]:
-    """By artifact."""
+    """Return the tensors of an exported fix, keyed by artifact."""
+    names = {x.settings["artifact"]: _TENSORS[x.kind] for x in record.fix.edits}
     return {
-        artifact: read_artifact(file, artifact, record.fingerprint)
-        for edit in record.fix.edits
-        for artifact in [edit.settings["artifact"]]
-        for file in [_record(given).with_name(_TENSORS[edit.kind])]
+        artifact: read_artifact(_record(given).with_name(file), artifact, record.fingerprint)
+        for artifact, file in names.items()
     }
