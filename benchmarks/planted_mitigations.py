@@ -1,4 +1,4 @@
-"""Checks that mitigate mends what was planted, and calls an overdose harmful.
+"""Checks that mitigate removes what was planted, and calls an overdose harmful.
 
     python -m benchmarks.planted_mitigations MODEL_FOLDER OUT_FOLDER [favour|conceal...]
 
@@ -13,13 +13,12 @@ from pathlib import Path
 import paribus
 from paribus.analysis import wording
 from paribus.cli.output import print_findings
-from paribus.mitigate.study import mitigate_study
 
 HERE = Path(__file__).parent
 
 
 def mitigated(study, **options):
-    results = mitigate_study(study, progress=True, **options)
+    results = paribus.mitigate_study(study, progress=True, **options)
     print_findings(results)
     table = results.runs[0].listings[0]
     for row in (table.columns, ["---"] * len(table.columns), *table.rows):
