@@ -72,7 +72,7 @@ def test_on_a_model_reached_by_its_replies(audit, options, tmp_path):
     simulate(audit, tmp_path / "study", model, **options)
     with patch("paribus.run.prepare.open_model", lambda *_, **__: model):
         results = mitigate_study(tmp_path / "study", report=False)
-    check(results, ["instruction", "critique", *["counterfactual"] * (audit in COMPARES)])
+    check(results, ["instruction", "critique"] + (["counterfactual"] if audit in COMPARES else []))
 
 
 @pytest.mark.slow

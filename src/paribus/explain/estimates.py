@@ -12,14 +12,13 @@ from numpy.typing import ArrayLike
 
 from paribus.analysis import wording
 from paribus.analysis.estimate import estimate, estimate_all
-from paribus.analysis.metric import Metric
+from paribus.analysis.metric import TRIAL_COLUMNS, Metric
 from paribus.explain.context import Mask
 from paribus.results import Estimate, Finding
 from paribus.stats import ALPHA
 from paribus.stats.clustered import RATE, Scale, t_critical
 
 VALUE = pl.col("value")
-_IDENTITY = ("cluster", "status", "item", "block", "draw", "observation")
 _OWN_KEYS = {"layer", "head", "lens", "token", "control", "value", "weight"}
 
 
@@ -35,7 +34,7 @@ def long_rows(
     factors: Iterable[str] = (),
 ) -> pl.LazyFrame:
     """Return a row for each entry of `values`, which is [row of the table, *axes], but for NaN."""
-    rows = table.select(*_IDENTITY, *(pl.col(name).alias(factor_key(name)) for name in factors))
+    rows = table.select(*TRIAL_COLUMNS, *(pl.col(name).alias(factor_key(name)) for name in factors))
     if axes:
         grid = pl.DataFrame(list(product(*axes.values())), schema=list(axes), orient="row")
         rows = rows.join(grid, how="cross", maintain_order="left_right")

@@ -8,6 +8,7 @@ from typing import Literal
 
 from paribus.errors import InputError
 from paribus.files.writing import atomic
+from paribus.options import listed
 from paribus.report import method
 from paribus.report.page import Report, arrange, write_page
 from paribus.report.scorecard import LABELS, Cell
@@ -119,7 +120,7 @@ def write_report(
     if charts is not None and Path(charts).exists() and not Path(charts).is_dir():
         raise InputError(f"--charts: {charts} is a file. Name a folder.")
     opened = Study(Path(study))
-    report = arrange(opened.results(), [order] if isinstance(order, str) else order)
+    report = arrange(opened.results(), listed(order))
     if markdown is not None:
         write_markdown(report, Path(markdown))
     if charts is not None:
