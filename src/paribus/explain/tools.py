@@ -17,7 +17,7 @@ from paribus.explain.steering import explain_steer
 from paribus.explain.variables import Variable
 from paribus.explain.verbal import explain_verbal
 from paribus.holdout.results import count_statuses, derived_run
-from paribus.holdout.splits import DEAL, FIT, TEST, TUNE, split_rows
+from paribus.holdout.splits import FIT, TEST, TUNE, split_rows
 from paribus.holdout.workspace import Workspace
 from paribus.models.local.edits import within
 from paribus.models.local.model import LocalModel
@@ -57,8 +57,9 @@ def explain_run(
     if min(counts[FIT], counts[TEST]) < 2:
         raise InputError(
             f"{study.folder}: the replies of {run.audit} that can be looked into come from "
-            f"{sum(counts.values())} independent items, and holding some out takes {len(DEAL)} or "
-            "more. Use more items, or more --trials."
+            f"{sum(counts.values())} independent items, and {counts[FIT]} of those are for fitting "
+            f"and {counts[TEST]} for testing. Each takes 2 or more. Use more items, or more "
+            "--trials."
         )
     measured = list(variables.behaviours(experiment, run.estimates))
     target, behaviour = _target_and_behaviour(experiment, settings, measured, table)
