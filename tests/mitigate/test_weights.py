@@ -133,7 +133,7 @@ def test_an_interrupted_training_resumes_to_the_same_adapter(home, study, tmp_pa
     heard = []
 
     @contextmanager
-    def bar(title, total, **_):
+    def bar(title, total, noun, **_):
         def advance(count):
             if title.startswith("Training"):
                 heard.append(count)
