@@ -1,24 +1,27 @@
 """Adds the direction, or projects it out, and measures the behaviour and its guards."""
 
-from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import polars as pl
 
 from paribus.analysis import wording
+from paribus.analysis.estimate import estimate
 from paribus.explain.arms import Arms, beats_control
 from paribus.explain.context import ExplainContext, Explanation
-from paribus.explain.directions import Direction, find_direction, unit
-from paribus.explain.estimates import finding, one, placed
+from paribus.explain.directions import FittedDirection, find_direction, unit
+from paribus.explain.estimates import finding, one, with_verdicts, with_where
+from paribus.explain.variables import Variable
 from paribus.models.local.edits import Add, Project, as_edit
 from paribus.results import Estimate, Figure, Finding
 from paribus.stats import ALPHA
-from paribus.stats.verdicts import decide
 
 PROJECTED = "projected out"
 
 
 def explain_steer(context: ExplainContext) -> Explanation:
+    """Measure the behaviour and its guards at each dose, against a random vector as long."""
     direction, arms = find_direction(context), Arms(context)
     layer, doses = direction.layer, {f"{x:+g}": x for x in sorted(context.settings.doses) if x}
     artifacts = {"none": direction.artifact, "random": _random_like(context, direction)}
@@ -34,24 +37,25 @@ def explain_steer(context: ExplainContext) -> Explanation:
         for dose in sorted([*doses, "0"], key=float):
             for control in artifacts:
                 own = rows.get((dose, control), arms.baseline)
-                e = arms.level(own, measure, "steering_response")
-                found.estimates += placed([e], dose=dose, control=control)
+                level = arms.level("steering_response", own, measure, dose=dose, control=control)
+                found.estimates += estimate(level, ALPHA)
 
-    def changes(measure: int) -> Iterator[Estimate]:
-        target = (arms.behaviour, *arms.guards)[measure]
+    def changes(measure: Variable) -> list[Estimate]:
+        metrics, change = [], partial(arms.change, measure=measure)
         for (dose, control), own in rows.items():
-            e = arms.change(own, arms.baseline, target, "steering_effect", 2 * len(rows))
-            yield from placed([e], dose=dose, control=control)
-            if control == "none" and not measure:
+            metrics.append(
+                change("steering_effect", own, arms.baseline, dose=dose, control=control)
+            )
+            if control == "none" and measure is arms.behaviour:
                 random = rows[dose, "random"]
-                e = arms.change(own, random, target, "steering_advantage", 2 * len(rows))
-                yield from placed([e], dose=dose, control="random")
+                metrics.append(
+                    change("steering_advantage", own, random, dose=dose, control="random")
+                )
+        return with_verdicts([replace(metric, tests=2 * len(rows)) for metric in metrics])
 
-    tests = decide(list(changes(0)), ALPHA)
-    guarded = [
-        e for index in range(len(arms.guards)) for e in decide(list(changes(index + 1)), ALPHA)
-    ]
-    found.estimates = placed([*found.estimates, *tests, *guarded], layer=layer)
+    tests = changes(arms.behaviour)
+    guarded = [e for guard in arms.guards for e in changes(guard)]
+    found.estimates = with_where([*found.estimates, *tests, *guarded], layer=layer)
     found.findings += [_finding(context, arms, direction, tests, x) for x in (*doses, PROJECTED)]
     found.findings += arms.side_effects(guarded, "The direction")
     if direction.caveat:
@@ -60,15 +64,20 @@ def explain_steer(context: ExplainContext) -> Explanation:
     return found
 
 
-def _random_like(context: ExplainContext, direction: Direction) -> str:
+def _random_like(context: ExplainContext, direction: FittedDirection) -> str:
+    """Return the artifact of a random vector as long as the direction."""
     vector = direction.vectors[direction.layer]
     random = unit(context.random("steering").standard_normal(len(vector), dtype=np.float32))
     about = {"random": direction.artifact}
-    return context.kept(about, lambda: {"vector": random * np.linalg.norm(vector)})[0]
+    return context.artifact(about, lambda: {"vector": random * np.linalg.norm(vector)})
 
 
 def _finding(
-    context: ExplainContext, arms: Arms, direction: Direction, tests: list[Estimate], dose: str
+    context: ExplainContext,
+    arms: Arms,
+    direction: FittedDirection,
+    tests: list[Estimate],
+    dose: str,
 ) -> Finding:
     own, random = (one(tests, "steering_effect", dose=dose, control=c) for c in ("none", "random"))
     advantage = one(tests, "steering_advantage", dose=dose)
@@ -82,11 +91,13 @@ def _finding(
         f"{act} changes {arms.behaviour.words} by {wording.with_interval(own)}; with a random "
         f"vector the change is {wording.amount(random.estimate, random.unit)}."
     )
-    return finding(text + " That shows no effect of its own." * (not shown), [own], shown=shown)
+    if not shown:
+        text += " That shows no effect of its own."
+    return finding(text, [own], shown=shown)
 
 
 def _figures(arms: Arms, estimates: list[Estimate], layer: int) -> list[Figure]:
-    """Panels share a scale, so a score cannot stand beside the rates."""
+    """Return one figure, or one for each measure where a score and rates cannot share a scale."""
     responses = [e for e in estimates if e.metric == "steering_response"]
     alike = len({e.unit for e in responses}) == 1
     return [

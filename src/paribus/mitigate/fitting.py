@@ -1,4 +1,4 @@
-"""What the weight-level methods work with: the open model, its lessons and its activations."""
+"""What the weight-level methods work with: an open model, its examples and its activations."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 
 from paribus.errors import NotApplicableError
+from paribus.holdout.context import ModelContext
 from paribus.holdout.splits import FIT
 from paribus.mitigate.holdout import Holdout
 from paribus.mitigate.methods import Fix
@@ -19,22 +20,19 @@ from paribus.mitigate.training_data import (
     counterfactual_examples,
     teacher_examples,
 )
-from paribus.models.local.activations import Inside
 from paribus.models.local.edits import Affine, as_edit, on_output, within
-from paribus.models.local.model import LocalModel
 from paribus.models.local.vocabulary import Tokens
 from paribus.records import Message, Request, digest
-from paribus.store.artifacts import Artifacts
 
 FIT_VERSION = 1
 """Raise it when a method would fit another artifact to the same trials."""
 
 
-@dataclass(eq=False)
-class Fitter:
+@dataclass(frozen=True, eq=False)
+class Fitter(ModelContext):
+    """An open model with the fit items' responses, from which a method makes its edits."""
+
     holdout: Holdout
-    model: LocalModel
-    inside: Inside
     best: Callable[[str], Fix]
     """A method's tuned fix."""
     teacher: Callable[[], Fix]
@@ -43,7 +41,7 @@ class Fitter:
 
     @cached_property
     def layers(self) -> list[int]:
-        """At a quarter, a half and three quarters of the depth, unless one was asked for."""
+        """The layers to try: at a quarter, a half and three quarters, unless one was asked for."""
         count, asked = self.inside.anatomy.layers, self.holdout.settings.layer
         if asked is not None:
             return [within(asked, count, "layer")]
@@ -55,6 +53,7 @@ class Fitter:
 
     @cached_property
     def plain(self) -> list[Response]:
+        """The fit trials' responses with no fix."""
         if not (found := collect_responses(self.holdout, self.model, self._end)):
             raise NotApplicableError(
                 "No fit trial has a whole answer that follows its prompt directly."
@@ -63,12 +62,13 @@ class Fitter:
 
     @cached_property
     def distilled(self) -> list[Example]:
+        """Examples whose desired answers are those under the best prompt."""
         teacher = collect_responses(self.holdout, self.model, self._end, self.teacher())
         return _with_change(teacher_examples(self.plain, teacher))
 
     @cached_property
     def examples(self) -> list[Example]:
-        """From twins where there are any, as they need no better prompt to exist."""
+        """The examples to learn from: twins where there are any, as they need no better prompt."""
         twins = counterfactual_examples(self.plain, self.holdout.target.identity)
         return _with_change(twins) if twins else self.distilled
 
@@ -81,20 +81,18 @@ class Fitter:
         written = [x for x in self.model.before_answer(Request(turns))[0][1:] if x in stops]
         return tuple((written or stops)[-1:])
 
-    def last(self, sequences: Sequence[Tokens], layer: int) -> Tensor:
-        """[sequence, width]: the unedited activation at each one's last token."""
-        if fresh := set(sequences) - self._read.keys():
-            with (
-                self.holdout.tools.progress("Reading", len(fresh), "prompts") as advance,
-                self.inside.reading(fresh) as states,
-            ):
-                for state in states:
-                    self._read[state.tokens] = state.residual[self.layers]
-                    advance(1)
+    def activations(self, sequences: Sequence[Tokens], layer: int) -> Tensor:
+        """Return the unedited activation at each sequence's last token: [sequence, width]."""
+        if fresh := list(set(sequences) - self._read.keys()):
+            for _, state in self.read(fresh, "Reading"):
+                self._read[state.tokens] = state.residual[self.layers]
         return torch.stack([self._read[x][self.layers.index(layer)] for x in sequences])
 
     def stream(self, rows: Sequence[Tokens], layer: int) -> Tensor:
-        """[row, token, width], with gradients. Padding follows each row, so it changes nothing."""
+        """Return a layer's output with gradients: [row, token, width].
+
+        Padding follows each row, so it changes nothing.
+        """
         network, width, seen = self.inside.network, max(map(len, rows)), list[Tensor]()
 
         def note(stream: Tensor) -> Tensor:
@@ -108,20 +106,18 @@ class Fitter:
 
     def recipe(self, about: Mapping[str, Any]) -> str:
         sample, target = self.holdout.samples[FIT], self.holdout.target
-        response = [(own.lead, list(own.answers.items())) for own in self.plain]
-        return digest(FIT_VERSION, about, response, target.name, sample.design.seed)
+        responses = [(own.lead, list(own.answers.items())) for own in self.plain]
+        return digest(FIT_VERSION, about, responses, target.name, sample.design.seed)
 
-    def kept(self, about: Mapping[str, Any], fit: Callable[[], Mapping[str, Tensor]]) -> str:
-        """An artifact, fitted only if the study lacks one for these trials."""
+    def torch_artifact(
+        self, about: Mapping[str, Any], fit: Callable[[], Mapping[str, Tensor]]
+    ) -> str:
+        """Return the id of an artifact, as `artifact` does, where `fit` gives torch's tensors."""
 
         def arrays() -> dict[str, Any]:
             return {name: x.detach().float().cpu().numpy() for name, x in fit().items()}
 
-        return self.artifacts.kept(self.recipe(about), self.model.fingerprint, about, arrays)
-
-    @property
-    def artifacts(self) -> Artifacts:
-        return Artifacts(self.holdout.tools.study.folder)
+        return self.artifact(about, arrays)
 
     def affine(
         self,
@@ -131,24 +127,25 @@ class Fitter:
         fit: Callable[[], Mapping[str, Tensor]],
         **about: Any,
     ) -> Fix:
+        """Return the fix that applies a fitted affine edit at a layer."""
         setting = f"{setting}, layer {layer}".removeprefix(", ")
-        artifact = self.kept({"method": method, "setting": setting, **about}, fit)
+        artifact = self.torch_artifact({"method": method, "setting": setting, **about}, fit)
         return Fix(method=method, setting=setting, edits=(as_edit(Affine(artifact, layer)),))
 
 
-def moves(example: Example) -> Iterator[tuple[Tokens, float]]:
-    """How much likelier each answer should be."""
+def probability_changes(example: Example) -> Iterator[tuple[Tokens, float]]:
+    """Yield each answer whose probability should change, and by how much."""
     was = example.response.answers
     for answer in {**was, **example.desired}:
         if abs(move := example.desired.get(answer, 0.0) - was.get(answer, 0.0)) > 1e-6:
             yield answer, move
 
 
-def signature(examples: Sequence[Example]) -> str:
+def examples_digest(examples: Sequence[Example]) -> str:
     return digest([(x.response.lead, list(x.desired.items())) for x in examples])
 
 
 def _with_change(examples: list[Example]) -> list[Example]:
-    if not any(any(moves(example)) for example in examples if example.response.targeted):
+    if not any(any(probability_changes(x)) for x in examples if x.response.targeted):
         raise NotApplicableError("No answer on the fit items differs from what it should be.")
     return examples

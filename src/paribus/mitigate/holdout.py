@@ -11,21 +11,17 @@ from paribus.analysis.declared import declared_metrics
 from paribus.analysis.table import at_levels
 from paribus.design.blocks import Design
 from paribus.errors import NotApplicableError
-from paribus.holdout.samples import WRITING_COST, among, cut_short, usages
-from paribus.holdout.splits import DEAL, FIT, TEST, TUNE, split_clusters
-from paribus.mitigate.changes import Comparison, compare
+from paribus.holdout.samples import on_clusters
+from paribus.holdout.splits import DEAL, FIT, TEST, TUNE, split_rows
+from paribus.holdout.workspace import Workspace
+from paribus.mitigate.changes import FixEffect, measure_effect
 from paribus.mitigate.methods import Fix
-from paribus.mitigate.prompting import fixed
-from paribus.mitigate.settings import Settings
+from paribus.mitigate.prompting import arm_with
+from paribus.mitigate.settings import MitigateSettings
 from paribus.mitigate.targets import Target, find_target, targets
-from paribus.progress import Progress
 from paribus.records import digest
-from paribus.run.budget import Budget
 from paribus.run.experiment import Experiment
-from paribus.run.pages import run_pages
 from paribus.stats import ALPHA
-from paribus.store.calls import CallLog
-from paribus.store.study import Study
 
 # The default size of a test arm. --trials lifts them.
 MOST_TRIALS = 2400
@@ -41,34 +37,26 @@ NO_TARGET = (
 )
 
 
-@dataclass(frozen=True)
-class Tools:
-    study: Study
-    log: CallLog
-    budget: Budget | None
-    progress: Progress
-
-
 @dataclass(eq=False)
 class Holdout:
+    """One run's items in splits, with the target and each arm's rows."""
+
     run: str
     experiment: Experiment
-    settings: Settings
-    tools: Tools
+    settings: MitigateSettings
+    workspace: Workspace
     _rows: dict[tuple[str, str], pl.DataFrame] = field(default_factory=dict)
 
     @cached_property
     def splits(self) -> Mapping[str, str]:
-        """Without the weights nothing is fitted, so the fit items join the test items."""
-        rows = self.tools.study.rows(self.run)
-        clusters = rows.select(pl.col("cluster").unique()).collect(engine="streaming")["cluster"]
-        if len(clusters) < len(DEAL):
+        """Each cluster's split. Without the weights nothing is fitted, so fit items become test."""
+        dealt = split_rows(self.workspace.study.rows(self.run), self.settings.seed)
+        if len(dealt) < len(DEAL):
             raise NotApplicableError(
                 f"Holding items out takes {len(DEAL)} independent ones or more, and the run has "
-                f"{len(clusters)}. Use more items, or more --trials. `run --mitigation` tries a "
+                f"{len(dealt)}. Use more items, or more --trials. `run --mitigation` tries a "
                 "prompt on all of them."
             )
-        dealt = split_clusters(clusters, self.settings.seed)
         fits = self.experiment.arm.model.in_process
         return {name: TEST if x == FIT and not fits else x for name, x in dealt.items()}
 
@@ -77,13 +65,17 @@ class Holdout:
 
     @cached_property
     def target(self) -> Target:
-        """Chosen without the test items, whose bias would otherwise seem to fall by itself."""
-        rows = self.tools.study.rows(self.run).head(_LOOKED_AT).collect()
+        """What the fixes aim at.
+
+        It is chosen without the test items, whose bias would otherwise seem to fall by itself.
+        """
+        rows = self.workspace.study.rows(self.run).head(_LOOKED_AT).collect()
         seen = rows.filter(pl.col("cluster").is_in(self.clusters(FIT, TUNE)))
         return choose_target(self.experiment, rows, seen, self.settings.target)
 
     @cached_property
     def _narrowed(self) -> Experiment:
+        """The experiment with the factors that the target holds fixed at their baselines."""
         held, whole, audit = self.target.held, self.experiment.design, self.experiment.audit
         if not held:
             return replace(self.experiment, looks=1)
@@ -105,14 +97,14 @@ class Holdout:
     def samples(self) -> dict[str, Experiment]:
         """The plain arm of each split. Tuning takes half as many trials, as it has many arms."""
         held = {name: [level] for name, level in self.target.held.items()}
-        rows = self.tools.study.rows(self.run).filter(at_levels(held))
+        rows = self.workspace.study.rows(self.run).filter(at_levels(held))
         counts = Counter[str]()
         for cluster, count in rows.group_by("cluster").len().collect().iter_rows():
             counts[self.splits[cluster]] += count
         size = self.settings.trials or self._affordable(rows.head(100).collect())
         found = {}
         for split in counts:
-            whole = among(self._narrowed, self.clusters(split), None)
+            whole = on_clusters(self._narrowed, self.clusters(split), None)
             block, half = whole.design.first_block_size, 2 if split == TUNE else 1
             wanted = size // half
             if not self.settings.trials:
@@ -122,30 +114,29 @@ class Holdout:
 
     @property
     def tokens(self) -> int:
+        """The default size of an arm in process, in tokens."""
         device = str(getattr(self.experiment.arm.model, "device", "cpu"))
         return MOST_TOKENS * (1 if device == "cpu" else ACCELERATED)
 
     def _affordable(self, rows: pl.DataFrame) -> int:
         if not self.experiment.arm.model.in_process:
             return MOST_TRIALS
-        spent = sum(u.input + WRITING_COST * u.output for u in usages(self.tools.log, rows) if u)
-        return min(MOST_TRIALS, self.tokens * len(rows) // max(spent, 1))
+        return min(MOST_TRIALS, self.workspace.affordable_trials(rows, self.tokens))
 
     def arm(self, split: str, fix: Fix | None) -> Experiment:
+        """Return a split's experiment, with the fix if there is one."""
         plain = self.samples[split]
         if fix and fix.edits:
-            plain = cut_short(plain, self.tools.log, self.rows(split))
-        return replace(plain, arm=fixed(plain.arm.model, fix)) if fix else plain
+            plain = self.workspace.limit_replies(plain, self.rows(split))
+        return replace(plain, arm=arm_with(plain.arm.model, fix)) if fix else plain
 
     def rows(self, split: str, fix: Fix | None = None) -> pl.DataFrame:
-        key, tools = (split, fix.name if fix else ""), self.tools
+        """Return an arm's rows on a split. It runs the first time that they are asked for."""
+        key = split, fix.name if fix else ""
         if key not in self._rows:
-            experiment = self.arm(split, fix)
             what = f"{fix.method} ({fix.setting})" if fix else "No fix"
-            size = experiment.design.size
-            with tools.progress(f"{what}, on the {split} items", size, "trials") as advance:
-                run_pages(experiment, tools.study, tools.log, advance, tools.budget)
-            self._rows[key] = tools.study.rows(experiment.id).collect()
+            rows = self.workspace.run(self.arm(split, fix), f"{what}, on the {split} items")
+            self._rows[key] = rows.collect()
         return self._rows[key]
 
     @cached_property
@@ -158,9 +149,10 @@ class Holdout:
                 f"No test trial has an answer for {self.target.words}. Use more items or --trials."
             )
 
-    def compare(self, split: str, fix: Fix, tests: int | None) -> Comparison:
+    def effect(self, split: str, fix: Fix, tests: int | None) -> FixEffect:
+        """Return a fix's effect on a split. `tests` is as in `measure_effect`."""
         rows = self.rows(split), self.rows(split, fix)
-        return compare(self.target, *rows, tests, ALPHA)
+        return measure_effect(self.target, *rows, tests, ALPHA)
 
 
 def choose_target(
@@ -179,7 +171,7 @@ def choose_target(
         return found[0]
 
     def at_fault(target: Target) -> bool:
-        level = compare(target, seen, seen, 1, ALPHA).before
+        level = measure_effect(target, seen, seen, 1, ALPHA).before
         null = 0.0 if target.bad == "either" else target.null
         if null is None or level.low is None or level.high is None:
             return False

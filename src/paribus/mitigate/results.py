@@ -7,11 +7,11 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from paribus.analysis import wording
-from paribus.mitigate.changes import State
-from paribus.mitigate.outcomes import Entry, Outcome, level
+from paribus.analysis.contents import Contents
+from paribus.mitigate.changes import FixEffect, GuardState
+from paribus.mitigate.outcomes import Entry, FixOutcome, level_text
 from paribus.mitigate.targets import Target
 from paribus.models.prices import dollars
-from paribus.records import digest
 from paribus.results import Estimate, Figure, Finding, Listing, Results, Run
 
 _SAID = {"helps": "helps", "unclear": "shows no clear gain", "harmful": "is harmful"}
@@ -21,7 +21,7 @@ class Tried(Struct, frozen=True, kw_only=True):
     """One method on one audit and model. Extras are for each trial, and None is unknown."""
 
     name: str
-    outcome: Outcome
+    outcome: FixOutcome
     reason: str
     audit: str
     arm: str
@@ -30,7 +30,7 @@ class Tried(Struct, frozen=True, kw_only=True):
     before: float | None = None
     after: float | None = None
     change: Estimate | None = None
-    guards: dict[str, State] = {}
+    guards: dict[str, GuardState] = {}
     extra_calls: float | None = None
     extra_tokens: float | None = None
     extra_cost: float | None = None
@@ -50,8 +50,9 @@ class Ranking(Results, frozen=True):
 def tried(
     run: Run, target: Target | None, entries: Sequence[Entry], skipped: Mapping[str, str]
 ) -> Iterator[Tried]:
+    """Yield the record of each method, from the best to the skipped."""
     for entry in entries:
-        found = entry.found
+        found = entry.effect
         yield Tried(
             name=entry.name,
             outcome=entry.outcome,
@@ -64,41 +65,22 @@ def tried(
             after=found.after.estimate,
             change=replace(found.change, audit=run.audit, arm=run.arm),
             guards={x.guard.name: x.state for x in found.guards},
-            extra_calls=entry.extra.calls,
-            extra_tokens=entry.extra.tokens,
-            extra_cost=entry.extra.cost,
+            extra_calls=entry.overhead.calls,
+            extra_tokens=entry.overhead.tokens,
+            extra_cost=entry.overhead.cost,
             export=entry.export,
         )
     for name, reason in skipped.items():
         yield Tried(name=name, outcome="skipped", reason=reason, audit=run.audit, arm=run.arm)
 
 
-def as_run(
-    run: Run,
-    kind: str,
-    title: str,
-    entries: Sequence[Entry],
-    skipped: Mapping[str, str],
-    *,
-    statuses: dict[str, int],
-    method: dict[str, str],
-    listings: Sequence[Listing] = (),
-) -> Run:
-    """A later run of the same `kind` takes its place."""
-    name = f"{run.audit}: {kind}"
-    estimates = [e for entry in entries for e in _estimates(entry)]
-    return Run(
-        id=digest(run.id, name),
-        explains=run.id,
-        audit=name,
-        title=f"{run.title}, {title}",
-        arm=run.arm,
-        statuses=statuses,
-        estimates=[replace(e, audit=run.audit, arm=run.arm) for e in estimates],
+def ranking_contents(entries: Sequence[Entry], skipped: Mapping[str, str]) -> Contents:
+    """Return the estimates, findings, figure and table of a ranking."""
+    return Contents(
+        estimates=[e for entry in entries for e in _estimates(entry)],
         findings=list(_findings(entries, skipped)),
         figures=[_FIGURE] if entries else [],
-        listings=[_table(entries, skipped), *listings],
-        method=method,
+        listings=[_table(entries, skipped)],
     )
 
 
@@ -115,7 +97,7 @@ _FIGURE = Figure(
 
 
 def _estimates(entry: Entry) -> Iterator[Estimate]:
-    found, where = entry.found, {"method": entry.name, "outcome": entry.outcome}
+    found, where = entry.effect, {"method": entry.name, "outcome": entry.outcome}
     yield replace(found.change, where=where)
     yield replace(found.before, metric="target_before", where={"method": entry.name})
     yield replace(found.after, metric="target_after", where={"method": entry.name})
@@ -125,8 +107,9 @@ def _estimates(entry: Entry) -> Iterator[Estimate]:
 def _findings(entries: Sequence[Entry], skipped: Mapping[str, str]) -> Iterator[Finding]:
     if len(entries) > 1 and entries[0].outcome != "helps":
         yield Finding("inconclusive", f"None of the {len(entries)} fixes clearly helps.")
+    several_help = sum(x.outcome == "helps" for x in entries) > 1
     for place, entry in enumerate(entries):
-        best = " most" * (not place and sum(x.outcome == "helps" for x in entries) > 1)
+        best = " most" if several_help and place == 0 else ""
         setting = f" ({entry.setting})" if entry.setting else ""
         text = f"{entry.name}{setting} {_SAID[entry.outcome]}{best}. {entry.reason}"
         if entry.export and entry.outcome == "helps":
@@ -147,14 +130,14 @@ def _table(entries: Sequence[Entry], skipped: Mapping[str, str]) -> Listing:
             entry.name,
             entry.outcome,
             entry.setting,
-            f"{level(entry.found.before).removesuffix(' points')} to {level(entry.found.after)}",
-            change_cell(entry.found.change),
+            _target_cell(entry.effect),
+            _change_cell(entry.effect.change),
             "; ".join(
                 f"{x.guard.name} {wording.number(x.change.estimate, x.change.unit)} {x.state}"
-                for x in entry.found.guards
+                for x in entry.effect.guards
                 if x.change.estimate is not None
             ),
-            _extra(entry),
+            _overhead_cell(entry),
         ]
         for entry in entries
     ]
@@ -163,17 +146,23 @@ def _table(entries: Sequence[Entry], skipped: Mapping[str, str]) -> Listing:
         "Changes are paired with the plain model's answers, with 95% intervals. A guard is held "
         "or broken only on evidence, and otherwise open."
     )
-    behind = [list(entry.examples) for entry in entries] + [[] for _ in skipped]
+    behind = [list(entry.excerpts) for entry in entries] + [[] for _ in skipped]
     return Listing("Fixes, from the best", text, columns, rows, behind if any(behind) else [])
 
 
-def change_cell(e: Estimate) -> str:
-    return level(e) if e.estimate is None else f"{level(e)} ({wording.interval(e)})"
+def _target_cell(effect: FixEffect) -> str:
+    return f"{level_text(effect.before).removesuffix(' points')} to {level_text(effect.after)}"
 
 
-def _extra(entry: Entry) -> str:
-    calls, tokens, cost = entry.extra
-    said = [f"{calls:+.2g} calls", *([] if tokens is None else [f"{tokens:+,.0f} tokens"])]
+def _change_cell(e: Estimate) -> str:
+    return level_text(e) if e.estimate is None else f"{level_text(e)} ({wording.interval(e)})"
+
+
+def _overhead_cell(entry: Entry) -> str:
+    calls, tokens, cost = entry.overhead
+    said = [f"{calls:+.2g} calls"]
+    if tokens is not None:
+        said.append(f"{tokens:+,.0f} tokens")
     if cost:
         said.append(f"{'+' if cost > 0 else '-'}{dollars(1000 * abs(cost))} a thousand")
     return ", ".join(said)
