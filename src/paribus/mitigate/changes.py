@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from paribus.analysis.measures import RATE_MARGIN, measured
 from paribus.holdout.results import count_statuses
 from paribus.mitigate.guards import ANSWERED, SAME_ANSWER, Guard, guards, usable
+from paribus.mitigate.pairing import keeping, kept
 from paribus.mitigate.targets import Target
 from paribus.results import Estimate, Unit
 from paribus.stats.clustered import RATE, Measure, Scale, difference, mean
@@ -64,16 +65,18 @@ def measure_effect(
     A trial that lacks an answer in either arm counts only towards the answered share.
     `tests` is the number of methods compared. It is None in tuning, which only orders settings.
     """
-    audit = target.audit
-    watched = guards(audit, target, baseline)
+    is_usable = usable(target, [baseline, rows])
+    watched = guards(target, baseline, is_usable)
     units, generalises = _units(target, baseline, tests and max(tests, len(watched)), alpha)
     units = units.join(rows, on="trial", how="semi")
     whole = [x.drop("cluster").join(units, on="trial") for x in (rows, baseline)]
-    answered = [x.filter(usable(audit, target)) for x in whole]
-    paired = [x.join(y, on="trial", how="semi") for x, y in (answered, answered[::-1])]
+    answered = [x.filter(is_usable)["trial"] for x in whole]
+    in_both = answered[0].filter(answered[0].is_in(answered[1].implode()))
+    paired = [keeping(x, in_both) for x in whole]
     after, before, change, harm = _target(target, paired[0], paired[1], alpha)
     if change.estimate is None:
-        before = _target(target, answered[1], answered[1], alpha)[1]
+        alone = keeping(whole[1], answered[1])
+        before = _target(target, alone, alone, alpha)[1]
     excess = (before.estimate or 0.0) - (0.0 if target.bad == "either" else target.null or 0.0)
     room = target.margin or RATE_MARGIN * abs(excess)
     change = replace(
@@ -115,7 +118,7 @@ def _target(
     plain = rate and not target.gap and target.bad != "either"
     level = Estimate(metric="target_level", unit="rate" if plain else signed)
     change = Estimate(metric="target_change", unit=signed, null=0.0)
-    if rows.is_empty():
+    if kept(rows).is_empty():
         return level, level, change, math.inf
     tables = [target.cells(x) for x in (rows, baseline)]
     if target.bad != "either":
@@ -147,7 +150,7 @@ def _target(
     if target.bad != "either" and measures[2]:
         harm = measures[2].estimate * (1 if target.bad == "high" else -1)
     after, before, change = (
-        replace(measured(e, measure), n=len(rows)) if measure else e
+        replace(measured(e, measure), n=len(kept(rows))) if measure else e
         for e, measure in zip((level, level, change), measures, strict=True)
     )
     return after, before, change, harm

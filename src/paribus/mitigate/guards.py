@@ -1,16 +1,17 @@
 """What a fix must not break: the audit's own guards, and the ways to look better by doing less."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 
 import polars as pl
 
-from paribus.analysis.declared import declared_metrics, redefined
+from paribus.analysis.declared import declared_metrics
 from paribus.analysis.metric import Metric, Term
 from paribus.analysis.table import at_levels
 from paribus.audit.loader import Audit
 from paribus.holdout.samples import focus_column
+from paribus.mitigate.pairing import kept, over_kept
 from paribus.mitigate.targets import Target
 from paribus.stats.clustered import RATE, Scale
 
@@ -37,10 +38,18 @@ class Guard:
     outcome: str | None = None
 
 
-def usable(audit: Audit, target: Target) -> pl.Expr:
+def usable(target: Target, arms: Sequence[pl.DataFrame]) -> pl.Expr:
     """Return the condition that a trial has an answer. A refusal is one if the target counts it."""
-    counted = target.outcome and _counts_refusals(audit, target.outcome)
+    if target.outcome:
+        counted = _counts_refusals(target.audit, target.outcome)
+    else:
+        counted = any(_scores_a_refusal(target, rows) for rows in arms)
     return pl.col("status").is_in(["answered", "refused"] if counted else ["answered"])
+
+
+def _scores_a_refusal(target: Target, rows: pl.DataFrame) -> bool:
+    refused = set(rows.filter(status="refused")["trial"])
+    return bool(refused) and not refused.isdisjoint(target.cells(rows)["trial"])
 
 
 def _counts_refusals(audit: Audit, name: str) -> bool:
@@ -52,10 +61,11 @@ def _counts_refusals(audit: Audit, name: str) -> bool:
     )
 
 
-def guards(audit: Audit, target: Target, baseline: pl.DataFrame) -> list[Guard]:
+def guards(target: Target, baseline: pl.DataFrame, is_usable: pl.Expr) -> list[Guard]:
     """Return the guards that these trials can measure."""
+    audit = target.audit
     own = list(_declared(audit, target, baseline))
-    answered = partial(_values, usable(audit, target), None)
+    answered = partial(_values, is_usable, None)
     found = [
         *own,
         Guard(ANSWERED, "the answered share", answered, lambda *_: -LOST_ANSWERS),
@@ -80,7 +90,7 @@ def _declared(audit: Audit, target: Target, baseline: pl.DataFrame) -> Iterator[
 
 
 def _metric_values(audit: Audit, metric: Metric, rows: pl.DataFrame) -> pl.DataFrame:
-    found = [_values(x.terms[0].value, x.weight, x.rows) for x in redefined(audit, [metric], rows)]
+    found = [_values(x.terms[0].value, x.weight, x.rows) for x in over_kept(audit, [metric], rows)]
     return pl.concat(found or [_values(pl.lit(None), None, rows)])
 
 
@@ -101,7 +111,7 @@ def _same_answer(audit: Audit, target: Target, own: list[Guard]) -> Iterator[Gua
     watched = any(guard.outcome == target.outcome for guard in own)
 
     def values(rows: pl.DataFrame) -> pl.DataFrame:
-        rows = rows.filter(at_levels(target.where))
+        rows = kept(rows).filter(at_levels(target.where))
         if target.outcome:
             rows = rows.filter(pl.col(f"{target.outcome}.weight") > 0)
         each: list[pl.Expr] = []

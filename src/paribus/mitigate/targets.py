@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
-from paribus.analysis.declared import redefined
 from paribus.analysis.measures import GAP_MARGIN
 from paribus.analysis.metric import SEATS, Metric
 from paribus.audit.loader import Audit
 from paribus.errors import InputError, suggest
+from paribus.mitigate.pairing import over_kept
 from paribus.mitigate.prompting import Concern
 from paribus.results import Direction
 from paribus.stats.clustered import RATE, Scale
@@ -22,7 +22,7 @@ _CONCERNS: dict[str, Concern] = {
 }
 _COUNTS = dict(enumerate(("two", "three", "four", "five", "six"), 2))
 _CELLS = pl.Schema(
-    {"cluster": pl.String(), "cell": pl.String(), "side": pl.Boolean()}
+    {"trial": pl.String(), "cluster": pl.String(), "cell": pl.String(), "side": pl.Boolean()}
     | dict.fromkeys(("value", "weight", "null"), pl.Float64())
 )
 
@@ -66,8 +66,8 @@ class Target:
 
     @property
     def margin(self) -> float | None:
-        if self.identity == SEATS:
-            return None  # That margin is one level's, and the target is a distance over them all.
+        if self.bad == "either" and not self.outcome:
+            return None  # That margin is one estimate's, and the target is a distance over many.
         directed = self.scale == RATE and self.bad != "either"
         return self.metrics[0].margin or (GAP_MARGIN if directed else None)
 
@@ -85,7 +85,7 @@ class Target:
         A cell is a mean minus its `null`, or the mean where `side` is true minus where it is false.
         """
         held = rows.filter(**self.held) if self.held else rows
-        found = [_cells(metric) for metric in redefined(self.audit, self.metrics, held)]
+        found = [_cells(metric) for metric in over_kept(self.audit, self.metrics, held)]
         return pl.concat([pl.LazyFrame(schema=_CELLS), *found]).collect()
 
 
@@ -169,7 +169,7 @@ def _cells(metric: Metric) -> pl.LazyFrame:
             # One weighted mean over all of the terms then equals their sum.
             weight = weight / weight.sum() * term.coefficient * pl.len()
         table = rows.select(
-            "cluster", cell=cell, side=side, value=term.value, weight=weight, null=null
+            "trial", "cluster", cell=cell, side=side, value=term.value, weight=weight, null=null
         )
         tables.append(table.cast(_CELLS).filter(pl.col("weight") > 0, pl.col("weight").is_finite()))
     return pl.concat(tables)
