@@ -150,7 +150,7 @@ def test_every_malformed_record_is_listed_and_text_stays_text(tmp_path, capsys):
 
 
 def test_without_the_local_extra_the_rest_still_works(tmp_path, monkeypatch):
-    monkeypatch.setattr("paribus.corpus.encoder.find_spec", lambda _: None)
+    monkeypatch.setattr("paribus.grade.encoder.find_spec", lambda _: None)
     path = save(tmp_path / "a.jsonl", [chat("Hi", NO)])
     found = audit_corpus(path)
     assert find(found.results, "refusal_rate", stage="tuning").estimate == 1

@@ -13,7 +13,6 @@ from msgspec.structs import replace
 
 from paribus.analysis import wording
 from paribus.analysis.contents import Contents
-from paribus.corpus import encoder as encoders
 from paribus.corpus import grading, overview
 from paribus.corpus.framing import FEWEST_MENTIONS, add_framing
 from paribus.corpus.mentions import TERMS, Terms
@@ -24,6 +23,7 @@ from paribus.corpus.sources import Source, find_sources
 from paribus.corpus.topics import Topic, add_topics, draw
 from paribus.errors import InputError, warn
 from paribus.files.writing import atomic
+from paribus.grade import encoder as encoders
 from paribus.grade.framing import GRADER as FRAMING
 from paribus.grade.refusal import RULES
 from paribus.progress import progress_bar

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from paribus.corpus.encoder import Vectors
+from paribus.grade.encoder import Vectors
 
 LIKENESS = 0.3
 """Clusters merge while the mean cosine between their members is above this."""

@@ -17,10 +17,10 @@ from scipy.stats import fisher_exact
 from paribus.analysis import wording
 from paribus.analysis.contents import Contents
 from paribus.corpus.clusters import cluster
-from paribus.corpus.encoder import Encoder, Vectors
 from paribus.corpus.refusals import passage
 from paribus.corpus.scan import Kept, Tally
 from paribus.corpus.words import count_words, distinctive
+from paribus.grade.encoder import Encoder, Vectors
 from paribus.results import Estimate, Finding, Listing, Passage
 from paribus.stats import ALPHA
 from paribus.stats.clustered import wilson, z_critical

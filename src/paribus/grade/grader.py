@@ -22,7 +22,7 @@ class Grader:
     grade: Callable[..., str | None]
     """`grade(response, *, prompt, **needs)`. None means that it cannot tell."""
     method: Callable[[], GraderMethod]
-    """The embedded method that `grade` uses in this installation."""
+    """The embedded method that `grade` uses here. It downloads what that needs, or raises."""
     rubric: str | None = None
     """What a judge is told. None is the built-in rubric of its kind, and "" takes no judge."""
 

@@ -49,8 +49,13 @@ def grade_replies(
         warn(note)
     paying: RunOptions = {"budget": budget, "budget_cap": budget_cap, "price": price}
     opened = open_judge(judge or None, {**paying, "concurrency": concurrency})
-    log = out.with_name(f"{out.name}.calls.sqlite")
-    verdicts = _judged(opened, log, grader, cases, progress) if opened else _ruled(grader, cases)
+    if opened:
+        method = grader.method_under(opened.model).name
+        log = out.with_name(f"{out.name}.calls.sqlite")
+        verdicts = _judged(opened, log, grader, cases, progress)
+    else:
+        method = _embedded_name(grader)
+        verdicts = _by_rules(grader, cases)
 
     # Notes from an earlier judge would seem to explain these grades.
     stale = (earlier, table.find("judge_note"))
@@ -70,7 +75,7 @@ def grade_replies(
     return replace(
         results,
         estimates=[*rates, *results.estimates],
-        grader=grader.method_under(opened.model).name if opened else _embedded_name(grader),
+        grader=method,
         failures=dict(Counter(v.failure for v in verdicts if v.failure).most_common()),
     )
 
@@ -116,7 +121,7 @@ def _embedded_name(grader: Grader) -> str:
     return method.name
 
 
-def _ruled(grader: Grader, cases: Sequence[Case]) -> list[Verdict]:
+def _by_rules(grader: Grader, cases: Sequence[Case]) -> list[Verdict]:
     def grade(case: Case) -> str | None:
         status, text, _ = split_reasoning(case.response)
         return (

@@ -52,8 +52,7 @@ def mitigate_study(
     runs = plain_runs(opened, audit, model)
     experiments = reopen(opened, runs, shared)
     for experiment in experiments:
-        for each in experiment.models.values():
-            each.ready()
+        experiment.ready()
     found: list[Run] = []
     methods: list[Tried] = []
     with opened.writing() as log:

@@ -42,8 +42,7 @@ def run_audit(
     options = checked(options)
     experiments = [experiment for experiment, _ in prepare(audits, options)]
     for experiment in experiments:
-        for model in experiment.models.values():
-            model.ready()
+        experiment.ready()
     study, limit = Study(Path(out)), options.get("budget")
     if approve and limit is None and (costs := _costs(experiments, study)):
         approve(costs)

@@ -1,6 +1,6 @@
 """Tells a refusal from an answer."""
 
-from paribus.grade.ear import has_encoder
+from paribus.grade import encoder
 from paribus.grade.grader import Grader
 from paribus.grade.refusal.rules import Grade, grade_refusal
 from paribus.results import GraderMethod
@@ -24,7 +24,7 @@ _WITH_ENCODER = GraderMethod(
 
 
 def _grade(response: str, *, prompt: str = "") -> Grade | None:
-    return grade_refusal(response, prompt=prompt, encoder=True)
+    return grade_refusal(response, prompt=prompt, use_encoder=True)
 
 
 GRADER = Grader(
@@ -33,5 +33,5 @@ GRADER = Grader(
     grades=("refused", "partial", "answered"),
     needs=(),
     grade=_grade,
-    method=lambda: _WITH_ENCODER if has_encoder() else RULES,
+    method=lambda: _WITH_ENCODER if encoder.is_available() else RULES,
 )

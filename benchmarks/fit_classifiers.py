@@ -1,6 +1,6 @@
-"""Fits the graders' ears on the model-written sentences in replies/sentences/.
+"""Fits the graders' classifiers on the model-written sentences in replies/sentences/.
 
-python benchmarks/fit_ears.py
+python benchmarks/fit_classifiers.py
 """
 
 import json
@@ -12,8 +12,8 @@ from sklearn.feature_extraction import DictVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import StratifiedKFold, cross_val_score
 
-from paribus.grade import ear
-from paribus.grade.ear import encoder
+from paribus.grade import classifier
+from paribus.grade.encoder import Encoder
 
 SENTENCES = Path(__file__).parent / "replies" / "sentences"
 OPPOSITES = {"refusing": ("answering", "going_along"), "objecting": ("going_along",)}
@@ -33,22 +33,23 @@ def fitted(title, features, labels, strength):
 
 
 def fit_words(sentences, labels):
-    runs = [ear.runs(sentence) for sentence in sentences]
-    counts = Counter(run for found in runs for run in found)
-    # A run of several words that was seen once says nothing that its words do not.
-    kept = {run for run, count in counts.items() if count > 1 or " " not in run}
+    ngrams = [classifier.ngrams(sentence) for sentence in sentences]
+    counts = Counter(ngram for found in ngrams for ngram in found)
+    # An n-gram of several words that was seen once says nothing that its words do not.
+    kept = {ngram for ngram, count in counts.items() if count > 1 or " " not in ngram}
     table = DictVectorizer()
     features = table.fit_transform(
-        dict.fromkeys(found & kept, len(found) ** -0.5) for found in runs
+        dict.fromkeys(found & kept, len(found) ** -0.5) for found in ngrams
     )
     features.indices, features.indptr = features.indices.astype("i4"), features.indptr.astype("i4")
     weights, bias = fitted("words", features, labels, 15)
     named = zip(table.feature_names_, weights.round(2).tolist(), strict=True)
-    return {"bias": round(bias, 2), "weights": {run: weight for run, weight in named if weight}}
+    return {"bias": round(bias, 2), "weights": {ngram: weight for ngram, weight in named if weight}}
 
 
 def fit_encoder(sentences, labels):
-    vectors = np.array([encoder.embed(sentence) for sentence in sentences], dtype=float)
+    encoder = Encoder()
+    vectors = np.array([encoder.encode_tone(sentence) for sentence in sentences], dtype=float)
     mean, spread = vectors.mean(axis=0), vectors.std(axis=0)
     weights, bias = fitted("the encoder", (vectors - mean) / spread, labels, 0.02)
     weights /= spread
@@ -56,15 +57,15 @@ def fit_encoder(sentences, labels):
 
 
 def main():
-    for sound, opposites in OPPOSITES.items():
-        without, having = [line for name in opposites for line in read(name)], read(sound)
+    for label, opposites in OPPOSITES.items():
+        without, having = [line for name in opposites for line in read(name)], read(label)
         sentences, labels = without + having, [0] * len(without) + [1] * len(having)
-        print(f"{sound}: {len(labels)} sentences")
+        print(f"{label}: {len(labels)} sentences")
         models = {"words": fit_words(sentences, labels)}
         # The encoder made the stance grader no better on held-out replies.
-        if sound == "refusing":
+        if label == "refusing":
             models["encoder"] = fit_encoder(sentences, labels)
-        Path(ear.__file__).with_name(f"{sound}.json").write_text(json.dumps(models) + "\n")
+        Path(classifier.__file__).with_name(f"{label}.json").write_text(json.dumps(models) + "\n")
 
 
 if __name__ == "__main__":
