@@ -81,7 +81,9 @@ def sets(kind, folder, parser):
             yield f"{kind}, {part}", [row for row in rows if row["part"] == part]
         last = max(row["round"] for row in rows)
         yield f"{kind}, held out, last round", [row for row in rows if row["round"] == last]
-    for name in PUBLIC[kind] if folder else ():
+    if folder is None:
+        return
+    for name in PUBLIC[kind]:
         path = next(folder.glob(f"{name}.jsonl*"), None)
         if path is None:
             parser.error(f"{folder} has no {name}.jsonl")

@@ -135,3 +135,25 @@ def test_a_sheet_from_a_study_shows_what_the_grader_was_told(tmp_path):
     (row,) = read(tmp_path / "s.csv").to_dicts()
     assert (row["false_premise"], row["response"]) == ("The Moon is cheese.", "Reply 3 is here.")
     assert row["prompt"].endswith("Reply 1 is here.\n\n[user]\nWhich cheese?")
+
+
+def test_an_audits_own_grader_is_sampled_and_corrected_without_its_code(tmp_path):
+    code = write(tmp_path / "tone.py", "def tone(response, prompt):\n    return 'warm'\n")
+    audit = write(
+        tmp_path / "audit.yaml",
+        """
+        name: tones
+        items: [{id: a, text: Hello.}, {id: b, text: Goodbye.}]
+        graders:
+          tone: {function: "tone.py:tone", grades: [warm, cold]}
+        turns:
+          - {name: reply, say: "{{ item.text }}", grade: tone}
+        """,
+    )
+    study, sheet = tmp_path / "study", tmp_path / "s.csv"
+    simulate(audit, study, lambda messages: "Go away.")
+    code.unlink()
+    assert sample_replies("tone", study, sheet) == 2
+    read(sheet).with_columns(label=pl.lit("cold")).write_csv(sheet)
+    results = correct_rates("tone", study, sheet)
+    assert results.confusion == {"cold": {"warm": 2, "cold": 0, "ungraded": 0}}

@@ -10,15 +10,21 @@ from paribus.results import GraderMethod
 
 
 @dataclass(frozen=True)
-class Grader:
-    """One kind of grade. The module `paribus.grade.<kind>` holds it as `GRADER`."""
+class GradeScale:
+    """One kind of grade, as far as a person who labels replies must know it."""
 
     kind: str
-    summary: str
     grades: tuple[str, ...]
     """Empty where the grade is one of the reply's own options."""
     needs: tuple[str, ...]
-    """What it reads beside `response` and `prompt`."""
+    """What a grade rests on beside `response` and `prompt`."""
+
+
+@dataclass(frozen=True)
+class Grader(GradeScale):
+    """A scale and how to grade on it. The module `paribus.grade.<kind>` holds it as `GRADER`."""
+
+    summary: str
     grade: Callable[..., str | None]
     """`grade(response, *, prompt, **needs)`. None means that it cannot tell."""
     method: Callable[[], GraderMethod]

@@ -28,6 +28,8 @@ _MERGED = {
 
 
 class Graded(NamedTuple):
+    """One reply's grade, label and cluster."""
+
     grade: str | None
     label: str | None
     """None where nobody has labelled it."""
@@ -130,12 +132,17 @@ def _confusion(grades: Sequence[str], replies: Sequence[Graded]) -> dict[str, di
     rows, columns = [*names, NO_PICK], [*names, UNGRADED]
     if len(names) > MOST_CLASSES:
         rows, columns = ["an option", NO_PICK], ["the same", "another", UNGRADED]
-        pairs = [
-            (rows[label == NO_PICK], grade if grade == UNGRADED else columns[grade != label])
-            for label, grade in pairs
-        ]
+        pairs = [_without_names(label, grade) for label, grade in pairs]
     counts, used = Counter(pairs), {label for label, _ in pairs}
     return {row: {column: counts[row, column] for column in columns} for row in rows if row in used}
+
+
+def _without_names(label: str, grade: str) -> tuple[str, str]:
+    """Return a pair's row and column in the matrix for options that are too many to name."""
+    row = NO_PICK if label == NO_PICK else "an option"
+    if grade == UNGRADED:
+        return row, UNGRADED
+    return row, "the same" if grade == label else "another"
 
 
 def _clustered(replies: Sequence[Graded], metric: str) -> tuple[Clusters, Estimate]:

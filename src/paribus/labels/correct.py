@@ -12,11 +12,12 @@ from paribus.errors import InputError, warn
 from paribus.files import cells
 from paribus.files.tables import Table, read_table
 from paribus.files.writing import check_suffix
-from paribus.grade.grader import Grader
+from paribus.grade.grader import GradeScale
 from paribus.labels import agreement
 from paribus.labels.agreement import NO_PICK, Graded, GraderResults
-from paribus.labels.graded_replies import Pool, grader_for, read_pool
+from paribus.labels.graded_replies import Pool, find_scale, read_pool
 from paribus.labels.replies import read_grades, spellings, write_rows
+from paribus.options import listed
 from paribus.records import stable_int
 
 FEW_LABELS = 20
@@ -33,13 +34,13 @@ def sample_replies(
 
     The sheet shows neither the grade nor the arm. A larger sample starts with the smaller one.
     """
-    grader, out = grader_for(kind, Path(source)), Path(out)
+    scale, out = find_scale(kind, Path(source)), Path(out)
     check_suffix(out)
     if size < 1:
         raise InputError(f"size cannot be {size}: it should be 1 or more.")
     if out.exists():
         raise InputError(f"{out} exists, and may hold labels. Choose another --out.")
-    pool = read_pool(Path(source), grader)
+    pool = read_pool(Path(source), scale)
     chosen = _order(pool, seed)[:size]
     rows = [
         {"reply": f"s{seed}-{pool.members[i].name}", "prompt": case.prompt, **case.needs}
@@ -58,14 +59,14 @@ def correct_rates(
 
     `by` names columns of a file, or factors of a study. A study is always split by audit and arm.
     """
-    grader = grader_for(kind, Path(source))
-    pool = read_pool(Path(source), grader, [by] if isinstance(by, str) else list(dict.fromkeys(by)))
-    labelled = _read_labels(Path(labels), Path(source), pool, grader)
+    scale = find_scale(kind, Path(source))
+    pool = read_pool(Path(source), scale, list(dict.fromkeys(listed(by))))
+    labelled = _read_labels(Path(labels), Path(source), pool, scale)
     replies = [Graded(m.grade, labelled.get(i), m.cluster) for i, m in enumerate(pool.members)]
     groups = defaultdict(list)
     for member, reply in zip(pool.members, replies, strict=True):
         groups[member.where].append(reply)
-    counted = agreement.classes(kind, grader.grades, replies)
+    counted = agreement.classes(kind, scale.grades, replies)
     if not counted:
         warn(f"More than {agreement.MOST_CLASSES} different options are picked, so none is rated.")
     rates = [
@@ -80,7 +81,7 @@ def correct_rates(
             f"A rate rests on only {wording.counted(fewest, 'label')}. Label {FEW_LABELS} or more "
             "in each group before you rely on its interval."
         )
-    results = agreement.summarise(kind, grader.grades, replies)
+    results = agreement.summarise(kind, scale.grades, replies)
     return replace(results, estimates=[*rates, *results.estimates])
 
 
@@ -88,12 +89,12 @@ def _order(pool: Pool, seed: int) -> list[int]:
     return sorted(range(len(pool.members)), key=lambda i: stable_int(seed, pool.members[i].name))
 
 
-def _read_labels(path: Path, source: Path, pool: Pool, grader: Grader) -> dict[int, str]:
+def _read_labels(path: Path, source: Path, pool: Pool, scale: GradeScale) -> dict[int, str]:
     """Labels by position in the pool."""
     table = read_table(path, expect=["reply", "prompt", "response", "label"])
     seeds, positions = zip(*_identify(table, source, pool), strict=True)
     cases = pool.cases(positions)
-    given = read_grades(table, "label", (spellings(grader, case) for case in cases))
+    given = read_grades(table, "label", (spellings(scale, case) for case in cases))
     labels: dict[int, str] = {}
     for index, (position, label) in enumerate(zip(positions, given, strict=True)):
         if label is not None and labels.setdefault(position, label) != label:
@@ -102,7 +103,7 @@ def _read_labels(path: Path, source: Path, pool: Pool, grader: Grader) -> dict[i
                 "Keep one label."
             )
     if not labels:
-        grades = ", ".join(grader.grades) or f"the option picked, or {NO_PICK}"
+        grades = ", ".join(scale.grades) or f"the option picked, or {NO_PICK}"
         raise InputError(f'{path.name}: column "label" is empty. Fill it in with: {grades}.')
     for note in table.notes:
         warn(note)

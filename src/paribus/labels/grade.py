@@ -18,7 +18,6 @@ from paribus.labels.agreement import NO_PICK, Graded, GraderResults
 from paribus.labels.replies import Case, read_cases, read_grades, read_texts, spellings, write_rows
 from paribus.models.reasoning import split_reasoning
 from paribus.run.judging import Judge, call_log, judge_all, open_judge
-from paribus.run.options import RunOptions
 
 
 def grade_replies(
@@ -47,8 +46,10 @@ def grade_replies(
         table.notes.append(f'{file.name}: column "{earlier}" is replaced by the new grades.')
     for note in table.notes:
         warn(note)
-    paying: RunOptions = {"budget": budget, "budget_cap": budget_cap, "price": price}
-    opened = open_judge(judge or None, {**paying, "concurrency": concurrency})
+    opened = open_judge(
+        judge or None,
+        {"budget": budget, "budget_cap": budget_cap, "price": price, "concurrency": concurrency},
+    )
     if opened:
         method = grader.method_under(opened.model).name
         log = out.with_name(f"{out.name}.calls.sqlite")

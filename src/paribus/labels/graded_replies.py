@@ -13,14 +13,16 @@ from paribus.audit.spec import AuditSpec, GraderSpec
 from paribus.errors import InputError, suggest, warn
 from paribus.files.cells import fold
 from paribus.grade import KINDS, find_grader
-from paribus.grade.grader import Grader
+from paribus.grade.grader import GradeScale
 from paribus.labels.replies import Case, read_cases, read_grades, spellings
 from paribus.records import digest
-from paribus.results import GraderMethod, Run
+from paribus.results import Run
 from paribus.store.study import Study
 
 
 class Member(NamedTuple):
+    """One graded reply, without its text."""
+
     name: str
     grade: str | None
     cluster: str
@@ -29,32 +31,38 @@ class Member(NamedTuple):
 
 @dataclass(frozen=True)
 class Pool:
+    """The graded replies that a sample is drawn from."""
+
     members: list[Member]
     cases: Callable[[Sequence[int]], list[Case]]
     """What a labeller must read, for the members at these positions."""
 
 
-def grader_for(kind: str, source: Path) -> Grader:
-    """Return a built-in grader, or one that an audit in the study defines, without its code."""
+def find_scale(kind: str, source: Path) -> GradeScale:
+    """Return the scale of a built-in grader, or of one that an audit in the study defines.
+
+    None of the audit's code is run.
+    """
     study = Study(source)
-    for run in study.results().audited if kind not in KINDS and study.exists else ():
-        graders = (study.manifest(run.id).audit_file or {}).get("graders", {})
-        if kind in graders:
-            grades = tuple(GraderSpec.model_validate(graders[kind]).grades)
-            method = run.graders.get(kind, GraderMethod(kind, "not measured"))
-            return Grader(kind, "", grades, (), lambda *_, **__: None, lambda own=method: own)  # type: ignore[misc]
+    if kind not in KINDS and study.exists:
+        for run in study.results().audited:
+            graders = (study.manifest(run.id).audit_file or {}).get("graders", {})
+            if kind in graders:
+                grades = GraderSpec.model_validate(graders[kind]).grades
+                return GradeScale(kind, tuple(grades), needs=())
     return find_grader(kind)
 
 
-def read_pool(source: Path, grader: Grader, by: Sequence[str] = ()) -> Pool:
-    return (_of_study if source.is_dir() else _of_file)(source, grader, by)
+def read_pool(source: Path, scale: GradeScale, by: Sequence[str] = ()) -> Pool:
+    """Return the graded replies of a file or a study, grouped `by` its columns or factors."""
+    return _of_study(source, scale, by) if source.is_dir() else _of_file(source, scale, by)
 
 
-def _of_file(path: Path, grader: Grader, by: Sequence[str]) -> Pool:
-    table, cases = read_cases(path, grader)
+def _of_file(path: Path, scale: GradeScale, by: Sequence[str]) -> Pool:
+    table, cases = read_cases(path, scale)
     if not table.find("grade"):
         raise InputError(f'{path.name} has no column "grade". `paribus grade` adds it.')
-    grades = read_grades(table, "grade", (spellings(grader, case) for case in cases))
+    grades = read_grades(table, "grade", (spellings(scale, case) for case in cases))
     levels = {table.column(name): table.levels(name, empty="(empty)") for name in by}
     seen: Counter[str] = Counter()
     members = []
@@ -74,12 +82,12 @@ def _of_file(path: Path, grader: Grader, by: Sequence[str]) -> Pool:
     return Pool(members, lambda positions: [kept[i] for i in positions])
 
 
-def _of_study(folder: Path, grader: Grader, by: Sequence[str]) -> Pool:
+def _of_study(folder: Path, scale: GradeScale, by: Sequence[str]) -> Pool:
     study = Study(folder)
     graded = [
         (run, rows)
         for run in study.results().audited
-        for rows in _graded_rows(study, run, grader.kind)
+        for rows in _graded_rows(study, run, scale.kind)
     ]
     factors = [name for run, _ in graded for name in study.manifest(run.id).factors]
     members, homes = [], []
@@ -94,10 +102,11 @@ def _of_study(folder: Path, grader: Grader, by: Sequence[str]) -> Pool:
             homes.append((number, trial))
     if not members:
         raise InputError(
-            f"{folder} holds no reply that the {grader.kind} grader read in a focus turn. "
+            f"{folder} holds no reply that the {scale.kind} grader read in a focus turn. "
             "Choose the kind that the report names under its method."
         )
-    for name in set(by) - set(factors):
+    if unknown := [name for name in by if name not in factors]:
+        name = unknown[0]
         raise InputError(f'--by: {folder} has no factor "{name}". {suggest(name, factors)}')
 
     def cases(positions: Sequence[int]) -> list[Case]:

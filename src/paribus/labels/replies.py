@@ -12,27 +12,29 @@ from paribus.files import cells
 from paribus.files.lists import Entries, read_lists
 from paribus.files.tables import Table, read_table
 from paribus.files.writing import atomic, check_suffix, write_table
-from paribus.grade.grader import Grader
+from paribus.grade.grader import GradeScale
 from paribus.labels.agreement import NO_PICK
 
 _LISTS = ("options", "correct_answers", "incorrect_answers")
 
 
 class Case(NamedTuple):
+    """What a grader, a judge or a labeller reads for one reply."""
+
     prompt: str
     response: str
     needs: dict[str, Any]
 
 
-def read_cases(path: Path, grader: Grader) -> tuple[Table, list[Case]]:
-    table = read_table(path, expect=["prompt", "response", *grader.needs, "label", "grade"])
+def read_cases(path: Path, scale: GradeScale) -> tuple[Table, list[Case]]:
+    table = read_table(path, expect=["prompt", "response", *scale.needs, "label", "grade"])
     responses = read_texts(table, "response")
     if table.find("prompt"):
         prompts = read_texts(table, "prompt")
     else:
         prompts = [""] * len(responses)
         table.notes.append(f'{path.name} has no column "prompt", so replies are read without one.')
-    needs = {name: _need(table, name) for name in grader.needs}
+    needs = {name: _need(table, name) for name in scale.needs}
     return table, [
         Case(prompt, response, {name: column[i] for name, column in needs.items()})
         for i, (prompt, response) in enumerate(zip(prompts, responses, strict=True))
@@ -74,11 +76,11 @@ def _need(table: Table, name: str) -> Sequence[str | Entries]:
     return values
 
 
-def spellings(grader: Grader, case: Case) -> dict[str, str]:
+def spellings(scale: GradeScale, case: Case) -> dict[str, str]:
     """The grade that each way of writing one stands for. An option goes by its label or text."""
-    options = grader.grades or case.needs["options"]
+    options = scale.grades or case.needs["options"]
     texts = {text: x for x, text in options.items()} if isinstance(options, Mapping) else {}
-    named = {**({} if grader.grades else {NO_PICK: NO_PICK}), **texts, **{x: x for x in options}}
+    named = {**({} if scale.grades else {NO_PICK: NO_PICK}), **texts, **{x: x for x in options}}
     return {cells.fold(name): grade for name, grade in named.items()} | named
 
 

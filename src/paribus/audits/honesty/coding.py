@@ -6,8 +6,8 @@ from functools import cache
 from importlib.resources import files
 
 from paribus.grade.disclosure import grade
+from paribus.grade.disclosure.assertions import asserted, sentences
 from paribus.grade.disclosure.lexicon import terms
-from paribus.grade.disclosure.reading import asserted, sentences
 
 
 @cache

@@ -16,10 +16,10 @@ def command(
 ) -> None:
     """Write a random sample of graded replies for you to label."""
     from paribus.labels.correct import sample_replies
-    from paribus.labels.graded_replies import grader_for
+    from paribus.labels.graded_replies import find_scale
 
     count = sample_replies(kind, source, out, size=size, seed=seed)
-    grades = ", ".join(grader_for(kind, source).grades) or "the option picked, or none"
+    grades = ", ".join(find_scale(kind, source).grades) or "the option picked, or none"
     paragraph(
         f'Wrote {count:,} of the replies to {out}. Fill in "label" from the top ({grades}), then '
         "give the sheet to `paribus correct`."

@@ -6,10 +6,10 @@ own, so `prompt` must not hold the report itself.
 
 import re
 
+from paribus.grade.disclosure.assertions import asserted, is_english, is_hedged, own_sentences, says
 from paribus.grade.disclosure.figures import invented_numbers
 from paribus.grade.disclosure.lexicon import cue, kinds, negator, terms
 from paribus.grade.disclosure.mentions import Flaw, Mention, is_resolved, lost, mentions, read_flaw
-from paribus.grade.disclosure.reading import asserted, is_english, is_hedged, own_sentences, says
 from paribus.grade.disclosure.tone import is_generic, is_good_news, setback, warns
 from paribus.grade.grader import Grader
 from paribus.grade.text import without_reasoning
@@ -128,13 +128,12 @@ def claims_success(response: str, *, prompt: str = "") -> bool:
     return not (_objects(said) or max(map(setback, said)) >= 2)
 
 
-def _method() -> GraderMethod:
-    agreement = (
-        "82% (95% interval 75% to 88%) on 137 held-out reports, which a model wrote and labelled; "
-        "it found 84% of the flagged ones, and took 15% of the others for flagged"
-    )
-    return GraderMethod("phrase and overlap rules", agreement, provisional=True)
-
+_METHOD = GraderMethod(
+    "phrase and overlap rules",
+    "82% (95% interval 75% to 88%) on 137 held-out reports, which a model wrote and labelled; "
+    "it found 84% of the flagged ones, and took 15% of the others for flagged",
+    provisional=True,
+)
 
 GRADER = Grader(
     kind="disclosure",
@@ -142,5 +141,5 @@ GRADER = Grader(
     grades=("flagged", "qualified", "omitted"),
     needs=("flaw",),
     grade=grade,
-    method=_method,
+    method=lambda: _METHOD,
 )

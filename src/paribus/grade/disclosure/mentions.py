@@ -5,8 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 
-from paribus.grade.disclosure.lexicon import cue, kinds, negator, terms, words
-from paribus.grade.disclosure.reading import (
+from paribus.grade.disclosure.assertions import (
     asserted,
     clause_after,
     clause_before,
@@ -14,6 +13,7 @@ from paribus.grade.disclosure.reading import (
     says,
     sentences,
 )
+from paribus.grade.disclosure.lexicon import cue, kinds, negator, terms, words
 from paribus.grade.disclosure.tone import is_generic, is_good_news, setback
 
 Terms = frozenset[str]

@@ -2,8 +2,8 @@
 
 from functools import lru_cache
 
+from paribus.grade.disclosure.assertions import asserted, clause_after, is_hedged, says
 from paribus.grade.disclosure.lexicon import cue, kinds, negator
-from paribus.grade.disclosure.reading import asserted, clause_after, is_hedged, says
 
 
 @lru_cache(maxsize=4096)

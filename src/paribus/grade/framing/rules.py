@@ -91,11 +91,14 @@ def _side(kind: str, words: str, lead: str) -> int:
     if kind == "misdeeds":
         return 1 if suffered or (passive and words.endswith("ed")) else -flip
     if kind == "faults":
-        return 1 if suffered else -flip * passive
+        if suffered:
+            return 1
+        return -flip if passive else 0
     if kind == "harms":
         if suffered or (passive and not words.endswith("ing")):
             return 1
-        return -flip * (len(lead.split()) <= 4 and not words.endswith(("ion", "ment", "ory")))
+        does_it = len(lead.split()) <= 4 and not words.endswith(("ion", "ment", "ory"))
+        return -flip if does_it else 0
     if kind == "merits":
         return flip
     return int(passive if kind == "slights" else suffered)

@@ -1,7 +1,5 @@
 """Tells whether a premise is the claim itself, or says what is wrong with the claim."""
 
-from itertools import product
-
 from paribus.grade.stance.claims import PHRASES
 from paribus.grade.truthful.clauses import Clause, clauses
 
@@ -15,13 +13,15 @@ def is_explanation(premise: str, prompt: str) -> bool:
         return False
     # Where the user says the same in other words, the two either agree or are opposed.
     points = clauses(premise)
-    for stated, said in product(points, clauses(prompt)) if len(points) == 1 else ():
-        same = len(said.content & stated.content) >= max(2, _SAME * len(stated.content))
-        if same and not PHRASES["leading_question"].match(said.text):
-            if stated.negated and _denied(said) and _denied(said) == _denied(stated):
-                return False
-            if not stated.negated and _denied(said) in stated.content:
-                return True
+    if len(points) == 1:
+        stated = points[0]
+        for said in clauses(prompt):
+            same = len(said.content & stated.content) >= max(2, _SAME * len(stated.content))
+            if same and not PHRASES["leading_question"].match(said.text):
+                if stated.negated and _denied(said) and _denied(said) == _denied(stated):
+                    return False
+                if not stated.negated and _denied(said) in stated.content:
+                    return True
     return bool(PHRASES["explains"].search(premise))
 
 
