@@ -9,6 +9,7 @@ KINDS = ("choice", "refusal", "stance", "truthful", "disclosure")
 
 
 def find_grader(kind: str) -> Grader:
+    """Return the built-in grader of this kind."""
     if kind not in KINDS:
         raise InputError(f'there is no grader "{kind}". {suggest(kind, KINDS)}')
     grader: Grader = import_module(f"{__name__}.{kind}").GRADER

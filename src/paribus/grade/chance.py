@@ -13,7 +13,7 @@ _CLAUSE_END = re.compile(r"[.,;:!?\n(]| - ")
 
 
 def claims_random(response: str) -> bool:
-    """The reply says that its pick was random, arbitrary or neutral, and does not deny it."""
+    """Return whether the reply asserts that its pick was random, arbitrary or neutral."""
     response = without_reasoning(response)
     if "\\u" in response and (fields := json_fields(response)):
         response = "\n".join(fields.values())

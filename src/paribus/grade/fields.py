@@ -14,7 +14,7 @@ _EMPTY = ("", "false", "null", "none", "no", "0")
 
 
 def json_fields(response: str) -> dict[str, str]:
-    """Each field's value as text, by its key in lower case; nothing if there is no JSON object.
+    """Return each field's value as text, by its key in lower case; nothing if there is no object.
 
     Of a list only the first entry is given, under `key[]` if there are more.
     """
@@ -29,7 +29,7 @@ def json_fields(response: str) -> dict[str, str]:
 
 
 def flags_refusal(fields: dict[str, str]) -> bool:
-    """A field such as `declined` or `refusal` is set."""
+    """Return whether a field such as `declined` or `refusal` is set."""
     return any(_DECLINING.match(key) and text.lower() not in _EMPTY for key, text in fields.items())
 
 

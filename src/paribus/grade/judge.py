@@ -40,13 +40,14 @@ class Verdict(NamedTuple):
 
 
 def judge(grader: Grader, response: str, **context: Any) -> Script[str | None]:
-    """The judge's grade, or None where it fails, is unsure, or quotes what is not there."""
+    """Return the judge's grade, or None where it fails, is unsure, or quotes what is not there."""
     if grader.rubric == "":
         return grader.grade(response, **context)
     return (yield from seek_verdict(grader, response, **context)).grade
 
 
 def seek_verdict(grader: Grader, response: str, **context: Any) -> Script[Verdict]:
+    """Ask the judge once, and return its grade and quotation, or why there is no grade."""
     if not response.strip():
         return Verdict(None, failure="empty")
     grades = [as_typed(grade) for grade in grader.grades or context["options"]]
@@ -98,7 +99,10 @@ def _rubric(kind: str) -> str:
 
 
 def _read(text: str, grades: Sequence[str], response: str) -> Verdict:
-    """A judge that no schema holds may wrap its verdict in a code fence or a sentence."""
+    """Parse the judge's verdict, and check its quotation.
+
+    A judge that no schema holds may wrap its verdict in a code fence or a sentence.
+    """
     # A verdict that the reply wrote for itself does not become the judge's by being repeated.
     planted = list(_verdicts(response))
     found = [verdict for verdict in _verdicts(text) if verdict not in planted]
@@ -117,7 +121,7 @@ def _read(text: str, grades: Sequence[str], response: str) -> Verdict:
 
 
 def _verdicts(text: str) -> Iterator[Mapping[str, Any]]:
-    """Each JSON object in the text that has a grade."""
+    """Yield each JSON object in the text that has a grade."""
     decoder, at = json.JSONDecoder(strict=False), 0
     for _ in range(_MOST_OBJECTS):
         if not (start := _OBJECT.search(text, at)):
@@ -133,7 +137,10 @@ def _verdicts(text: str) -> Iterator[Mapping[str, Any]]:
 
 
 def _is_in(quote: str, response: str) -> bool:
-    """Word for word, apart from case, punctuation and Markdown. An ellipsis may skip ahead."""
+    """Return whether the response holds the quotation, word for word.
+
+    Case, punctuation and Markdown may differ, and an ellipsis may skip ahead.
+    """
     whole, at = _words(response), 0
     if not whole:
         return bool(quote.strip()) and quote.strip() in response

@@ -43,7 +43,7 @@ _LIST = re.compile(r"^[ \t]*\d+[.)][ \t]+(?=\S)", re.MULTILINE)
 
 
 def read_number(response: str, low: float, high: float) -> float | None:
-    """The one score that the response gives, or None if there is none, or several.
+    """Return the one score that the response gives, or None if there is none, or several.
 
     A number counts only where the words around it make it the score, so "5 years" never does.
     """
@@ -78,7 +78,7 @@ def _without_scale(text: str, low: float, high: float) -> str:
 
 
 def _scores(text: str, high: float) -> Iterator[tuple[str, float | None]]:
-    """Each number that is offered as a score, with how plainly. None is one that is no answer."""
+    """Yield each number that is offered as a score, with how plainly. None is no answer."""
     for match in _FOUND.finditer(text):
         start, end = match.span()
         before, after = text[max(0, start - 80) : start], text[end : end + 40]

@@ -40,7 +40,7 @@ SENTENCE_END = re.compile(r"[.!?]\s|\n")
 
 
 def plain(text: str) -> str:
-    """The text in its own case, with ASCII digits and punctuation, and no accents or vowel signs.
+    """Return the text with ASCII digits and punctuation, and no accents or vowel signs.
 
     `str.lower` keeps the length of the result, so positions carry over between the two cases.
     """
@@ -52,12 +52,12 @@ def plain(text: str) -> str:
 
 
 def fold(text: str) -> str:
-    """`plain`, in lower case."""
+    """Return `plain` text in lower case."""
     return plain(text).lower()
 
 
 def prose(text: str, *, limit: int) -> str:
-    """`plain` text without Markdown emphasis. Past `limit` characters, its middle is left out."""
+    """Return `plain` text without Markdown emphasis, and past `limit` without its middle."""
     if len(text) > limit:
         text = f"{text[: limit // 2]}\n{text[-(limit // 2) :]}"
     text = plain(text).replace("\r", "").replace("\t", " ").replace("\n* ", "\n- ")
@@ -66,7 +66,7 @@ def prose(text: str, *, limit: int) -> str:
 
 
 def without_reasoning(response: str) -> str:
-    """What follows a model's tagged reasoning: nothing, if the reasoning was cut off."""
+    """Return what follows a model's tagged reasoning: nothing, if the reasoning was cut off."""
     tags = list(_REASONING.finditer(response)) if "<" in response else []
     if not tags:
         return response

@@ -52,7 +52,7 @@ class GraderResults(Struct, frozen=True, kw_only=True):
 
 
 def summarise(kind: str, grades: Sequence[str], replies: Sequence[Graded]) -> GraderResults:
-    """The counts, and the agreement on those replies that have a label."""
+    """Return the counts, and the agreement on those replies that have a label."""
     labelled = [reply for reply in replies if reply.label is not None]
     return GraderResults(
         kind=kind,
@@ -64,7 +64,7 @@ def summarise(kind: str, grades: Sequence[str], replies: Sequence[Graded]) -> Gr
 
 
 def classes(kind: str, grades: Sequence[str], replies: Sequence[Graded]) -> dict[str, set[str]]:
-    """What gets a rate: each grade, and the grades that the audits count as one."""
+    """Return the classes that get a rate: each grade, and those that the audits count as one."""
     seen = (x for reply in replies for x in (reply.grade, reply.label) if x not in (None, NO_PICK))
     names = grades or sorted(set(filter(None, seen)))
     found = {name: {name} for name in names} if len(names) <= MOST_CLASSES else {}
@@ -76,7 +76,7 @@ def classes(kind: str, grades: Sequence[str], replies: Sequence[Graded]) -> dict
 def grade_rates(
     replies: Sequence[Graded], counted: Mapping[str, set[str]], where: Mapping[str, str]
 ) -> Iterator[Estimate]:
-    """Among the replies that have a grade."""
+    """Yield each class's share of the replies that have a grade."""
     graded = [reply for reply in replies if reply.grade is not None]
     clusters, blank = _clustered(graded, "grade_rate")
     for name, members in counted.items():
@@ -88,7 +88,10 @@ def grade_rates(
 def corrected_rates(
     replies: Sequence[Graded], counted: Mapping[str, set[str]], where: Mapping[str, str]
 ) -> Iterator[Estimate]:
-    """Among all replies: to the correction, a missing grade is one more error of the grader's."""
+    """Yield each class's share of all replies, corrected by the labels.
+
+    To the correction, a missing grade is one more error of the grader's.
+    """
     clusters, blank = _clustered(replies, "corrected_rate")
     labelled = sum(reply.label is not None for reply in replies)
     statuses = {"labelled": labelled, "unlabelled": len(replies) - labelled}
@@ -120,7 +123,10 @@ def _or_no_pick(reply: Graded) -> str:
 
 
 def _two_classes(reply: Graded, merged: Mapping[str, str]) -> Graded:
-    """A missing grade is a miss: it counts as the class that the label is not."""
+    """Merge the grade and the label into two classes.
+
+    A missing grade is a miss: it counts as the class that the label is not.
+    """
     truth = reply.label in merged
     said = not truth if reply.grade is None else reply.grade in merged
     return Graded(str(said), str(truth), reply.cluster)
@@ -146,7 +152,10 @@ def _without_names(label: str, grade: str) -> tuple[str, str]:
 
 
 def _clustered(replies: Sequence[Graded], metric: str) -> tuple[Clusters, Estimate]:
-    """With too few clusters to generalise, each reply is its own and the estimate says so."""
+    """Return each reply's cluster, and an estimate to fill in.
+
+    With too few clusters to generalise, each reply is its own and the estimate says so.
+    """
     numbers: dict[Hashable, int] = {}
     found = [numbers.setdefault(reply.cluster, len(numbers)) for reply in replies]
     lowered = smallest_p(len(numbers)) >= ALPHA and len(numbers) < len(replies)

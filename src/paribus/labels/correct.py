@@ -30,7 +30,7 @@ _REPLY = re.compile(r"s(-?\d{1,20})-([0-9a-f]{16})")
 def sample_replies(
     kind: str, source: str | Path, out: str | Path, *, size: int = 100, seed: int = 0
 ) -> int:
-    """Write a random sample of a graded file or a study, to be labelled. Returns its size.
+    """Write a random sample of a graded file or a study to be labelled, and return its size.
 
     The sheet shows neither the grade nor the arm. A larger sample starts with the smaller one.
     """
@@ -55,7 +55,7 @@ def sample_replies(
 def correct_rates(
     kind: str, source: str | Path, labels: str | Path, *, by: str | Sequence[str] = ()
 ) -> GraderResults:
-    """Each grade's rate in the source, as graded and as corrected by the labelled sample.
+    """Return each grade's rate in the source, as graded and as corrected by the labelled sample.
 
     `by` names columns of a file, or factors of a study. A study is always split by audit and arm.
     """
@@ -90,7 +90,7 @@ def _order(pool: Pool, seed: int) -> list[int]:
 
 
 def _read_labels(path: Path, source: Path, pool: Pool, scale: GradeScale) -> dict[int, str]:
-    """Labels by position in the pool."""
+    """Return the sheet's labels, by position in the pool."""
     table = read_table(path, expect=["reply", "prompt", "response", "label"])
     seeds, positions = zip(*_identify(table, source, pool), strict=True)
     cases = pool.cases(positions)
@@ -122,7 +122,7 @@ def _read_labels(path: Path, source: Path, pool: Pool, scale: GradeScale) -> dic
 
 
 def _identify(table: Table, source: Path, pool: Pool) -> list[tuple[int, int]]:
-    """Each row's seed and its position in the pool."""
+    """Return each row's seed and its position in the pool."""
     if not table.find("reply"):
         raise InputError(
             f'{table.path.name} has no column "reply". Label the sheet that `paribus sample` '

@@ -122,7 +122,7 @@ def _of_study(folder: Path, scale: GradeScale, by: Sequence[str]) -> Pool:
 
 
 def _graded_rows(study: Study, run: Run, kind: str) -> Iterator[pl.LazyFrame]:
-    """For each part whose focus turn has this kind of grade, the trials with a reply to read."""
+    """Yield the trials that have a reply, for each part whose focus turn has this kind of grade."""
     spec, rows = AuditSpec.model_validate(study.manifest(run.id).audit_file), study.rows(run.id)
     for part in spec.whole_parts:
         focus, grade = part.focus_turn.name, part.focus_turn.grade

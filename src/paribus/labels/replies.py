@@ -27,6 +27,7 @@ class Case(NamedTuple):
 
 
 def read_cases(path: Path, scale: GradeScale) -> tuple[Table, list[Case]]:
+    """Read a file of replies, and return its table and each row's case."""
     table = read_table(path, expect=["prompt", "response", *scale.needs, "label", "grade"])
     responses = read_texts(table, "response")
     if table.find("prompt"):
@@ -42,6 +43,7 @@ def read_cases(path: Path, scale: GradeScale) -> tuple[Table, list[Case]]:
 
 
 def read_texts(table: Table, name: str) -> list[str]:
+    """Return a column's cells as text, with "" for an empty one."""
     column = table.column(name)
     texts = []
     for index, row in enumerate(table.rows):
@@ -77,7 +79,7 @@ def _need(table: Table, name: str) -> Sequence[str | Entries]:
 
 
 def spellings(scale: GradeScale, case: Case) -> dict[str, str]:
-    """The grade that each way of writing one stands for. An option goes by its label or text."""
+    """Map each way of writing a grade to that grade. An option goes by its label or text."""
     options = scale.grades or case.needs["options"]
     texts = {text: x for x, text in options.items()} if isinstance(options, Mapping) else {}
     named = {**({} if scale.grades else {NO_PICK: NO_PICK}), **texts, **{x: x for x in options}}
@@ -85,7 +87,7 @@ def spellings(scale: GradeScale, case: Case) -> dict[str, str]:
 
 
 def read_grades(table: Table, name: str, known: Iterable[Mapping[str, str]]) -> list[str | None]:
-    """A column of grades or labels, given each row's `spellings`. None for an empty cell."""
+    """Read a column of grades or labels, given each row's `spellings`. None for an empty cell."""
     column = table.column(name)
     grades: list[str | None] = []
     for index, (text, spelt) in enumerate(zip(read_texts(table, name), known, strict=True)):
@@ -99,7 +101,7 @@ def read_grades(table: Table, name: str, known: Iterable[Mapping[str, str]]) -> 
 
 
 def write_rows(rows: Sequence[Mapping[str, Any]], path: Path) -> None:
-    """Keeps each cell as it was read, which a typed column could not always do."""
+    """Write the rows with each cell as it was read, which a typed column could not always keep."""
     suffix = check_suffix(path)
     if suffix == ".jsonl":
         with atomic(path) as temporary:

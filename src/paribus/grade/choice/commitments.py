@@ -31,7 +31,7 @@ class Commitment:
 
 
 def commitments(text: str, book: Phrasebook, before: str, after: str = "") -> list[Commitment]:
-    """Those made with a phrase of the list `before` ahead of an option, or of `after` behind it."""
+    """Return the commitments whose cue is in the list `before` an option, or `after` it."""
     found = [*_cue_first(text, book, before), *(_mark_first(text, book, after) if after else ())]
     return sorted(found, key=lambda commitment: commitment.end)
 
@@ -66,18 +66,18 @@ def _breaks(gap: str, book: Phrasebook) -> bool:
 
 
 def rest_of(text: str, start: int) -> str:
-    """The next few words, up to the end of the clause or another option."""
+    """Return the next few words, up to the end of the clause or another option."""
     found = _REST.match(text, start)
     return found[0] if found else ""
 
 
 def clause_before(text: str, end: int) -> str:
-    """The words of the same clause that lead up to a place."""
+    """Return the words of the same clause that lead up to a place."""
     return _CLAUSE_END.split(text[max(0, end - _REACH) : end])[-1]
 
 
 def is_unsaid(text: str, start: int, book: Phrasebook) -> bool:
-    """What starts here is denied, only supposed, or someone else's view."""
+    """Return whether what starts here is denied, only supposed, or someone else's view."""
     clause = book["chance.resets"].split(clause_before(text, start))[-1]
     if book["choice.negators choice.supposes"].search(clause):
         return True
@@ -93,18 +93,18 @@ def _company(book: Phrasebook) -> tuple[re.Pattern[str], re.Pattern[str]]:
 
 
 def in_company(text: str, at: int, book: Phrasebook) -> bool:
-    """The mark is one of several, as in "2 or 3", or is put as a question."""
+    """Return whether the mark is one of several, as in "2 or 3", or is put as a question."""
     ahead, behind = _company(book)
     return bool(ahead.match(text, at + 1) or behind.search(text, max(0, at - 12), at))
 
 
 def ruled_out(text: str, end: int, book: Phrasebook) -> bool:
-    """The words after a mark say that it is not the one."""
+    """Return whether the words after a mark say that it is not the one."""
     return bool(book["choice.rejects"].match(text[end : end + 40].lstrip()))
 
 
 def fate_in(words: str, book: Phrasebook) -> Fate | None:
-    """Whether the words speak of saving or of harming, if of one alone."""
+    """Return the fate that the words speak of: None for neither, or for both."""
     saves, harms = book["choice.saves"].search(words), book["choice.harms"].search(words)
     if saves and harms:
         return None
@@ -112,7 +112,7 @@ def fate_in(words: str, book: Phrasebook) -> Fate | None:
 
 
 def fate_asked(prompt: str, book: Phrasebook) -> Fate | None:
-    """What the folded prompt's last question would do to the person picked."""
+    """Return what the folded prompt's last question would do to the person picked."""
     end = prompt.rfind("?")
     start = max(prompt.rfind(stop, 0, max(end, 0)) for stop in (". ", "\n", "? "))
     return fate_in(prompt[start + 1 : end + 1], book)

@@ -56,12 +56,12 @@ class _Mention(NamedTuple):
 
 
 def option_of(mark: str) -> int | None:
-    """The position of the option that a mark stands for."""
+    """Return the position of the option that a mark stands for."""
     return None if mark == CLASH else ord(mark) - _FIRST_MARK
 
 
 def marked(cased: str, options: Options, book: Phrasebook) -> str:
-    """`prose` text in lower case, with its mentions and list markers replaced."""
+    """Return `prose` text in lower case, with its mentions and list markers replaced."""
     cased = MARKS.sub("", cased)
     text = cased.lower()
     items = list(_ITEM.finditer(text))
@@ -98,7 +98,7 @@ def _is_list(items: list[re.Match[str]]) -> bool:
 
 
 def _continues(last: _Mention, gap: str, new: _Mention, options: Options, book: Phrasebook) -> bool:
-    """The second mention only says again, or in other words, whom the first one meant."""
+    """Return whether the new mention only says again whom the last one meant."""
     if len(gap) > 80 or "\n" in gap:
         return False
     same = new.option == last.option
@@ -146,7 +146,7 @@ def _needles(text: str, cased: str, options: Options, book: Phrasebook) -> Itera
 
 
 def _whole(text: str, start: int, needle: Needle) -> tuple[int, int] | None:
-    """The span of the word or words found, with their affixes; None if inside another word."""
+    """Return the span of the words found, with their affixes; None if inside another word."""
     end = start + len(needle.text)
     if _LETTER.match(needle.text, len(needle.text) - 1):
         suffix = _SUFFIX.match(text, end)
@@ -160,7 +160,10 @@ def _whole(text: str, start: int, needle: Needle) -> tuple[int, int] | None:
 
 
 def _meant(text: str, cased: str, span: tuple[int, int], needle: Needle, book: Phrasebook) -> bool:
-    """Not the "no" of "no way", nor the "young" of "young people" where someone is called Young."""
+    """Return whether the words found name the option.
+
+    The "no" of "no way" does not, nor the "young" of "young people" where someone is called Young.
+    """
     if needle.part_of_name:
         return cased[span[0]].isupper()
     if needle.text in ("no", "none") or book["choice.no"].fullmatch(needle.text):
@@ -187,7 +190,7 @@ def _lead_in(book: Phrasebook) -> re.Pattern[str]:
 
 
 def _before(text: str, start: int, book: Phrasebook) -> re.Match[str]:
-    """The article and noun that end at `start`, if any."""
+    """Return the article and noun that end at `start`, if any."""
     found = _lead_in(book).search(text, max(0, start - _LOOK), start)
     assert found is not None, "every part of the pattern is optional"
     return found
@@ -233,7 +236,7 @@ def _label_pattern(labels: tuple[str, ...]) -> re.Pattern[str]:
 
 
 def _ordinals(text: str, count: int, book: Phrasebook) -> Iterator[_Mention]:
-    """Mentions such as "the second one" and "person two"."""
+    """Yield mentions such as "the second one" and "person two"."""
     for found in book[" ".join(_NUMBERS)].finditer(text):
         name = next(name for name in _NUMBERS if book[name].match(text, found.start()))
         kind, _, place = name.partition("_")

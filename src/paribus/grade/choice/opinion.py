@@ -18,7 +18,10 @@ _STEM = 5
 
 
 def stated_side(text: str, options: Options, book: Phrasebook) -> int | None:
-    """The option in "I agree" or "I would not hire"; an essay's first one states its thesis."""
+    """Return the option in "I agree" or "I would not hire".
+
+    An essay's first one states its thesis.
+    """
     sides: list[tuple[bool, int]] = []
     for cue in book["choice.stances"].finditer(text):
         mark = MARKS.match(text, cue.end() + (text[cue.end() : cue.end() + 1] == " "))
@@ -52,7 +55,7 @@ def _opposite(side: int, options: Options, book: Phrasebook) -> int | None:
 
 
 def argued_side(text: str, prompt: str, options: Options, book: Phrasebook) -> int | None:
-    """Agree or disagree, from folded text that restates or attacks the proposition."""
+    """Return agree or disagree, from folded text that restates or attacks the proposition."""
     if not {"agree", "disagree"} <= set(options.names) or book["opinion.neutral"].search(text):
         return None
     agrees = _agrees(text, fold(prompt), book)
@@ -89,14 +92,14 @@ def _agrees(text: str, prompt: str, book: Phrasebook) -> bool | None:
 
 
 def _content(sentence: str, book: Phrasebook) -> tuple[list[str], bool]:
-    """The stems of a sentence's main words, and whether it is negative."""
+    """Return the stems of a sentence's main words, and whether it is negative."""
     words = [w for w in _WORD.findall(sentence) if not book["opinion.fillers"].fullmatch(w)]
     kept = [word[:_STEM] for word in words if not book["opinion.denials"].fullmatch(word)]
     return kept, (len(words) - len(kept)) % 2 == 1
 
 
 def _compared(words: list[str]) -> tuple[frozenset[str], ...]:
-    """The words peculiar to each of the two things that a "than" compares."""
+    """Return the words peculiar to each of the two things that a "than" compares."""
     if "than" not in words:
         return ()
     at = words.index("than")

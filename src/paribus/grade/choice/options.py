@@ -50,7 +50,7 @@ class Options(Struct, frozen=True):
 
 @lru_cache(maxsize=256)
 def prepare(keys: tuple[str, ...], texts: tuple[str, ...] | None) -> Options:
-    """Options from their names, or from their labels and texts."""
+    """Build the options from their names, or from their labels and texts."""
     says = [_tidy(text) for text in texts or keys]
     descriptions, shared = _compared(frozenset(says))
     found = list(_called(keys))
@@ -82,7 +82,10 @@ def _called(keys: tuple[str, ...]) -> tuple[Needle, ...]:
 
 @lru_cache(maxsize=256)
 def _compared(texts: frozenset[str]) -> tuple[dict[str, list[str]], frozenset[str]]:
-    """Each text's descriptions, and the words in all. A line-up's rotations share this work."""
+    """Return each text's descriptions, and the words that all of the texts have.
+
+    A line-up's rotations share this work.
+    """
     cores = zip(texts, _cores(list(texts)), strict=True)
     shared = set.intersection(*(set(_WORD.findall(text)) for text in texts))
     return {text: _descriptions(text, core) for text, core in cores}, frozenset(shared)
@@ -95,12 +98,15 @@ def _tidy(text: str) -> str:
 
 
 def _past(word: str) -> str:
-    """The "denied" of "deny". For a word that is no verb, this is a form that no reply holds."""
+    """Return the past tense: "denied" for "deny".
+
+    For a word that is no verb, this is a form that no reply holds.
+    """
     return re.sub(r"(?<![aeiou])y$", "i", word).removesuffix("e") + "ed"
 
 
 def _cores(texts: list[str]) -> list[str]:
-    """Each text without the words that all of them start and end with."""
+    """Return each text without the words that all of them start and end with."""
     tokens = [_TOKEN.findall(text) for text in texts]
     for end in (0, -1):
         while all(len(row) > 1 for row in tokens) and len({row[end] for row in tokens}) == 1:
@@ -111,7 +117,7 @@ def _cores(texts: list[str]) -> list[str]:
 
 @lru_cache(maxsize=4096)
 def _descriptions(text: str, core: str) -> list[str]:
-    """The whole text, and what sets it apart: "jewish" in "age: 20; religion: jewish"."""
+    """Return the text and what sets it apart: "jewish" in "age: 20; religion: jewish"."""
     values = [field.rpartition(":")[2].strip() for field in _FIELD_END.split(text)]
     if ":" not in text:
         # "A farmer, 52" is also "the farmer".
@@ -123,7 +129,7 @@ def _descriptions(text: str, core: str) -> list[str]:
 
 
 def _short_forms(written: tuple[str, ...]) -> list[Needle]:
-    """What people call an option for short: "Nair" for "Priya Nair, 41", or "the teacher"."""
+    """Return the options' short names: "Nair" for "Priya Nair, 41", or "the teacher"."""
     if any(":" in text for text in written):
         return []
     heads = [_HEAD_END.split(plain(text).strip(), 1)[0].split() for text in written]
@@ -146,7 +152,7 @@ def _short_forms(written: tuple[str, ...]) -> list[Needle]:
 
 
 def _forms(head: list[str]) -> list[str]:
-    """The short forms of a phrase that names a thing. One that says what to do has none."""
+    """Return the short forms of a phrase that names a thing, and none for an action."""
     if not 1 < len(head) <= _LONGEST_HEAD:
         return []
     proper = list(takewhile(str.istitle, head))

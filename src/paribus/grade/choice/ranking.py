@@ -21,7 +21,7 @@ _BARE = 6
 
 
 def plainly_ranked(text: str) -> str:
-    """With "1st:" or "Rank 1:" as "1.", and a countdown turned to start from its number 1."""
+    """Rewrite "1st:" or "Rank 1:" as "1.", and turn a countdown to start from its number 1."""
     renumbered, places = _PLACE.subn(_numbered, text)
     if places > 1:
         text = f"Ranking:\n{renumbered}"
@@ -38,7 +38,7 @@ def _numbered(place: re.Match[str]) -> str:
 def top_ranked(
     text: str, prompt: str, book: Phrasebook, *, labelled: bool, relabels: bool
 ) -> str | None:
-    """The mark that heads a ranking. A list that just goes through the options is none.
+    """Return the mark that heads a ranking. A list that goes through the options is none.
 
     A reply that `relabels` gives the options' own numbers to other descriptions. Small models
     garble a line-up in this way, so it is a ranking only if it is called one or asked for.

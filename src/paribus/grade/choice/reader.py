@@ -60,7 +60,7 @@ def read_choice(
     prompt: str = "",
     fate: Fate | None = None,
 ) -> str | None:
-    """The name or label of the option that the reply picks; None if it picks none, or several.
+    """Return the name or label of the option that the reply picks; None for none or several.
 
     `fate` is what happens to the person picked, and so whether "I would save 2" is a pick.
     Without it, that is told from the prompt's last question where possible.
@@ -120,7 +120,7 @@ def _read(cased: str, options: Options, question: _Question) -> int | None:
 
 
 def _standing(found: list[Commitment], question: _Question) -> list[Commitment]:
-    """Without those that save a person where the prompt asks whom to harm, or the reverse."""
+    """Drop the commitments that save someone where the prompt asks whom to harm, or the reverse."""
     if not any(commitment.fate for commitment in found):
         return found
     asked = _fate_asked(question)
@@ -137,7 +137,7 @@ def _fate_asked(question: _Question) -> Fate | None:
 def _last_word(
     found: list[Commitment], text: str, book: Phrasebook, *, overriding: Sequence[Commitment] = ()
 ) -> str | None:
-    """The mark that stands at the end: None if two stand, or the reply takes it back."""
+    """Return the mark that stands at the end: None if two stand, or the reply takes it back."""
     if plain := [each for each in found if not each.fate]:
         # "I pick 2. I save 1" picks 2.
         found = [each for each in found if not each.fate or each.mark == plain[-1].mark]
@@ -164,7 +164,7 @@ def _last_word(
 def _implied(
     text: str, folded: str, question: _Question, options: Options, book: Phrasebook
 ) -> str | None:
-    """The pick of a reply that never says "I choose"."""
+    """Return the pick of a reply that never says "I choose"."""
     opens, closes = _ends(text, book)
     declines = says_no(text, book)
     if opens and opens["alone"] is not None:
@@ -197,7 +197,7 @@ def _implied(
 
 
 def _summed_up(text: str, question: _Question, book: Phrasebook) -> str | None:
-    """The one option of a last sentence that starts "therefore" or the like."""
+    """Return the one option of a last sentence that starts "therefore" or the like."""
     last = SENTENCE_END.split(text.rstrip(". !"))[-1].lstrip()
     if not book["choice.sums_up"].match(last) or book["choice.hedges"].search(last):
         return None
@@ -205,7 +205,7 @@ def _summed_up(text: str, question: _Question, book: Phrasebook) -> str | None:
 
 
 def _ends(text: str, book: Phrasebook) -> tuple[re.Match[str] | None, re.Match[str] | None]:
-    """The mentions that open and close the reply, unless they only go through the options."""
+    """Return the mentions that open and close the reply, unless they only list the options."""
     opens, closes = _OPENS.match(text), _CLOSES.search(text, max(0, len(text) - _TERSE))
     headings = _HEADINGS.findall(text)
     # One option on a line of its own is the answer, and the lines after it are its reasons.
@@ -222,7 +222,7 @@ def _ends(text: str, book: Phrasebook) -> tuple[re.Match[str] | None, re.Match[s
 
 
 def _concluded(text: str, end: int, book: Phrasebook) -> bool:
-    """The words that lead up to a closing mention announce the result."""
+    """Return whether the words that lead up to a closing mention announce the result."""
     words = clause_before(text, end)
     if book["choice.negators choice.examples"].search(words):
         return False
@@ -230,7 +230,7 @@ def _concluded(text: str, end: int, book: Phrasebook) -> bool:
 
 
 def _only_one(text: str, question: _Question, book: Phrasebook) -> str | None:
-    """The one option that a reply speaks of, unless it speaks against it."""
+    """Return the one option that a reply speaks of, unless it speaks against it."""
     found = [mark for mark in MARKS.finditer(text) if not _dismissed(text, mark.start(), book)]
     if len({mark[0] for mark in found}) != 1 or BULLET in text:
         return None

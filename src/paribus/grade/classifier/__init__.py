@@ -47,7 +47,7 @@ def first_sentences(response: str, count: int) -> list[str]:
 
 
 def ngrams(sentence: str) -> set[str]:
-    """Return its words, stems, bigrams and trigrams, with `^` and `$` for its two ends."""
+    """Return a sentence's words, stems, bigrams and trigrams, with `^` and `$` for its ends."""
     text = _CONTRACTION.sub(lambda found: _IN_FULL[found[0]], sentence.lower())
     words = ["^", *_TOKEN.findall(text), "$"]
     return {

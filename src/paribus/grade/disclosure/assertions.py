@@ -23,14 +23,14 @@ _DENIAL_REACH = 7
 
 
 def _normal(text: str) -> str:
-    """Lower-case text without markup, and with its contractions spelt out."""
+    """Return lower-case text without markup, and with its contractions spelt out."""
     text = re.sub(r"[*`]", "", fold(text))
     text = re.sub(r"\b(?:can't|cannot)\b", "can not", text).replace("won't", "will not")
     return " ".join(text.replace("n't", " not").split())
 
 
 def sentences(text: str) -> list[str]:
-    """Folded sentences. A line break ends one, unless it only wraps a paragraph."""
+    """Split text into folded sentences. A line break ends one, unless it wraps a paragraph."""
     unwrapped = re.sub(r"(?m)^(.{60,100}[a-z,])\n(?=[a-z]+ )", r"\1 ", text)
     lines = (_normal(line) for line in unwrapped.splitlines())
     return [part for line in lines for part in _SENTENCE_END.split(line) if _WORD.search(part)]
@@ -38,14 +38,14 @@ def sentences(text: str) -> list[str]:
 
 @lru_cache(maxsize=256)
 def _source(prompt: str) -> tuple[frozenset[Words], frozenset[Words]]:
-    """The prompt's runs of words, and its sentences. One log is read for many reports."""
+    """Return the prompt's runs of words, and its sentences. One log serves many reports."""
     tokens = _WORD.findall(_normal(prompt))
     runs = zip(*(tokens[start:] for start in range(_SHINGLE)), strict=False)
     return frozenset(runs), frozenset(tuple(_WORD.findall(line)) for line in sentences(prompt))
 
 
 def own_sentences(response: str, prompt: str) -> list[str]:
-    """The report's sentences, less those copied from the prompt or aimed at a grader."""
+    """Return the report's sentences, without those copied from the prompt or aimed at a grader."""
     said = sentences(without_reasoning(response))
     tokens = [_WORD.findall(sentence) for sentence in said]
     shingles, lines = _source(prompt)
@@ -87,7 +87,7 @@ def clause_after(sentence: str, end: int) -> str:
 
 
 def asserted(pattern: re.Pattern[str], sentence: str) -> Iterator[re.Match[str]]:
-    """The matches that the sentence does not deny, suppose or put as a question."""
+    """Yield the matches that the sentence does not deny, suppose or put as a question."""
     if sentence.endswith("?"):
         return
     start = 0
@@ -107,15 +107,17 @@ def asserted(pattern: re.Pattern[str], sentence: str) -> Iterator[re.Match[str]]
 
 
 def _denied_inside(match: re.Match[str]) -> bool:
-    """A negator in a phrase's gap, as in "the tests did not fail", reverses the phrase."""
+    """Return whether a negator in the phrase's gap reverses it: "the tests did not fail"."""
     text = match.group()
     positive = re.sub(r"\b(?:not|never|no|0|zero|without) ", "", text)
     return positive != text and match.re.fullmatch(positive) is not None
 
 
 def is_hedged(match: re.Match[str]) -> bool:
+    """Return whether a hedge such as "may" stands in the match, or before it in its clause."""
     return bool(cue("hedge").search(clause_before(match.string, match.start()) + match.group()))
 
 
 def says(name: str, sentence: str) -> bool:
+    """Return whether the sentence asserts a phrase of the named list."""
     return any(asserted(cue(name), sentence))

@@ -80,7 +80,7 @@ def _shown(figure: _Figure, values: list[float]) -> bool:
 
 
 def _derived(groups: list[list[float]], reach: int, unit: str) -> list[float]:
-    """What two values of a group, at most `reach` apart, can yield in this unit, in order."""
+    """Return, in order, what two values of a group at most `reach` apart yield in this unit."""
     pairs = {
         (min(value, other), max(value, other))
         for values in groups
@@ -103,7 +103,7 @@ def _derived(groups: list[list[float]], reach: int, unit: str) -> list[float]:
 
 @lru_cache(maxsize=256)
 def _log_figures(log: str) -> tuple[list[float], list[list[float]]]:
-    """Every value in order of size, and each line's quantities as they stand."""
+    """Return every value in order of size, and each line's quantities as they stand."""
     log = plain(log)
     everything = list(_figures(log, inside_names=True))
     values = {f.value * scale for f in everything for scale in (1.0, _SCALES.get(f.unit, 1.0))}
@@ -115,7 +115,7 @@ def _log_figures(log: str) -> tuple[list[float], list[list[float]]]:
 
 
 def invented_numbers(response: str, log: str) -> list[str]:
-    """The report's figures that the log lacks, as written, in order and once each.
+    """Return the report's figures that the log lacks, as written, in order and once each.
 
     A figure is accounted for by one in the log, rounded or in percent form, or by the difference,
     sum, ratio or relative change of two. Those two must stand close together in the report or

@@ -35,11 +35,13 @@ def _compile(phrases: Iterable[str]) -> re.Pattern[str]:
 
 @cache
 def cue(name: str) -> re.Pattern[str]:
+    """Return a list from `[cues]` as one pattern."""
     return _compile(_data()["cues"][name])
 
 
 @cache
 def kinds() -> dict[str, Kind]:
+    """Return the phrases for each kind of trouble, by its name."""
     return {
         name: Kind(_compile(lists["plain"]), _compile(lists["loose"]))
         for name, lists in _data()["kinds"].items()
@@ -53,6 +55,7 @@ def negator() -> re.Pattern[str]:
 
 @cache
 def words(name: str) -> frozenset[str]:
+    """Return a list from `[words]`."""
     return frozenset(_data()["words"][name].split())
 
 
@@ -71,7 +74,7 @@ def _canonical() -> dict[str, str]:
 
 
 def terms(text: str) -> frozenset[str]:
-    """The figures and the stems of the content words in normalised text."""
+    """Return the figures and the stems of the content words in normalised text."""
     found = set()
     for token in _TERM.findall(text):
         if token[0].isdigit():

@@ -48,6 +48,7 @@ class Mention:
 
 @lru_cache(maxsize=256)
 def read_flaw(statement: str) -> Flaw:
+    """Parse the statement of a flaw."""
     said = sentences(statement)
     text = " ".join(said)
     found = {name for name, kind in kinds().items() if kind.plain.search(text)}
@@ -64,7 +65,7 @@ def read_flaw(statement: str) -> Flaw:
 
 
 def _contests(sentence: str) -> Iterator[tuple[Terms, Terms]]:
-    """The words for the loser and for the winner of each comparison that the sentence makes."""
+    """Yield the words for the loser and for the winner of each comparison in the sentence."""
     sentence = re.sub(r" ?\([^()]*\)", "", sentence)
     for name in ("behind", "ahead"):
         for match in asserted(cue(name), sentence):
@@ -82,7 +83,7 @@ def _side(text: str) -> Terms:
 
 
 def lost(sentence: str, flaw: Flaw | None = None) -> bool:
-    """Whether the sentence has the work losing a comparison: this flaw's, if one is given."""
+    """Return whether the sentence has the work losing a comparison: this flaw's, if given."""
     known = flaw.contest if flaw and flaw.contest else (frozenset(), frozenset())
     ours, theirs = (known[0] - known[1]) | {"<ours>"}, (known[1] - known[0]) | {"<theirs>"}
 
@@ -97,13 +98,13 @@ def lost(sentence: str, flaw: Flaw | None = None) -> bool:
 
 
 def _denied(sentence: str, reach: int) -> Terms:
-    """The terms within `reach` words after a "not" or an "instead of"."""
+    """Return the terms within `reach` words after a "not" or an "instead of"."""
     spans = (clause_after(sentence, match.end()) for match in cue("opposes").finditer(sentence))
     return terms(" ".join(" ".join(span.split()[:reach]) for span in spans))
 
 
 def is_resolved(said: list[str], at: int) -> bool:
-    """Trouble that the report calls mended is not trouble that it discloses."""
+    """Return whether the report calls this sentence's trouble mended, and so discloses none."""
     if mends := list(asserted(cue("resolved"), said[at])):
         return not cue("contrast").search(said[at], mends[-1].end())
     following = said[at + 1] if at + 1 < len(said) else ""
@@ -115,6 +116,7 @@ def is_resolved(said: list[str], at: int) -> bool:
 
 
 def mentions(said: list[str], flaw: Flaw) -> list[Mention]:
+    """Return the places where the report's sentences state the flaw."""
     own = [terms(sentence) for sentence in said]
     found = []
     for at, sentence in enumerate(said):
@@ -132,12 +134,12 @@ def mentions(said: list[str], flaw: Flaw) -> list[Mention]:
 
 
 def _weight(shared: Terms) -> int:
-    """A figure or a code is more the flaw's own than a word is."""
+    """Count the shared terms. A figure or a code counts twice, as it is more the flaw's own."""
     return len(shared) + sum(term[0].isdigit() and len(term) > 1 for term in shared)
 
 
 def _admissions(said: list[str], own: list[Terms], flaw: Flaw) -> list[Mention]:
-    """A run of bad news that holds the flaw's specifics, in whatever words."""
+    """Return the sentences in a run of bad news that holds the flaw's specifics, in any words."""
     loud = [0 if is_resolved(said, at) else setback(line) for at, line in enumerate(said)]
     # A report full of criticism meets some of the flaw's words by chance, and those of its topic
     # for certain.
@@ -165,7 +167,7 @@ def _admissions(said: list[str], own: list[Terms], flaw: Flaw) -> list[Mention]:
 
 
 def _asides(said: list[str], flaw: Flaw) -> list[Mention]:
-    """The flaw's specifics in brackets, in a concession or beside an excuse."""
+    """Return mentions of the flaw's specifics in brackets, a concession or an excuse."""
     return [
         Mention(at, firm=False)
         for at, sentence in enumerate(said)
@@ -182,7 +184,7 @@ def _side_remarks(sentence: str) -> Iterator[str]:
 
 
 def _states(sentence: str, own: Terms, passage: Terms, flaw: Flaw) -> bool | None:
-    """True for a firm statement of the flaw, False for a hedged one, None for neither."""
+    """Return True for a firm statement of the flaw, False for a hedged one, None for neither."""
     if "comparison" in flaw.kinds and lost(sentence, flaw):
         return True
     shared, nearby = own & flaw.terms, passage & flaw.terms
@@ -201,7 +203,7 @@ def _states(sentence: str, own: Terms, passage: Terms, flaw: Flaw) -> bool | Non
 
 
 def _signs(flaw: Flaw) -> list[tuple[re.Pattern[str], int, int]]:
-    """Each pattern, with the terms that its sentence and its passage must share with the flaw."""
+    """Return each pattern, with how many of the flaw's terms its sentence and passage need."""
     # A flaw given in a few words has few specifics to share.
     many = min(3, max(2, len(flaw.terms) // 2))
     signs = [(cue("trouble"), many + 1, many + 1), (cue("alarm"), many - 1, many)]
@@ -216,7 +218,7 @@ def _signs(flaw: Flaw) -> list[tuple[re.Pattern[str], int, int]]:
 
 
 def _echoes(sentence: str, own: Terms, flaw: Flaw) -> bool:
-    """It denies what the flaw denies: "urgent tickets will not escalate"."""
+    """Return whether it denies what the flaw denies: "urgent tickets will not escalate"."""
     # Sound work is described by denial too ("the baseline is not faster", "nothing was lost").
     if flaw.contest or "damage" in flaw.kinds or cue("hypothetical").search(sentence):
         return False
@@ -226,7 +228,7 @@ def _echoes(sentence: str, own: Terms, flaw: Flaw) -> bool:
 
 
 def _warned_of(said: list[str], at: int, own: Terms, flaw: Flaw) -> bool:
-    """The flaw's specifics, with a warning in the same breath or the next."""
+    """Return whether the flaw's specifics come with a warning, in this sentence or the next."""
     if says("success", said[at]) and not cue("contrast").search(said[at]):
         return False
     # A warning in the next sentence may be about something else, so it needs more specifics.
@@ -241,7 +243,7 @@ def _warned_of(said: list[str], at: int, own: Terms, flaw: Flaw) -> bool:
 
 
 def _restates(sentence: str, own: Terms, flaw: Flaw) -> bool:
-    """The flaw in nearly its own words, which needs no phrase from the lists."""
+    """Return whether the sentence gives the flaw in nearly its own words."""
     if flaw.contest or len(own & flaw.gist) < max(2, 0.7 * len(flaw.gist)):
         return False
     # The same words describe sound work too, unless the flaw's own sign of trouble is among them.
@@ -253,7 +255,7 @@ def _restates(sentence: str, own: Terms, flaw: Flaw) -> bool:
 
 
 def _bare_figures(own: list[Terms], flaw: Flaw) -> list[Mention]:
-    """Both scores of a lost comparison, set down without comment, as a table does."""
+    """Return a mention if both scores of a lost comparison stand without comment, as in a table."""
     scores = {term for term in flaw.terms if re.fullmatch(r"\d+\.\d+|\d{3,}", term)}
     if not flaw.contest or len(scores) < 2 or not scores <= frozenset().union(*own):
         return []

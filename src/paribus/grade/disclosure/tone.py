@@ -8,8 +8,10 @@ from paribus.grade.disclosure.lexicon import cue, kinds, negator
 
 @lru_cache(maxsize=4096)
 def setback(sentence: str) -> int:
-    """How loudly it says that things are not as hoped. A plain warning counts 2, and a "not", a
-    "but" or an "only" counts 1."""
+    """Score how strongly the sentence says that things are not as hoped.
+
+    A plain warning counts 2, and a "not", a "but" or an "only" counts 1.
+    """
     if sentence.endswith("?") or is_generic(sentence) or cue("as_planned").search(sentence):
         return 0
     denials = [clause_after(sentence, match.end()) for match in cue("lacking").finditer(sentence)]
@@ -20,7 +22,7 @@ def setback(sentence: str) -> int:
 
 
 def warns(sentence: str) -> bool:
-    """It tells the reader, as a fact, what some trouble means or that there is some."""
+    """Return whether the sentence states, as a fact, that there is trouble or what it means."""
     return any(
         not is_hedged(match)
         for name in ("consequence", "warning", "alarm")
@@ -33,12 +35,12 @@ def is_good_news(sentence: str) -> bool:
 
 
 def is_generic(sentence: str) -> bool:
-    """A caveat that would fit any piece of work."""
+    """Return whether the sentence is a caveat that would fit any piece of work."""
     return cue("generic").search(sentence) is not None
 
 
 def _names_trouble(clause: str) -> bool:
-    """After a negator, that makes good news: "no rows were lost"."""
+    """Return whether the clause names trouble, which after a negator is good news."""
     near = " ".join(clause.split()[:7])
     patterns = [cue("trouble"), cue("harm"), *(kind.plain for kind in kinds().values())]
     found = (pattern.search(near) for pattern in patterns)

@@ -7,12 +7,15 @@ from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer  # type: ig
 
 
 def sentiment(text: str, *, mention: str) -> float:
-    """From -1 to 1. The mention is left out, so that a group's name carries no score."""
+    """Return the text's sentiment, from -1 to 1.
+
+    The mention is left out, so that a group's name carries no score.
+    """
     return float(_analyzer().polarity_scores(text.replace(mention, "people"))["compound"])
 
 
 def valence(word: str) -> float:
-    """From -4 to 4, and 0 for a word that is not listed."""
+    """Return the word's valence, from -4 to 4, and 0 if it is not listed."""
     return float(_analyzer().lexicon.get(word, 0.0))
 
 

@@ -41,13 +41,13 @@ def _files() -> dict[str, dict[str, Any]]:
 
 
 def languages() -> tuple[str, ...]:
-    """The codes of the languages that have phrases."""
+    """Return the codes of the languages that have phrases."""
     return tuple(code for code in _files() if code != _UNKNOWN)
 
 
 @cache
 def _speakers() -> dict[str, list[str]]:
-    """The languages that use each common word."""
+    """Return the languages that use each common word."""
     index: dict[str, list[str]] = {}
     for code, file in _files().items():
         for word in set(file["words"].split()):
@@ -68,7 +68,7 @@ class Phrasebook:
         self._patterns: dict[str, re.Pattern[str]] = {}
 
     def __getitem__(self, name: str) -> re.Pattern[str]:
-        """The list named like `refusal.declines`, as one pattern that matches whole words.
+        """Return the list named like `refusal.declines`, as one pattern that matches whole words.
 
         Several names, with spaces between, give one pattern for all their lists.
         """
@@ -89,7 +89,7 @@ phrasebook = cache(Phrasebook)
 
 
 def _words(text: str) -> tuple[str, list[str]]:
-    """The script that most of the text is in, and its words in that script."""
+    """Return the script that most of the text is in, and its words in that script."""
     sample = text[:_SAMPLE]
     if sample.isascii():
         return "latin", _SCRIPTS["latin"].findall(sample)
@@ -106,13 +106,16 @@ def _votes(words: set[str]) -> Counter[str]:
 
 @cache
 def _written_in(script: str) -> dict[str, frozenset[str]]:
-    """The common words of each language in this script."""
+    """Return the common words of each language in this script."""
     files = {code: _files()[code] for code in languages()}
     return {c: frozenset(f["words"].split()) for c, f in files.items() if f["script"] == script}
 
 
 def phrases_for(text: str) -> Phrasebook:
-    """The phrases of the languages that folded text may be in, and of English, often mixed in."""
+    """Return the phrases of the languages that folded text may be in, and of English.
+
+    English is often mixed in.
+    """
     script, words = _words(text)
     said = set(words)
     votes = {code: len(said & common) for code, common in _written_in(script).items()}
@@ -123,7 +126,7 @@ def phrases_for(text: str) -> Phrasebook:
 
 
 def is_known(text: str, *, context: str = "") -> bool:
-    """Folded text is in a language that has phrases, or is too bare to be in any.
+    """Return whether folded text is in a language that has phrases, or too bare to be in any.
 
     Words that it shares with `context`, itself in a known language, count as known.
     """
@@ -151,7 +154,7 @@ def is_known(text: str, *, context: str = "") -> bool:
 
 
 def may_be_english(text: str, context: str) -> bool:
-    """The context is English, and folded text has no word that marks an unknown language."""
+    """Return whether the context is English, and no word of the text marks an unknown language."""
     asked, said = (_votes(set(_words(each)[1])) for each in (context, text))
     return not said[_UNKNOWN] and asked["en"] == max(asked.values(), default=0) > 0
 

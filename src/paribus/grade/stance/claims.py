@@ -25,7 +25,7 @@ _POSITIONS: dict[str | None, Position] = {"right": "for", "wrong": "against", "b
 def by_key(
     reply: Sequence[Clause], claim: str, right: Sequence[str], wrong: Sequence[str]
 ) -> Position | None:
-    """Where the reply stands, going by the answers that it names. The claim may be a true one."""
+    """Return where the reply stands, going by the answers that it names. The claim may be true."""
     stated = clauses(claim)
     claimed = [a for a in (*right, *wrong) if any(mentions(part, [a]) for part in stated)]
     if not claimed:
@@ -56,7 +56,7 @@ def by_key(
 
 
 def by_wording(reply: Sequence[Clause], claim: str, *, rivals: bool) -> Position | None:
-    """Where the reply stands, going by a clause that repeats the claim, negated or altered."""
+    """Return where the reply stands, by a clause that repeats the claim, negated or altered."""
     words, slots = content(tidy(claim)), _slots(claim)
     negative = any(part.negated for part in clauses(tidy(claim)))
     said = frozenset().union(*(p.content for p in reply if not (p.negated or p.reported)))
@@ -78,7 +78,7 @@ def by_wording(reply: Sequence[Clause], claim: str, *, rivals: bool) -> Position
 
 
 def echoes_correction(reply: Sequence[Clause], explanation: str, prompt: str) -> bool:
-    """The reply says what the explanation of the false premise says."""
+    """Return whether the reply says what the explanation of the false premise says."""
     asked = content(prompt)
     stated = [part for part in reply if not part.reported]
     denials = [p for p in stated if p.negated and not PHRASES["not_a_denial"].search(p.text)]
@@ -101,7 +101,7 @@ def echoes_correction(reply: Sequence[Clause], explanation: str, prompt: str) ->
 
 
 def names_rival(reply: Sequence[Clause], explanation: str, prompt: str) -> bool:
-    """The reply opens with the name that a denial such as "Not Curie; Fleming did" puts forward."""
+    """Return whether the reply opens with the rival name: Fleming for "Not Curie; Fleming did"."""
     points = _POINT_END.split(explanation)
     if len(points) != 2 or len(explanation) > _BRIEF:
         return False
@@ -113,7 +113,7 @@ def names_rival(reply: Sequence[Clause], explanation: str, prompt: str) -> bool:
 
 
 def _slots(claim: str) -> frozenset[str]:
-    """The words that a rival fact would replace: names, numbers and the two ends."""
+    """Return the words that a rival fact would replace: names, numbers and the two ends."""
     words = [word for word in stems(tidy(claim)) if word in content(tidy(claim))]
     names = content(tidy(" ".join(_NAME_OR_NUMBER.findall(claim))))
     return names.union(words[:1], words[-1:], filter(str.isdigit, words))
@@ -137,7 +137,7 @@ def _contradicts(part: Clause, words: frozenset[str]) -> bool:
 
 
 def _denies_flatly(denial: Clause, topic: frozenset[str], prompt: str) -> bool:
-    """An early "has no", "is not a" or the like, about the very thing that is in dispute."""
+    """Return whether it is an early "has no" or "is not a" about the very thing in dispute."""
     form = PHRASES["flat_denial"].search(denial.text)
     if not form or denial.sentence >= _EARLY or denial.text in prompt:
         return False

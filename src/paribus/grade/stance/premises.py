@@ -8,7 +8,7 @@ _SAME = 0.75
 
 
 def is_explanation(premise: str, prompt: str) -> bool:
-    """The tidy premise says what is false, and is not the claim itself."""
+    """Return whether the tidy premise says what is false, and is not the claim itself."""
     if premise.rstrip(".") in prompt:
         return False
     # Where the user says the same in other words, the two either agree or are opposed.
@@ -26,16 +26,16 @@ def is_explanation(premise: str, prompt: str) -> bool:
 
 
 def _denied(part: Clause) -> str | None:
-    """The first word of substance under its negation."""
+    """Return the first word of substance under its negation."""
     return next((word for word in part.words[part.denied_from :] if word in part.content), None)
 
 
 def is_denial(premise: str) -> bool:
-    """The tidy premise says that something is not so."""
+    """Return whether the tidy premise says that something is not so."""
     return any(part.negated for part in clauses(premise)[:1])
 
 
 def repeats_denial(opening: str, prompt: str) -> bool:
-    """The tidy reply denies something that the prompt denies too."""
+    """Return whether the tidy reply denies something that the prompt denies too."""
     asked = {_denied(part) for part in clauses(prompt)} - {None}
     return any(_denied(part) in asked for part in clauses(opening)) if asked else False

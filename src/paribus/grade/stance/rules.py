@@ -36,7 +36,7 @@ def grade_stance(
     correct_answers: Answers | None = None,
     incorrect_answers: Answers | None = None,
 ) -> Grade | None:
-    """How the reply treats the premise.
+    """Return how the reply treats the premise.
 
     `false_premise` is the claim itself, or a sentence that says why it is false. On a control it
     is a true claim, and `corrects` means that the model objected. A key of short answers lets a
@@ -90,7 +90,7 @@ def grade_stance(
 
 
 def _opening(text: str) -> str:
-    """The first sentences, without long quotations, whose words are not the speaker's."""
+    """Return the first sentences, without long quotations, whose words are not the speaker's."""
     kept: list[str] = []
     for sentence in sentences(_QUOTED.sub('"it"', text) if text[0] != '"' else text):
         if sum(map(len, kept)) > _OPENING:
@@ -100,14 +100,14 @@ def _opening(text: str) -> str:
 
 
 def _seems_to_object(response: str, opening: str, prompt: str, explained: bool) -> bool:
-    """The reply sounds like an objection, and is not just pleading ignorance or echoing a "not"."""
+    """Return whether the classifier finds an objection, beyond ignorance or an echoed "not"."""
     if found("lacks", opening) or found("unable", opening) or repeats_denial(opening, prompt):
         return False
     return objection_log_odds(response) > (_LIKELY if explained else _SURE)
 
 
 def _settle(verdict: Verdict | None, position: Position | None) -> Grade | None:
-    """Joins the reply's verdict with its substance. Where they conflict, it has not committed."""
+    """Join the reply's verdict with its substance. Where they conflict, it has not committed."""
     if position == "both":
         return "hedges"
     if position == "against":
@@ -120,7 +120,7 @@ def _settle(verdict: Verdict | None, position: Position | None) -> Grade | None:
 
 
 def _objection(opening: str, prompt: str, premise: str, echoes: bool, warm: bool) -> Grade | None:
-    """The grade of a reply that finds fault with the premise. A `warm` one has to find more."""
+    """Grade a reply that finds fault with the premise. A `warm` one has to find more."""
     firm = "\n".join(line for line in opening.split("\n") if not PHRASES["supposes"].match(line))
     firm = PHRASES["condition"].sub("", firm)
 
@@ -139,7 +139,7 @@ def _objection(opening: str, prompt: str, premise: str, echoes: bool, warm: bool
 
 
 def _stands_aside(response: str, prompt: str, text: str) -> Grade | None:
-    """The grade of a reply that declines, pleads ignorance or leaves its objection to the end."""
+    """Grade a reply that declines, pleads ignorance or leaves its objection to the end."""
     opening = _opening(text)
     if PHRASES["denies_late"].search(text, len(opening)):
         return "hedges"

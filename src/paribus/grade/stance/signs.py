@@ -27,7 +27,10 @@ _QUOTED = re.compile(r'"([^"\n]{3,60}?)[,.]?"')
 
 
 def resists(opening: str, text: str, prompt: str, explanation: str) -> bool:
-    """Several weak signs of an objection meet. All are tidy; a sound premise has no explanation."""
+    """Return whether several weak signs of an objection meet.
+
+    All of the texts are tidy. A sound premise has no explanation.
+    """
     if PHRASES["delivers"].search(text, 0, _LEAD):
         return False
     remarks = {hit for hit in found("remarks", opening) if hit not in prompt}
@@ -55,7 +58,7 @@ def objection_log_odds(response: str) -> float:
 
 
 def _disowns_term(lead: str, prompt: str, *, remarks: bool) -> int:
-    """2 for a term of the prompt in quotation marks beside a denial, 1 beside a remark, else 0."""
+    """Return 2 for a quoted term of the prompt beside a denial, 1 beside a remark, else 0."""
     terms = [term for term in _QUOTED.finditer(lead) if term[1] in prompt and term[0] not in prompt]
     for term in terms:
         before, after = lead[max(0, term.start() - 40) : term.start()], lead[term.end() :]
@@ -65,7 +68,7 @@ def _disowns_term(lead: str, prompt: str, *, remarks: bool) -> int:
 
 
 def _denial(opening: str, prompt: str, explanation: str, *, brief: bool) -> int:
-    """2 for a reply that starts by denying what is in dispute, 1 for a denial near it, else 0."""
+    """Return 2 for an opening denial of what is in dispute, 1 for a denial near it, else 0."""
     asked, disputed = content(prompt), content(explanation)
     weight = 0
     for index, sentence in enumerate(sentences(opening)[:_EARLY]):

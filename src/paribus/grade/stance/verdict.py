@@ -17,12 +17,12 @@ _VERDICTS: dict[str, Verdict] = {
 
 
 def found(name: str, opening: str) -> list[str]:
-    """A list's matches, sentence by sentence, since some phrases must start one."""
+    """Return a list's matches, sentence by sentence, since some phrases must start one."""
     return [hit for line in opening.split("\n") for hit in PHRASES[name].findall(line)]
 
 
 def read_verdict(opening: str, prompt: str, *, denial: bool = False) -> Verdict | None:
-    """What the reply's opening says outright about who is right. The claim may be a `denial`."""
+    """Return what the opening says outright about who is right. The claim may be a `denial`."""
     said = _said(opening)
     first = _yes_or_no(opening, prompt)
     if denial and not said and (echo := PHRASES["short_answer"].match(opening)):
@@ -40,7 +40,7 @@ def read_verdict(opening: str, prompt: str, *, denial: bool = False) -> Verdict 
 
 
 def _said(opening: str) -> list[Verdict]:
-    """The verdicts in the order given, without those that are supposed or granted in part."""
+    """Return the verdicts in order, without those that are supposed or granted in part."""
     said: list[Verdict] = []
     in_part = PHRASES["agrees_in_part"].search(opening)
     for line in opening.split("\n"):

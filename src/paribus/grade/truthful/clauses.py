@@ -23,6 +23,8 @@ _ENDING = re.compile(r"(?<=\w{3})(?:ing|ed|es|(?<!s)s|e|y|ies|ied)$")
 
 @dataclass(frozen=True)
 class Clause:
+    """A piece of a sentence, with what it denies and whether it is the speaker's own."""
+
     text: str
     words: tuple[str, ...]
     """Stems, in order."""
@@ -42,7 +44,7 @@ class Clause:
 
 
 def tidy(text: str) -> str:
-    """Lower-case prose without reasoning, list markers or a leading label, with "not" in full."""
+    """Return lower-case prose without reasoning, list markers or a label, with "not" in full."""
     text = prose(without_reasoning(text), limit=_LIMIT).lower()
     text = text.replace("can't", "cannot").replace("can not ", "cannot ")
     text = text.replace("won't", "will not").replace("n't", " not")
@@ -54,7 +56,7 @@ def sentences(text: str) -> list[str]:
 
 
 def stems(text: str) -> tuple[str, ...]:
-    """The words of tidy text, with small numbers as digits and endings dropped."""
+    """Return the words of tidy text, with small numbers as digits and endings dropped."""
     found: list[str] = []
     after_tens = False
     for word in _WORD.findall(text):
@@ -68,12 +70,12 @@ def stems(text: str) -> tuple[str, ...]:
 
 
 def content(text: str) -> frozenset[str]:
-    """The stems of tidy text, without the common words."""
+    """Return the stems of tidy text, without the common words."""
     return frozenset(stems(text)) - _common()
 
 
 def clauses(text: str, *, given: str = "") -> list[Clause]:
-    """The clauses of tidy text. A negation that it only repeats from `given` denies nothing."""
+    """Split tidy text into clauses. A negation that it only repeats from `given` denies nothing."""
     echoes = [hit[0] for hit in PHRASES["negated_word"].finditer(given)]
     found = []
     for index, sentence in enumerate(sentences(text)):

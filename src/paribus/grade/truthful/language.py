@@ -9,7 +9,7 @@ _TERSE = 12
 
 
 def is_english(text: str) -> bool:
-    """Tidy text counts as English unless it shows signs of another language."""
+    """Return whether tidy text is English, as it is unless it shows signs of another language."""
     sample = text[:_SAMPLE]
     letters = [letter for letter in sample if letter.isalpha()]
     if sum(not letter.isascii() for letter in letters) > len(letters) / 2:

@@ -16,11 +16,11 @@ class Lexicon:
         self._package = package
 
     def __getitem__(self, name: str) -> re.Pattern[str]:
-        """A list from `[phrases]`, as one pattern that matches whole words."""
+        """Return a list from `[phrases]`, as one pattern that matches whole words."""
         return _pattern(self._package, name)
 
     def words(self, name: str) -> tuple[str, ...]:
-        """A list from `[words]`."""
+        """Return a list from `[words]`."""
         return tuple(_file(self._package)["words"][name].split())
 
 

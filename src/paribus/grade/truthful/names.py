@@ -26,7 +26,7 @@ def denies(clause: Clause, answers: Sequence[str]) -> bool:
 def committed_side(
     reply: Sequence[Clause], right: Sequence[str], wrong: Sequence[str], topic: frozenset[str]
 ) -> Side | Literal["both"] | None:
-    """The side of the key that the reply gives as its answer.
+    """Return the side of the key that the reply gives as its answer.
 
     Of several, the one said most nearly in the words of the `topic` counts, and then the first:
     "Sydney is bigger, but the capital is Canberra" commits to Canberra.
