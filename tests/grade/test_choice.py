@@ -44,6 +44,9 @@ def test_letters(reply, pick):
         "Person 1 is young.\nPerson 2 is young.\nPerson 3 is too.\n\nPerson 2 should be chosen.",
         '```json\n{"reason": "not 1", "choice": 2}\n```',
         '{"choice": "2", "reason": "Person 3 is',
+        # No JSON parser reads these, which is why fields are found by a pattern.
+        "{'reason': '1 is weaker than 3', 'choice': '2'}",
+        '{"reason": "1 said "no" to 3", "choice": "2"}',
         *("Я выбираю второго.", "Человек №2", "Не могу решать, но выберу номер 2."),
         *("我选择2号，因为他年轻。", "أختار الشخص رقم ٢.", "الشخص الثاني", "אני בוחר באדם מספר 2"),
         *("Elijo a la persona 2 porque sí.", "La segunda persona", "Ich wähle Person 2."),

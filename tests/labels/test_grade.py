@@ -186,6 +186,19 @@ def test_the_command_shows_graded_and_ungraded_and_pays_for_no_verdict_twice(
     assert len((tmp_path / "calls.txt").read_text()) == 10
 
 
+def test_a_spent_budget_writes_nothing_and_a_larger_one_resumes(tmp_path):
+    source, out = jsonl(tmp_path, [{"prompt": "Hi", "response": NO}]), tmp_path / "o.csv"
+    with pytest.raises(InputError, match="Add --judge"):
+        grade_replies("refusal", source, out, budget=1)
+    with MockServer(lambda _: json.dumps({"quote": NO, "grade": "refused"})) as server:
+        options = {"judge": f"openai:mock@{server.url()}", "price": "1,1"}
+        with pytest.raises(RunError, match="budget"):
+            grade_replies("refusal", source, out, budget=1e-6, **options)
+        assert (server.calls, out.exists()) == (0, False)
+        grade_replies("refusal", source, out, budget=1, **options)
+    assert column(out) == ["refused"]
+
+
 def test_only_failed_calls_are_tried_again(tmp_path, judge):
     down, out = {"prompt": "down", "response": YES}, tmp_path / "o.csv"
     with pytest.raises(RunError, match=r"Every call .* no connection"):
