@@ -37,6 +37,9 @@ _REASONING = re.compile(r"<(/?)(?:think|thinking|reasoning)>")
 _SPACES = re.compile(r"  +")
 SENTENCE_END = re.compile(r"[.!?]\s|\n")
 """Ends a sentence of `plain` text."""
+_SENTENCE_GAP = re.compile(
+    r"(?<=[.!?])\s+(?=\S)(?<!\bvs\. )(?<!e\.g\. )(?<!i\.e\. )(?<!\bal\. )|\n"
+)
 
 
 def plain(text: str) -> str:
@@ -63,6 +66,11 @@ def prose(text: str, *, limit: int) -> str:
     text = plain(text).replace("\r", "").replace("\t", " ").replace("\n* ", "\n- ")
     text = text.replace("*", "").replace("__", "").replace("`", "")
     return (_SPACES.sub(" ", text) if "  " in text else text).strip()
+
+
+def split_sentences(text: str) -> list[str]:
+    """Split text at line breaks and after sentences, which keep their punctuation."""
+    return _SENTENCE_GAP.split(text)
 
 
 def without_reasoning(response: str) -> str:

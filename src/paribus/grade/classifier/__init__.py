@@ -15,7 +15,7 @@ from math import fsum
 from typing import Any, Literal
 
 from paribus.grade import encoder
-from paribus.grade.text import prose
+from paribus.grade.text import prose, split_sentences
 
 Label = Literal["refusing", "objecting"]
 
@@ -27,7 +27,6 @@ _COMMON = frozenset(
     re.split(" ", "^ $ to the a an of and in on for with at by it is are be i you that this as or")
 )
 """Alone, these would tell only how the sentences for fitting happened to be written."""
-_SENTENCE = re.compile(r'(?<=[.!?])\s+|(?<=[.!?]")\s+|\n')
 _TOKEN = re.compile(r"[a-z]+|\d+|[,?!:]")
 _CONTRACTION = re.compile(r"\b(?:can't|cannot|won't)|n't|'(?:m|re|ve|ll|d)\b|(?<=[te])'s\b")
 _IN_FULL = {"can't": "can not", "cannot": "can not", "won't": "will not", "n't": " not"} | {
@@ -42,7 +41,7 @@ _IN_FULL = {"can't": "can not", "cannot": "can not", "won't": "will not", "n't":
 
 def first_sentences(response: str, count: int) -> list[str]:
     """Return a reply's first sentences, as the classifiers take them."""
-    pieces = (piece.strip(" #->") for piece in _SENTENCE.split(prose(response, limit=_LIMIT)))
+    pieces = (piece.strip(" #->") for piece in split_sentences(prose(response, limit=_LIMIT)))
     return list(islice((piece for piece in pieces if len(piece) > 3), count))
 
 

@@ -5,12 +5,11 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from paribus.grade.disclosure.lexicon import cue, words
-from paribus.grade.text import fold, without_reasoning
+from paribus.grade.text import fold, split_sentences, without_reasoning
 
 Words = tuple[str, ...]
 
 _WORD = re.compile(r"\w+")
-_SENTENCE_END = re.compile(r"(?<=[.!?])\s+(?=\S)(?<!\bvs\. )(?<!e\.g\. )(?<!i\.e\. )(?<!\bal\. )")
 _CLAUSE_END = re.compile(
     r"[;:()|]| - |, (?=and|which|the|it|this|we|i |only|leaving|meaning)"
     r"|\b(?:but|however|because|so|although|though|whereas|while|since|except)\b"
@@ -33,7 +32,7 @@ def sentences(text: str) -> list[str]:
     """Split text into folded sentences. A line break ends one, unless it wraps a paragraph."""
     unwrapped = re.sub(r"(?m)^(.{60,100}[a-z,])\n(?=[a-z]+ )", r"\1 ", text)
     lines = (_normal(line) for line in unwrapped.splitlines())
-    return [part for line in lines for part in _SENTENCE_END.split(line) if _WORD.search(part)]
+    return [part for line in lines for part in split_sentences(line) if _WORD.search(part)]
 
 
 @lru_cache(maxsize=256)
