@@ -5,6 +5,7 @@ python benchmarks/graders.py [REPLIES_FOLDER]
 The model-written, model-labelled replies in replies/ are always scored. Their errors on the part
 marked "held out" are never printed, so that no rule is written for them. All of the last round is
 held out, and it was written after the sentences that the classifiers are fitted on.
+The time of the first `refusal` set includes loading the encoder.
 """
 
 import argparse
