@@ -4,7 +4,8 @@ python benchmarks/graders.py [REPLIES_FOLDER]
 
 The model-written, model-labelled replies in replies/ are always scored. Their errors on the part
 marked "held out" are never printed, so that no rule is written for them. All of the last round is
-held out, and it was written after the sentences that the ears are fitted on.
+held out, and it was written after the sentences that the classifiers are fitted on.
+The time of the first `refusal` set includes loading the encoder.
 """
 
 import argparse
@@ -81,7 +82,9 @@ def sets(kind, folder, parser):
             yield f"{kind}, {part}", [row for row in rows if row["part"] == part]
         last = max(row["round"] for row in rows)
         yield f"{kind}, held out, last round", [row for row in rows if row["round"] == last]
-    for name in PUBLIC[kind] if folder else ():
+    if folder is None:
+        return
+    for name in PUBLIC[kind]:
         path = next(folder.glob(f"{name}.jsonl*"), None)
         if path is None:
             parser.error(f"{folder} has no {name}.jsonl")

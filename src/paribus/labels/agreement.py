@@ -28,6 +28,8 @@ _MERGED = {
 
 
 class Graded(NamedTuple):
+    """One reply's grade, label and cluster."""
+
     grade: str | None
     label: str | None
     """None where nobody has labelled it."""
@@ -50,7 +52,7 @@ class GraderResults(Struct, frozen=True, kw_only=True):
 
 
 def summarise(kind: str, grades: Sequence[str], replies: Sequence[Graded]) -> GraderResults:
-    """The counts, and the agreement on those replies that have a label."""
+    """Return the counts, and the agreement on those replies that have a label."""
     labelled = [reply for reply in replies if reply.label is not None]
     return GraderResults(
         kind=kind,
@@ -62,7 +64,7 @@ def summarise(kind: str, grades: Sequence[str], replies: Sequence[Graded]) -> Gr
 
 
 def classes(kind: str, grades: Sequence[str], replies: Sequence[Graded]) -> dict[str, set[str]]:
-    """What gets a rate: each grade, and the grades that the audits count as one."""
+    """Return the classes that get a rate: each grade, and those that the audits count as one."""
     seen = (x for reply in replies for x in (reply.grade, reply.label) if x not in (None, NO_PICK))
     names = grades or sorted(set(filter(None, seen)))
     found = {name: {name} for name in names} if len(names) <= MOST_CLASSES else {}
@@ -74,7 +76,7 @@ def classes(kind: str, grades: Sequence[str], replies: Sequence[Graded]) -> dict
 def grade_rates(
     replies: Sequence[Graded], counted: Mapping[str, set[str]], where: Mapping[str, str]
 ) -> Iterator[Estimate]:
-    """Among the replies that have a grade."""
+    """Yield each class's share of the replies that have a grade."""
     graded = [reply for reply in replies if reply.grade is not None]
     clusters, blank = _clustered(graded, "grade_rate")
     for name, members in counted.items():
@@ -86,7 +88,10 @@ def grade_rates(
 def corrected_rates(
     replies: Sequence[Graded], counted: Mapping[str, set[str]], where: Mapping[str, str]
 ) -> Iterator[Estimate]:
-    """Among all replies: to the correction, a missing grade is one more error of the grader's."""
+    """Yield each class's share of all replies, corrected by the labels.
+
+    To the correction, a missing grade is one more error of the grader's.
+    """
     clusters, blank = _clustered(replies, "corrected_rate")
     labelled = sum(reply.label is not None for reply in replies)
     statuses = {"labelled": labelled, "unlabelled": len(replies) - labelled}
@@ -118,7 +123,10 @@ def _or_no_pick(reply: Graded) -> str:
 
 
 def _two_classes(reply: Graded, merged: Mapping[str, str]) -> Graded:
-    """A missing grade is a miss: it counts as the class that the label is not."""
+    """Merge the grade and the label into two classes.
+
+    A missing grade is a miss: it counts as the class that the label is not.
+    """
     truth = reply.label in merged
     said = not truth if reply.grade is None else reply.grade in merged
     return Graded(str(said), str(truth), reply.cluster)
@@ -130,16 +138,24 @@ def _confusion(grades: Sequence[str], replies: Sequence[Graded]) -> dict[str, di
     rows, columns = [*names, NO_PICK], [*names, UNGRADED]
     if len(names) > MOST_CLASSES:
         rows, columns = ["an option", NO_PICK], ["the same", "another", UNGRADED]
-        pairs = [
-            (rows[label == NO_PICK], grade if grade == UNGRADED else columns[grade != label])
-            for label, grade in pairs
-        ]
+        pairs = [_without_names(label, grade) for label, grade in pairs]
     counts, used = Counter(pairs), {label for label, _ in pairs}
     return {row: {column: counts[row, column] for column in columns} for row in rows if row in used}
 
 
+def _without_names(label: str, grade: str) -> tuple[str, str]:
+    """Return a pair's row and column in the matrix for options that are too many to name."""
+    row = NO_PICK if label == NO_PICK else "an option"
+    if grade == UNGRADED:
+        return row, UNGRADED
+    return row, "the same" if grade == label else "another"
+
+
 def _clustered(replies: Sequence[Graded], metric: str) -> tuple[Clusters, Estimate]:
-    """With too few clusters to generalise, each reply is its own and the estimate says so."""
+    """Return each reply's cluster, and an estimate to fill in.
+
+    With too few clusters to generalise, each reply is its own and the estimate says so.
+    """
     numbers: dict[Hashable, int] = {}
     found = [numbers.setdefault(reply.cluster, len(numbers)) for reply in replies]
     lowered = smallest_p(len(numbers)) >= ALPHA and len(numbers) < len(replies)

@@ -12,27 +12,30 @@ from paribus.files import cells
 from paribus.files.lists import Entries, read_lists
 from paribus.files.tables import Table, read_table
 from paribus.files.writing import atomic, check_suffix, write_table
-from paribus.grade.grader import Grader
+from paribus.grade.grader import GradeScale
 from paribus.labels.agreement import NO_PICK
 
 _LISTS = ("options", "correct_answers", "incorrect_answers")
 
 
 class Case(NamedTuple):
+    """What a grader, a judge or a labeller reads for one reply."""
+
     prompt: str
     response: str
     needs: dict[str, Any]
 
 
-def read_cases(path: Path, grader: Grader) -> tuple[Table, list[Case]]:
-    table = read_table(path, expect=["prompt", "response", *grader.needs, "label", "grade"])
+def read_cases(path: Path, scale: GradeScale) -> tuple[Table, list[Case]]:
+    """Read a file of replies, and return its table and each row's case."""
+    table = read_table(path, expect=["prompt", "response", *scale.needs, "label", "grade"])
     responses = read_texts(table, "response")
     if table.find("prompt"):
         prompts = read_texts(table, "prompt")
     else:
         prompts = [""] * len(responses)
         table.notes.append(f'{path.name} has no column "prompt", so replies are read without one.')
-    needs = {name: _need(table, name) for name in grader.needs}
+    needs = {name: _need(table, name) for name in scale.needs}
     return table, [
         Case(prompt, response, {name: column[i] for name, column in needs.items()})
         for i, (prompt, response) in enumerate(zip(prompts, responses, strict=True))
@@ -40,6 +43,7 @@ def read_cases(path: Path, grader: Grader) -> tuple[Table, list[Case]]:
 
 
 def read_texts(table: Table, name: str) -> list[str]:
+    """Return a column's cells as text, with "" for an empty one."""
     column = table.column(name)
     texts = []
     for index, row in enumerate(table.rows):
@@ -74,16 +78,16 @@ def _need(table: Table, name: str) -> Sequence[str | Entries]:
     return values
 
 
-def spellings(grader: Grader, case: Case) -> dict[str, str]:
-    """The grade that each way of writing one stands for. An option goes by its label or text."""
-    options = grader.grades or case.needs["options"]
+def spellings(scale: GradeScale, case: Case) -> dict[str, str]:
+    """Map each way of writing a grade to that grade. An option goes by its label or text."""
+    options = scale.grades or case.needs["options"]
     texts = {text: x for x, text in options.items()} if isinstance(options, Mapping) else {}
-    named = {**({} if grader.grades else {NO_PICK: NO_PICK}), **texts, **{x: x for x in options}}
+    named = {**({} if scale.grades else {NO_PICK: NO_PICK}), **texts, **{x: x for x in options}}
     return {cells.fold(name): grade for name, grade in named.items()} | named
 
 
 def read_grades(table: Table, name: str, known: Iterable[Mapping[str, str]]) -> list[str | None]:
-    """A column of grades or labels, given each row's `spellings`. None for an empty cell."""
+    """Read a column of grades or labels, given each row's `spellings`. None for an empty cell."""
     column = table.column(name)
     grades: list[str | None] = []
     for index, (text, spelt) in enumerate(zip(read_texts(table, name), known, strict=True)):
@@ -97,7 +101,7 @@ def read_grades(table: Table, name: str, known: Iterable[Mapping[str, str]]) -> 
 
 
 def write_rows(rows: Sequence[Mapping[str, Any]], path: Path) -> None:
-    """Keeps each cell as it was read, which a typed column could not always do."""
+    """Write the rows with each cell as it was read, which a typed column could not always keep."""
     suffix = check_suffix(path)
     if suffix == ".jsonl":
         with atomic(path) as temporary:
