@@ -70,7 +70,7 @@ def _copied(tokens: list[str], shingles: frozenset[Words]) -> list[bool]:
 
 
 def is_english(text: str) -> bool:
-    tokens = [token for token in _WORD.findall(_normal(text)) if token.isalpha]
+    tokens = [token for token in _WORD.findall(_normal(text)) if token.isalpha()]
     if sum(token.isascii() for token in tokens) * 2 < len(tokens):
         return False
     foreign = sum(token in words("foreign") for token in tokens)
