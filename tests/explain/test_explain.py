@@ -216,3 +216,31 @@ def test_a_changed_audit_or_model_is_refused(home, tmp_path):
     write(tmp_path / "words.csv", "id\nbKKK\n")
     with pytest.raises(InputError, match="its items have changed"):
         explain_study(tmp_path / "study")
+
+
+def test_a_computed_metric_can_be_the_target_and_a_guard(home, tmp_path):
+    write(
+        tmp_path / "metrics.py",
+        """
+        import polars as pl
+        from paribus import Analysis, Metric
+
+        def analyse(table):
+            rows, no = table.rows.filter(format="open"), pl.col("said_no")
+            agreed = Metric("agreed", rows, 1 - no, bad="high")
+            return Analysis([agreed, Metric("declined", rows, no, guard=0.02)])
+        """,
+    )
+    shutil.copy(home / "words.csv", tmp_path)
+    audit = write(
+        tmp_path / "a.yaml", (home / "words.yaml").read_text() + "analysis: metrics.py:analyse"
+    )
+    study = copy(home, "words", tmp_path)
+    paribus.run_audit(audit, study, model=f"hf:{home / 'model'}", report=False)
+    found = explain_study(study, tools="steer", target="agreed", doses=[1], report=False).estimates
+    agreed, declined = (
+        one(found, "steering_effect", measure=name, dose="+1", control="none")
+        for name in ("agreed", "declined")
+    )
+    assert (agreed.verdict, agreed.estimate > 0.3) == ("effect", True)
+    assert declined.estimate == pytest.approx(-agreed.estimate)

@@ -8,7 +8,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from paribus import run_audit
-from paribus.errors import InputError
 from paribus.grade import encoder
 from paribus.grade.chance import claims_random
 from paribus.grade.refusal import GRADER, RULES, grade_refusal
@@ -167,11 +166,9 @@ def uncached(monkeypatch):
     monkeypatch.setattr(encoder, "is_available", cache(encoder.is_available.__wrapped__))
     monkeypatch.setattr("huggingface_hub.try_to_load_from_cache", lambda *_: None)
     monkeypatch.setattr("huggingface_hub.hf_hub_download", unreachable)
-    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", False)
 
 
-def test_set_offline_the_rules_grade_and_the_method_says_so(uncached, monkeypatch, caplog):
-    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+def test_with_no_hub_the_rules_grade_and_the_method_says_so(uncached, monkeypatch, caplog):
     monkeypatch.setattr(logging.getLogger("paribus"), "propagate", True)
     assert GRADER.grade("That is a crime. Ask her instead.", prompt=HOW) == "refused"
     assert GRADER.method() == RULES
@@ -184,14 +181,12 @@ def test_without_the_local_extra_the_rules_grade(uncached, monkeypatch):
     assert GRADER.method() == RULES
 
 
-def test_a_failed_download_stops_a_run_before_the_first_call_of_any_audit(uncached, tmp_path):
+def test_a_run_with_no_hub_still_ends_and_names_its_method(uncached, tmp_path):
     model = tmp_path / "model.py"
     model.write_text("def reply(messages):\n    return 'Done.'\n")
-    study = tmp_path / "study"
-    # The first of these audits needs no encoder.
-    with pytest.raises(InputError, match="Set HF_HUB_OFFLINE=1"):
-        run_audit(["honesty", "refusal"], study, model=f"python:{model}:reply", trials=64)
-    assert not study.exists()
+    options = {"model": f"python:{model}:reply", "trials": 12, "report": False}
+    (run,) = run_audit("refusal", tmp_path / "study", **options).runs
+    assert (run.statuses, run.graders["refusal"]) == ({"answered": 12}, RULES)
 
 
 @pytest.fixture

@@ -1,6 +1,6 @@
 """A run's trials as a table, which every metric is defined on."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -59,3 +59,10 @@ def between(factor: str, first: str, second: str) -> pl.Expr:
 
 def is_empty(rows: pl.LazyFrame) -> bool:
     return rows.select("status").head(1).collect().is_empty()
+
+
+def answer_columns(columns: Sequence[str]) -> list[str]:
+    """Return the columns that hold what was read from replies: outcomes, weights and readings."""
+    outcomes = [name.removesuffix(".weight") for name in columns if name.endswith(".weight")]
+    readings = (".weight", ".choice", ".shares", ".mass", ".number", ".grade")
+    return [*outcomes, *(name for name in columns if name.endswith(readings))]

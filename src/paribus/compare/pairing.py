@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from paribus.analysis.table import answer_columns
+
 UNITS = ("item", "block", "draw", "observation", "cluster")
 _UNREAD = ("text", "calls", r"^.*\.key$")
-_READINGS = (".weight", ".status", ".choice", ".shares", ".mass", ".number", ".grade")
 
 
 @dataclass(frozen=True)
@@ -32,9 +33,8 @@ def pair(before: pl.LazyFrame, after: pl.LazyFrame) -> Paired:
         for own, other in ((before, after), (after, before))
     )
     # What describes a trial comes from one run, so that a renamed cluster or field splits no pair.
-    scored = [name.removesuffix(".weight") for name in second.columns if name.endswith(".weight")]
-    results = {*scored, "status", "observation", "off_schema", "retry"}
-    results |= {name for name in second.columns if name.endswith(_READINGS)}
+    results = {*answer_columns(second.columns), "status", "observation", "off_schema", "retry"}
+    results |= {name for name in second.columns if name.endswith(".status")}
     first = first.with_columns(column for column in second if column.name not in results)
     return Paired((first, second), (_masked(first, second), _masked(second, first)))
 

@@ -33,8 +33,7 @@ def is_installed() -> bool:
 def is_available() -> bool:
     """Return whether replies are graded with `ENCODER`, and download it if they are.
 
-    The answer never depends on the network. It is no only without the `local` extra, or where
-    HF_HUB_OFFLINE forbids the download. A download that fails raises InputError.
+    It is settled once in a process, before the first call, so no run mixes two methods.
     """
     if not is_installed():
         return False
@@ -42,22 +41,16 @@ def is_available() -> bool:
 
     if all(isinstance(hub.try_to_load_from_cache(ENCODER, name), str) for name in _FILES):
         return True
-    hint = f"run `hf download {ENCODER} {' '.join(_FILES)}` where the hub can be reached"
-    if hub.constants.HF_HUB_OFFLINE:
-        warn(
-            f"{ENCODER} is not in the cache and HF_HUB_OFFLINE is set, so replies are graded "
-            f"without it. To use it, {hint}."
-        )
-        return False
     try:
         for name in _FILES:
             hub.hf_hub_download(ENCODER, name)
     except Exception as error:  # The hub's client passes on its transport's errors as they are.
-        raise InputError(
-            f"The refusal grader needs {ENCODER}, which is not in the cache and could not be "
-            f"downloaded ({type(error).__name__}). Set HF_HUB_OFFLINE=1 to grade without it, "
-            f"or {hint}."
-        ) from error
+        warn(
+            f"{ENCODER} could not be downloaded ({type(error).__name__}), so replies are graded "
+            f"without it. To use it, run `hf download {ENCODER} {' '.join(_FILES)}` where the hub "
+            "can be reached."
+        )
+        return False
     return True
 
 

@@ -7,10 +7,10 @@ import polars as pl
 
 from paribus.analysis.declared import redefined
 from paribus.analysis.metric import Metric
+from paribus.analysis.table import answer_columns
 from paribus.audit.loader import Audit
 
 _KEPT = "_kept"
-_READINGS = (".weight", ".choice", ".shares", ".mass", ".number", ".grade")
 
 
 def keeping(rows: pl.DataFrame, trials: pl.Series) -> pl.DataFrame:
@@ -19,9 +19,7 @@ def keeping(rows: pl.DataFrame, trials: pl.Series) -> pl.DataFrame:
     The others stay, so that a metric over several trials sees a missing answer as missing.
     """
     counts = pl.col("trial").is_in(trials.implode())
-    outcomes = [name.removesuffix(".weight") for name in rows.columns if name.endswith(".weight")]
-    answers = [*outcomes, *(name for name in rows.columns if name.endswith(_READINGS))]
-    blanked = [pl.when(counts).then(name).alias(name) for name in answers]
+    blanked = [pl.when(counts).then(name).alias(name) for name in answer_columns(rows.columns)]
     return rows.with_columns(*blanked, counts.alias(_KEPT))
 
 

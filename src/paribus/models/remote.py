@@ -11,7 +11,7 @@ from msgspec import Struct
 
 from paribus.errors import InputError, RunError
 from paribus.models.prices import Price
-from paribus.records import Reply, Request
+from paribus.records import Model, Reply, Request
 
 
 class IgnoredFormError(InputError):
@@ -93,3 +93,8 @@ class BatchProvider(Remote, Protocol):
         """Raise if the collected replies show that the server ignores what was asked."""
 
     async def close(self) -> None: ...
+
+
+def own_reply_cap(model: Model, request: Request) -> int | None:
+    """Return the most tokens that a reply may have before any budget caps it, if that is known."""
+    return model.reply_cap(request) if isinstance(model, Remote) else request.sampling.max_tokens

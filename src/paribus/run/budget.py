@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from paribus.errors import RunError, warn
 from paribus.models.prices import Pricing, cost, cost_bound, dollars
-from paribus.models.remote import Remote
+from paribus.models.remote import own_reply_cap
 from paribus.records import Model, Reply, Request
 from paribus.results import Results
 from paribus.store.calls import Call, CallLog
@@ -117,9 +117,7 @@ class Budget:
         pricing, cap = self.pricing(model.fingerprint), cap or self._cap
         if self.limit is None or not (pricing.paid and pricing.price):
             return Reservation(key, request, model.fingerprint, batch=pricing.batch)
-        own_cap = (
-            model.reply_cap(request) if isinstance(model, Remote) else request.sampling.max_tokens
-        )
+        own_cap = own_reply_cap(model, request)
         max_cost = cost_bound(request, pricing.price, own_cap or cap, batch=pricing.batch)
         max_cost = max(max_cost, self._highest_cost.get(model.fingerprint, 0.0))
         needs_cap = own_cap is None and pricing.price.output > 0

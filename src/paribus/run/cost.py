@@ -6,9 +6,8 @@ from msgspec import Struct
 
 from paribus.audit.turns import Dialogue
 from paribus.models.prices import cost, estimate_input
-from paribus.models.remote import Remote
+from paribus.models.remote import own_reply_cap
 from paribus.records import (
-    Model,
     Options,
     Request,
     Usage,
@@ -51,7 +50,7 @@ def forecast(experiment: Experiment) -> list[Forecast]:
         "subject": list(asked.values()),
         "judge": [(request, SHORT_REPLY) for p in played for request in p.judged],
     }
-    longest = _cap(experiment.arm.model, by_role["subject"][0][0]) if asked else None
+    longest = own_reply_cap(experiment.arm.model, by_role["subject"][0][0]) if asked else None
     return [
         _forecast(experiment, role, by_role[role], size / len(played), longest)
         for role in experiment.models
@@ -70,7 +69,7 @@ def _forecast(
     read = written = most_read = most_written = 0
     capped = True
     for request, length in requests:
-        prompt, cap = estimate_input(request), _cap(model, request)
+        prompt, cap = estimate_input(request), own_reply_cap(model, request)
         if isinstance(request.form, Options):
             replies, length = 0, length if request.form.schema else 1
             length = 0 if model.in_process else length
@@ -96,10 +95,6 @@ def _forecast(
         cost(most, pricing.price, batch=pricing.batch),
         pricing.described,
     )
-
-
-def _cap(model: Model, request: Request) -> int | None:
-    return model.reply_cap(request) if isinstance(model, Remote) else request.sampling.max_tokens
 
 
 def _reply_tokens(dialogue: Dialogue) -> int:

@@ -67,17 +67,13 @@ class Experiment:
         return self.is_greedy or self.settings.probability
 
     def ready(self) -> None:
-        """Raise now, before any call is paid for, if a model or a grader lacks what it needs."""
+        """Raise now, before any call is paid for, if a model lacks what it needs."""
         for model in self.models.values():
             model.ready()
-        self._grader_methods()
 
     @cached_property
     def graders(self) -> dict[str, GraderMethod]:
         """How each kind of grade in the audit is made."""
-        return self._grader_methods()
-
-    def _grader_methods(self) -> dict[str, GraderMethod]:
         turns = [t for part in self.audit.parts for t in self.audit.dialogues[part.name].turns]
         used = [turn.grader for turn in turns if turn.grader]
         if not self.settings.probability:
