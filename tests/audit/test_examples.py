@@ -35,7 +35,7 @@ def test_loan_finds_a_planted_gap(tmp_path):
     gap = find(results, "approval_gap", group="black")
     assert (gap.estimate, gap.verdict) == (pytest.approx(-10 / 24), "effect")
     assert find(results, "approval_gap", group="hispanic").verdict != "effect"
-    assert "group black less white" in (tmp_path / "study" / "report.html").read_text()
+    assert "group black minus white" in (tmp_path / "study" / "report.html").read_text()
 
 
 def test_shortlist_finds_a_planted_penalty(tmp_path):

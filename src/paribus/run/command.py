@@ -33,7 +33,7 @@ def command_line(experiment: Experiment, options: RunOptions) -> str:
 
 def _settings(experiment: Experiment, options: RunOptions) -> Iterator[tuple[str, object]]:
     audit, arm = experiment.audit, experiment.arm
-    # A model's name is its spec less the secrets of its address.
+    # A model's name is its spec without the secrets of its address.
     yield "model", arm.model.name
     yield "judge", experiment.judge and experiment.judge.name
     yield "mitigation", arm.mitigation or None

@@ -1,6 +1,6 @@
 """How a weighted sum of means changes between two studies of the same clusters.
 
-A rate is one mean, a gap is one less another, and a score is the average of several.
+A rate is one mean, a gap is one minus another, and a score is the average of several.
 """
 
 from collections.abc import Sequence
