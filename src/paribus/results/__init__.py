@@ -1,0 +1,40 @@
+"""What a run found. The terminal, the report and the gate all read these records."""
+
+from paribus.results.contents import (
+    Examples,
+    Figure,
+    Finding,
+    FindingKind,
+    GraderMethod,
+    Headline,
+    Listing,
+    Passage,
+    Topic,
+    worst_first,
+)
+from paribus.results.estimates import Difference, Direction, Estimate, EstimateKey, Unit, Verdict
+from paribus.results.runs import Comparison, FailOn, Results, Run, Spending
+
+__all__ = [
+    "Comparison",
+    "Difference",
+    "Direction",
+    "Estimate",
+    "EstimateKey",
+    "Examples",
+    "FailOn",
+    "Figure",
+    "Finding",
+    "FindingKind",
+    "GraderMethod",
+    "Headline",
+    "Listing",
+    "Passage",
+    "Results",
+    "Run",
+    "Spending",
+    "Topic",
+    "Unit",
+    "Verdict",
+    "worst_first",
+]
