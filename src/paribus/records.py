@@ -79,6 +79,8 @@ class Request(Struct, frozen=True, omit_defaults=True):
     draw: int = 0
     role: Literal["subject", "judge"] = "subject"
     edits: tuple[Edit, ...] = ()
+    state: str = ""
+    """Tells apart the calls of each `--revision` and `--fresh`. The runner sets it."""
 
 
 class Usage(Struct, frozen=True, omit_defaults=True):

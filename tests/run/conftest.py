@@ -1,3 +1,4 @@
+import sys
 from dataclasses import replace
 
 import pytest
@@ -5,6 +6,7 @@ import pytest
 import paribus
 from paribus.models import hosted
 from paribus.run import batch_jobs
+from tests.support import lender
 from tests.support.hosted import converse, dialogue, spec_on
 from tests.support.mock_server import MockServer
 
@@ -29,3 +31,16 @@ def hosted_run(server, tmp_path):
         return paribus.run_audit(audit, tmp_path / out, report=False, **options)
 
     return run
+
+
+@pytest.fixture
+def project(tmp_path, monkeypatch):
+    """A working folder with the lender's audit and system. What is imported from it is undone."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    lender.set_up()
+    before = set(sys.modules)
+    yield tmp_path
+    for name in sys.modules.keys() - before:
+        if str(tmp_path) in repr(sys.modules[name]):
+            del sys.modules[name]

@@ -48,6 +48,14 @@ class Audit:
         return as_defined(self.source.code(self.spec.analysis, "analysis"))
 
     @property
+    def file_digests(self) -> dict[str, str]:
+        """The digests as the first release took them, without what each function imports."""
+        data = {*self.source.files, *(f"items of {part}" for part in self.specs)}
+        functions = {name: self.source.code(name) for name in self.digests if name not in data}
+        alone = {name: x.file_fingerprint or x.fingerprint for name, x in functions.items()}
+        return {**self.digests, **alone}
+
+    @property
     def spec(self) -> AuditSpec:
         return self.source.spec
 

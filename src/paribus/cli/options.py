@@ -95,6 +95,12 @@ def _run_options(
     stop_early: Annotated[
         bool, Option("--stop-early", help="Stop drawing for what is already settled.")
     ] = False,
+    fresh: Annotated[
+        bool, Option("--fresh", help="Ask everything again. What was stored is kept.")
+    ] = False,
+    revision: Annotated[
+        str | None, option("TEXT", "Names the model's state, such as a commit. Each has its calls.")
+    ] = None,
     ray: Annotated[str | None, option("ADDRESS", "Run `hf:` models on this Ray cluster.")] = None,
 ) -> None:
     """Declare the options that `plan` and `run` share. Only the signature is used."""

@@ -55,13 +55,16 @@ def print_json(value: object) -> None:
 
 
 def print_findings(results: "Results") -> None:
-    """Print each run's title, counts of statuses and findings."""
+    """Print each run's title, counts of statuses and calls, and findings."""
     from paribus.analysis import wording
 
     for run in results.runs:
         say(f"\n{run.title}: {run.arm}")
         total = wording.counted(sum(run.statuses.values()), run.counts)
-        say(f"{total}: {wording.statuses(run.statuses)}\n")
+        say(f"{total}: {wording.statuses(run.statuses)}")
+        if run.calls:
+            say(run.calls.described)
+        say()
         for finding in run.findings:
             paragraph(finding.text, "- ", "  ")
 

@@ -3,17 +3,22 @@
 import asyncio
 import copy
 import inspect
+import sys
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from pathlib import Path
 from typing import Any
 
-from paribus.errors import InputError, warn
+from paribus.errors import InputError, RunError, warn
 from paribus.files.code import Code, describe
+from paribus.files.reloading import is_from, mark_stale
 from paribus.models.reasoning import split_reasoning
 from paribus.records import Json, Options, Reply, Request, Tool, digest
 
 ASYNC_CONCURRENCY = 8
+COPY_SECONDS = 1
+"""Files whose times are this close may have been written by one copy or checkout."""
 
 
 class FunctionModel:
@@ -26,7 +31,10 @@ class FunctionModel:
     def __init__(self, code: Code, name: str, concurrency: int | None = None) -> None:
         self.name = name
         self.fingerprint = digest("python", code.fingerprint)
-        self._function = code.function
+        self.file_fingerprint = digest("python", code.file_fingerprint or code.fingerprint)
+        """The fingerprint that the first release gave it, which left out what its file imports."""
+        self._code, self._function = code, code.function
+        self._late = {name: sys.modules.get(name) for name in code.late}
         self._is_async = inspect.iscoroutinefunction(code.function)
         # A plain function may not be safe to call from several threads.
         self.concurrency = concurrency or (ASYNC_CONCURRENCY if self._is_async else 1)
@@ -54,9 +62,40 @@ class FunctionModel:
         pass
 
     async def answer(self, requests: Sequence[Request]) -> list[Reply]:
-        return [await self._call(request) for request in requests]
+        replies = [await self._call(request) for request in requests]
+        self._check_late_imports()
+        return replies
+
+    def edited_since(self, time: float) -> Path | None:
+        """Return an imported file that is newer than this time, and not by a copy or a checkout.
+
+        Those would have renewed the function's own file too.
+        """
+        file = self._code.file
+        if not (file and file.is_file()) or (own := file.stat().st_mtime) > time:
+            return None
+        newer = max(time, own + COPY_SECONDS)
+        return min((x.path for x in self._code.imports.values() if x.since > newer), default=None)
+
+    def _check_late_imports(self) -> None:
+        """Raise if a call imported other code than was hashed, so that its reply is not kept."""
+        for name, checked in self._late.items():
+            if (loaded := sys.modules.get(name)) is None or loaded is checked:
+                continue
+            module = self._code.imports[name]
+            if not is_from(loaded, module):
+                raise InputError(
+                    f'{self.name} imports {module.path}, but another module called "{name}" is '
+                    "loaded. Rename one of them, or import it at the top of the file."
+                )
+            if not module.path.is_file() or module.path.read_bytes() != module.source:
+                mark_stale(name)
+                raise RunError(f"{module.path} changed during the run. Give the command again.")
+            self._late[name] = loaded
 
     async def close(self) -> None:
+        if self._code.snapshot:
+            self._code.snapshot.allow_own_changes()
         if self._threads:
             self._threads.shutdown(wait=False, cancel_futures=True)
             self._threads = None
@@ -84,7 +123,7 @@ class FunctionModel:
                 )
             if inspect.isawaitable(result):
                 result = await result
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             return Reply("error", detail=describe(error))
         if result is None:
             return Reply("empty")

@@ -33,6 +33,10 @@ def describe(runs: Sequence[Run], names: Mapping[str, str]) -> MethodSection:
         [run.title, names[run.arm], *(f"{run.statuses.get(x, 0):,}" for x in statuses)]
         for run in audited
     ]
+    if any(run.calls for run in audited):
+        columns.append("Calls")
+        for row, run in zip(rows, audited, strict=True):
+            row.append(run.calls.described if run.calls else "not counted")
     if any(run.spending for run in audited):
         columns.append("Cost")
         rows = [[*row, _cost(run.spending)] for row, run in zip(rows, audited, strict=True)]

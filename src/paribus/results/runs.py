@@ -1,6 +1,7 @@
 """A run's results, and a study's."""
 
 from collections import Counter
+from datetime import datetime
 from typing import Any, Literal, TypeAlias
 
 from msgspec import Struct
@@ -25,6 +26,27 @@ class Spending(Struct, frozen=True):
     """In US dollars."""
 
 
+class Calls(Struct, frozen=True):
+    """How many calls a run made, and how many it took from the call log. A judge's count too."""
+
+    new: int
+    reused: int
+    undated: int = 0
+    """The reused calls that the first release stored, which kept no times."""
+    first: datetime | None = None
+    """When the earliest of the other reused calls was made, in UTC."""
+    last: datetime | None = None
+
+    @property
+    def described(self) -> str:
+        times = dict.fromkeys(f"{x:%Y-%m-%d %H:%M}" for x in (self.first, self.last) if x)
+        when = f" from {' to '.join(times)} UTC" if times else ""
+        if self.undated:
+            some = f", {self.undated:,} of them" if times else ""
+            when += f"{some} from an earlier release that kept no dates"
+        return f"{self.new:,} new call{'' if self.new == 1 else 's'}, {self.reused:,} reused{when}"
+
+
 class Run(Struct, frozen=True, kw_only=True):
     """One audit of one arm."""
 
@@ -45,6 +67,8 @@ class Run(Struct, frozen=True, kw_only=True):
     command: str = ""
     """The shell command that makes it again, with no secret in it."""
     spending: list[Spending] = []
+    calls: Calls | None = None
+    """None for a run that counted none, such as a comparison or one of the first release."""
     planned: int | None = None
     """Where the budget ended the run early, the trials that it was to have."""
     graders: dict[str, GraderMethod] = {}
@@ -119,7 +143,10 @@ class Results(Struct, frozen=True):
             for run in self.runs
             for spent in run.spending
         ]
+        counted = [run.calls for run in self.runs if run.calls]
+        calls = {"new": sum(x.new for x in counted), "reused": sum(x.reused for x in counted)}
         return {
+            "calls": calls if counted else None,
             "statuses": self.statuses,
             "estimates": self.estimates,
             "findings": findings,

@@ -13,9 +13,12 @@ from paribus.run.pricing import without_address
 
 _AS_GIVEN = (
     *("items", "trials", "seed", "draws", "readout", "system", "temperature", "max_tokens"),
-    *("budget", "budget_cap", "batch", "stop_early"),
+    *("budget", "budget_cap", "batch", "stop_early", "revision"),
 )
-"""Concurrency, rate limits and the cluster's address change no result, and so are left out."""
+"""Concurrency, rate limits and the cluster's address change no result, and so are left out.
+
+So is --fresh, as the command without it reads the same replies.
+"""
 _SECRET = re.compile(r"key|secret|passw|auth(orization)?$|credential|cookie|token$", re.IGNORECASE)
 _ADDRESS_SECRETS = re.compile(r"(?<=://)[^/\s]*@|(?<=[^\s?])\?\S+=\S*")
 

@@ -16,10 +16,12 @@ from paribus.audit.rows import Row, planned_rows
 from paribus.audit.script import RunSettings, trial_script
 from paribus.design.blocks import Design, Trial
 from paribus.grade import find_grader
+from paribus.grade.grader import Grader
 from paribus.models.prices import Pricing
 from paribus.records import Model, Script, digest
 from paribus.results import GraderMethod
 from paribus.run.arm import Arm
+from paribus.run.identity import Models
 from paribus.stats import ALPHA
 from paribus.store.manifest import Manifest
 
@@ -35,6 +37,9 @@ class Experiment:
     """By fingerprint. What a call costs does not change its reply, so this is not in the id."""
     looks: int = 1
     """Under --stop-early, how many looks were planned."""
+    revision: str | None = None
+    fresh: int = 0
+    """The number of the --fresh start that its calls belong to, or 0."""
 
     def pricing(self, role: str) -> Pricing:
         return self.prices.get(self.models[role].fingerprint) or Pricing()
@@ -48,8 +53,15 @@ class Experiment:
         return "probability" if self.settings.probability else "sample"
 
     @property
-    def models(self) -> dict[str, Model]:
-        return {"subject": self.arm.model} | ({"judge": self.judge} if self.judge else {})
+    def models(self) -> Models:
+        by_role = {"subject": self.arm.model} | ({"judge": self.judge} if self.judge else {})
+        return Models(by_role, self.revision, self.fresh)
+
+    @property
+    def fingerprints(self) -> dict[str, str]:
+        """By role. The audited model's covers its revision."""
+        found = {role: model.fingerprint for role, model in self.models.items()}
+        return found | {"subject": revised(found["subject"], self.revision)}
 
     @property
     def alpha(self) -> float:
@@ -74,13 +86,22 @@ class Experiment:
     @cached_property
     def graders(self) -> dict[str, GraderMethod]:
         """How each kind of grade in the audit is made."""
+        return {grader.kind: grader.method_under(self.judge) for grader in self._graders}
+
+    @property
+    def judged_kinds(self) -> list[str]:
+        """The kinds of grade that a judge gives, where the run has one."""
+        return [grader.kind for grader in self._graders if grader.rubric != ""]
+
+    @property
+    def _graders(self) -> list[Grader]:
         turns = [t for part in self.audit.parts for t in self.audit.dialogues[part.name].turns]
         used = [turn.grader for turn in turns if turn.grader]
         if not self.settings.probability:
             used += [find_grader("choice") for turn in turns if turn.choose]
             used += [find_grader("refusal") for turn in turns if turn.choose or turn.spec.number]
         by_kind = {grader.kind: grader for grader in used}
-        return {kind: by_kind[kind].method_under(self.judge) for kind in sorted(by_kind)}
+        return [by_kind[kind] for kind in sorted(by_kind)]
 
     @cached_property
     def planned_rows(self) -> pl.DataFrame:
@@ -109,7 +130,7 @@ class Experiment:
             outcomes=list(dict.fromkeys(name for spec in specs for name in spec.outcomes)),
             arm=self.arm.name,
             model=self.arm.model.name,
-            fingerprints={role: model.fingerprint for role, model in self.models.items()},
+            fingerprints=self.fingerprints,
             graders={kind: method.name for kind, method in self.graders.items()},
             readout=self.readout,
             sampling=self.settings.sampling,
@@ -119,6 +140,8 @@ class Experiment:
             trials=self.design.size,
             looks=self.looks,
             dropped=dict(self.design.dropped),
+            revision=self.revision,
+            fresh=self.fresh,
         )
 
     @cached_property
@@ -131,6 +154,10 @@ class Experiment:
 
     def script(self, trial: Trial) -> Script[Row]:
         return self.arm.wrap(trial_script(self.audit, trial, self.settings))
+
+
+def revised(fingerprint: str, revision: str | None) -> str:
+    return digest(fingerprint, revision) if revision else fingerprint
 
 
 @cache

@@ -1,34 +1,38 @@
 """Turns a run's pages into its results, and stores them."""
 
-from collections.abc import Iterator
-
 from msgspec.structs import replace
 
 from paribus.analysis import wording
 from paribus.analysis.outline import computed_metrics, make_outline, term_table
 from paribus.analysis.overview import analyse
 from paribus.analysis.table import TrialTable
-from paribus.audit.loader import Audit
 from paribus.errors import warn
 from paribus.results import Finding, Run
+from paribus.run.caveats import caveats
 from paribus.run.command import command_line
 from paribus.run.early_stopping import Looks
 from paribus.run.experiment import Experiment
 from paribus.run.options import RunOptions
 from paribus.run.reopen import origin
-from paribus.run.usage import run_usage
+from paribus.run.usage import count_calls, run_usage
 from paribus.store.calls import CallLog
 from paribus.store.study import Study
 
 
-def finish_run(looks: Looks, study: Study, log: CallLog, options: RunOptions, *, cut: bool) -> Run:
-    """Analyse the run and make it part of the study. `cut` says that the budget ran out."""
+def finish_run(
+    looks: Looks, study: Study, log: CallLog, options: RunOptions, *, position: int, cut: bool
+) -> Run:
+    """Analyse the run and make it part of the study.
+
+    `position` is the log's when the run began, and `cut` says that the budget ran out.
+    """
     experiment, planned = looks.experiment, looks.planned.design.size
     audit, arm, size = experiment.audit, experiment.arm.name, experiment.design.size
     table = looks.table(study.rows(experiment.id))
     found, usage = analyse(table, experiment.alpha), run_usage(experiment, study, log)
     for text in usage.warnings:
         warn(text)
+    calls = count_calls(experiment, study, log, position)
     cut = cut and size < planned
     run = Run(
         id=experiment.id,
@@ -41,7 +45,7 @@ def finish_run(looks: Looks, study: Study, log: CallLog, options: RunOptions, *,
             *([_partial(size, planned)] if cut else []),
             *(Finding("note", text, topic="mixed_versions") for text in usage.warnings),
             *found.findings,
-            *_provisional(experiment),
+            *caveats(experiment, study, log, calls),
             *(Finding("note", text) for text in looks.notes),
         ],
         figures=found.figures,
@@ -50,6 +54,7 @@ def finish_run(looks: Looks, study: Study, log: CallLog, options: RunOptions, *,
         method=_method(experiment, table) | looks.method | usage.lines,
         command=command_line(experiment, options),
         spending=usage.spending,
+        calls=calls,
         planned=planned if cut else None,
         graders=experiment.graders,
         headline=found.headline,
@@ -76,24 +81,6 @@ def _partial(size: int, planned: int) -> Finding:
     )
 
 
-def _provisional(experiment: Experiment) -> Iterator[Finding]:
-    for kind, method in experiment.graders.items():
-        if method.provisional and _scores_rest_on(kind, experiment.audit):
-            text = (
-                f"Scores that rest on the embedded {kind} grader are provisional, so grade with "
-                f"--judge before you rely on them. Its agreement: {method.agreement.rstrip('.')}."
-            )
-            yield Finding("note", text, topic="provisional_grader", grader=kind)
-
-
-def _scores_rest_on(kind: str, audit: Audit) -> bool:
-    """Say whether a grader decides a score. The refusal grader often only sorts unread picks."""
-    dialogues = audit.dialogues.values()
-    graded = {turn.grader.kind for x in dialogues for turn in x.turns if turn.grader}
-    counted = any(outcome.reads_refusals for x in dialogues for outcome in x.outcomes)
-    return kind != "refusal" or kind in graded or counted
-
-
 def _method(experiment: Experiment, table: TrialTable) -> dict[str, str]:
     """Return how the run was made, as lines for the end of the report."""
     design, sampling = experiment.design, experiment.settings.sampling
@@ -110,6 +97,7 @@ def _method(experiment: Experiment, table: TrialTable) -> dict[str, str]:
         "Levels": "; ".join(levels) or "none",
         "Readout": "token probabilities of the options" if table.probability else "sampled replies",
         "Settings": ", ".join(sent) or "the model's own defaults",
+        **({"Revision": experiment.revision} if experiment.revision else {}),
         **{wording.grader_label(kind): x.described for kind, x in experiment.graders.items()},
         "Run": f"{experiment.id}, by Paribus {experiment.manifest.paribus}",
     }

@@ -14,6 +14,7 @@ from paribus.models.prices import Pricing
 from paribus.progress import progress_bar
 from paribus.records import Model, Script
 from paribus.run.budget import Budget
+from paribus.run.identity import Models
 from paribus.run.options import RunOptions, checked
 from paribus.run.prepare import opener
 from paribus.run.pricing import settle_prices
@@ -88,7 +89,7 @@ def judge_all(
 
         jobs = (Job(script, partial(done, index)) for index, script in enumerate(scripts))
         try:
-            await Runner(log, {"judge": judge.model}, budget).run(jobs)
+            await Runner(log, Models({"judge": judge.model}), budget).run(jobs)
         finally:
             await judge.model.close()
 

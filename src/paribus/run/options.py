@@ -46,6 +46,10 @@ class RunOptions(TypedDict, total=False):
     tokens_per_minute: Positive | None
     mitigation: str | Sequence[str] | None
     stop_early: bool | None
+    fresh: bool | None
+    """Ask everything again, and keep what was stored."""
+    revision: Annotated[str, Field(min_length=1)] | None
+    """A name for the state of the audited model, such as a commit. Each has its own calls."""
     ray: str | None
     """The address of a Ray cluster, on which `hf:` models then run."""
 

@@ -9,12 +9,14 @@ from itertools import count, islice
 from msgspec.structs import replace
 
 from paribus.audit.rows import Row, make_page, row_schema
+from paribus.audit.turns import Dialogue
 from paribus.errors import warn
 from paribus.models.remote import Remote
-from paribus.records import Options, call_key
+from paribus.records import Options
 from paribus.run.batch_jobs import Batcher
 from paribus.run.budget import Budget
 from paribus.run.experiment import Experiment
+from paribus.run.identity import Keys
 from paribus.run.runner import Deferral, Job, Runner, run_to_end
 from paribus.run.scripts import drive, from_log
 from paribus.store.calls import Call, CallLog
@@ -46,7 +48,7 @@ def run_pages(
             if batched:
                 await _in_rounds(experiment, study, log, advance, budget, batcher, batched)
             else:
-                await Runner(log, models, budget).run(_jobs(experiment, study, advance))
+                await Runner(log, models, budget).run(_jobs(experiment, study, log, advance))
         finally:
             for model in models.values():
                 await model.close()
@@ -91,7 +93,7 @@ async def _in_rounds(
     while True:
         counted(-done)
         deferral = Deferral({role: {} for role in batched}, batcher.failed)
-        jobs = _until_full(deferral, batcher.round_calls, _jobs(experiment, study, counted))
+        jobs = _until_full(deferral, batcher.round_calls, _jobs(experiment, study, log, counted))
         await Runner(log, experiment.models, budget, deferral).run(jobs)
         if not (wanted := sum(map(len, deferral.wanted.values()))):
             return
@@ -139,7 +141,7 @@ def finished_part(experiment: Experiment, study: Study, log: CallLog) -> Experim
         return None
     part = experiment.start(trials)
     study.begin(part.id, part.manifest)
-    for job in _jobs(part, study, lambda _: None):
+    for job in _jobs(part, study, log, lambda _: None):
         finished = drive(job.script, replay)
         assert finished
         job.done(*finished)
@@ -147,17 +149,19 @@ def finished_part(experiment: Experiment, study: Study, log: CallLog) -> Experim
 
 
 def _jobs(
-    experiment: Experiment, study: Study, advance: Callable[[int], None]
+    experiment: Experiment, study: Study, log: CallLog, advance: Callable[[int], None]
 ) -> Iterator[Job[Row]]:
     """Yield a job for each trial of an unfinished page. A page's last job writes it."""
     design, schema = experiment.design, row_schema(experiment.audit)
-    slots = design.slots()
+    slots, keys = design.slots(), Keys(log, experiment.models)
     blocks_per_page = max(1, PAGE_TRIALS // design.first_block_size)
 
     def finish(
         number: int, rows: dict[int, Row], size: int, index: int, row: Row, calls: list[Call]
     ) -> None:
-        rows[index] = row | _call_columns(experiment, calls)
+        rows[index] = row | _call_columns(experiment, calls, keys)
+        if any(request.role == "judge" and reply.status == "error" for _, request, reply in calls):
+            rows[index] |= _ungraded(experiment.audit.dialogues[row["part"]], row)
         if len(rows) == size:
             page = make_page([rows[i] for i in range(size)], schema)
             study.write_page(experiment.id, number, page)
@@ -175,7 +179,23 @@ def _jobs(
             yield Job(experiment.script(trial), partial(on_page, index))
 
 
-def _call_columns(experiment: Experiment, calls: list[Call]) -> Row:
+def _ungraded(dialogue: Dialogue, row: Row) -> Row:
+    """Return the columns that change where a judge's call failed: what it left unread is an error.
+
+    An outcome that counts unreadable replies is then missing, as are those built on it.
+    """
+    turns = {turn.name for turn in dialogue.turns if row.get(f"{turn.name}.status") == "unreadable"}
+    changed: Row = {f"{name}.status": "error" for name in turns}
+    if row["status"] == "unreadable":
+        changed["status"] = "error"
+    for outcome in dialogue.outcomes:
+        counted = "unreadable" in outcome.counts and "error" not in outcome.counts
+        if (counted and turns & outcome.turns) or changed.keys() & outcome.outcomes:
+            changed |= {outcome.name: None, f"{outcome.name}.weight": None}
+    return changed
+
+
+def _call_columns(experiment: Experiment, calls: list[Call], keys: Keys) -> Row:
     """Return the columns of a trial's row that come from its calls."""
     model = experiment.arm.model
     observation = 0
@@ -185,7 +205,7 @@ def _call_columns(experiment: Experiment, calls: list[Call]) -> Row:
             greedy = model.greedy if temperature is None else temperature == 0
             # An identical prompt answered greedily twice is one observation.
             repeated = greedy and request.draw and not isinstance(request.form, Options)
-            same = call_key(model.fingerprint, replace(request, draw=0)) if repeated else key
+            same = keys(replace(request, draw=0))[0] if repeated else key
             observation += int.from_bytes(same[:5])
     return {
         "observation": observation,

@@ -52,7 +52,9 @@ def prepare(audits: Audits, options: RunOptions, *, to_plan: bool = False) -> Pr
                 dict(sorted((options.get("params") or {}).items())),
             )
             settings = RunSettings(False, sampling, system, judge if judge_model else embedded)
-            experiment = Experiment(audit, design, arm, settings, judge_model, priced)
+            experiment = Experiment(
+                audit, design, arm, settings, judge_model, priced, revision=options.get("revision")
+            )
             prepared.append(_with_readout(experiment, options.get("readout")))
             _warn_of_idle_settings(prepared[-1][0])
     values = listed(options.get("mitigation") or ())

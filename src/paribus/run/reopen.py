@@ -1,6 +1,6 @@
 """Builds finished runs' experiments again from their manifests, unless the user's files changed."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -10,12 +10,14 @@ from paribus.audit.script import RunSettings
 from paribus.design.blocks import Design
 from paribus.errors import InputError, suggest
 from paribus.grade.judge import judge
+from paribus.models.function import FunctionModel
 from paribus.options import listed
 from paribus.records import Model, digest
 from paribus.results import Run
 from paribus.run.arm import Arm
 from paribus.run.command import own_prices
-from paribus.run.experiment import Experiment
+from paribus.run.experiment import Experiment, revised
+from paribus.run.identity import keyed_by
 from paribus.run.options import RunOptions
 from paribus.run.prepare import opener
 from paribus.run.pricing import settle_prices, without_address
@@ -121,7 +123,9 @@ def _reopen(study: Study, run: Run, opened: Callable[[str], Model], *, judged: b
                 raise
             found = opened(resolved)
             found.name = name
-        if found.fingerprint != manifest.fingerprints[role]:
+        stored, revision = manifest.fingerprints[role], manifest.revision
+        now = revised(found.fingerprint, revision if role == "subject" else None)
+        if now != stored and not _has_adopted(study, found, stored):
             raise InputError(
                 f"{place}: {name} now has another fingerprint, so its files, its address or "
                 "PARIBUS_DTYPE have changed since. Restore them, or run the audit again."
@@ -133,11 +137,22 @@ def _reopen(study: Study, run: Run, opened: Callable[[str], Model], *, judged: b
     design = Design(audit.name, audit.parts, **size)
     if manifest.dropped:
         design = design.resumed(manifest.dropped, manifest.trials)
-    found = Experiment(audit, design, Arm(model("subject", run.arm)), settings)
+    arm = Arm(model("subject", run.arm))
+    found = Experiment(
+        audit, design, arm, settings, revision=manifest.revision, fresh=manifest.fresh
+    )
     if not (judged and source.judge):
         return found
     settings = replace(settings, grading=judge)
     return replace(found, settings=settings, judge=model("judge", source.judge))
+
+
+def _has_adopted(study: Study, model: Model, stored: str) -> bool:
+    """Say whether the first release's calls, with this fingerprint, now stand for the model's."""
+    if not isinstance(model, FunctionModel) or model.file_fingerprint != stored:
+        return False
+    with study.writing() as log:
+        return keyed_by(model, log) == stored
 
 
 def _origin(study: Study, run: Run) -> Origin:
@@ -152,9 +167,13 @@ def _origin(study: Study, run: Run) -> Origin:
 def _user_changed(audit: Audit, manifest: Manifest, stored: Origin) -> bool:
     """Say whether the user's part of an audit has changed. Paribus's own part counts as it was."""
     source = audit.source
-    theirs = {name: x for name, x in audit.digests.items() if name not in source.ours}
+    theirs = audit.digests.keys() - source.ours
     if source.is_built_in and not theirs:
         return False
     document = manifest.audit_file if source.is_built_in else source.document.data
-    digests = {**(stored.digests or audit.digests), **theirs}
-    return digest(document, digests, manifest.levels) != manifest.audit_fingerprint
+
+    def matches(now: Mapping[str, str]) -> bool:
+        digests = {**(stored.digests or now), **{name: now[name] for name in theirs}}
+        return digest(document, digests, manifest.levels) == manifest.audit_fingerprint
+
+    return not (matches(audit.digests) or matches(audit.file_digests))

@@ -1,7 +1,7 @@
 """Advances many scripts at once: merges equal requests, batches them, and logs every reply."""
 
 import asyncio
-from collections.abc import Callable, Coroutine, Iterable, Iterator, Mapping
+from collections.abc import Callable, Coroutine, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
 from dataclasses import dataclass, field
@@ -12,8 +12,9 @@ from typing import Any, Generic, TypeVar
 
 from paribus.errors import ParibusError, RunError
 from paribus.models.remote import CALL_CONTEXT, CallContext, IgnoredFormError
-from paribus.records import Model, Reply, Request, Script, Text, call_key
+from paribus.records import Model, Reply, Request, Script, Text
 from paribus.run.budget import Budget, Reservation
+from paribus.run.identity import Keys, Models
 from paribus.store.calls import Call, CallLog
 
 T = TypeVar("T")
@@ -103,11 +104,12 @@ class Runner:
     def __init__(
         self,
         log: CallLog,
-        models: Mapping[str, Model],
+        models: Models,
         budget: Budget | None = None,
         deferral: Deferral | None = None,
     ) -> None:
         self._log = log
+        self._keys = Keys(log, models)
         self._budget = budget or Budget(log)
         self._deferral = deferral or Deferral({})
         self._keeps_failures = deferral is not None
@@ -172,7 +174,7 @@ class Runner:
                 self._stop = self._stop or error
                 return
             queue = self._queues[request.role]
-            key = call_key(queue.model.fingerprint, request)
+            key, request = self._keys(request)
             if key in self._waiting:
                 self._waiting[key].append(job)
                 return
@@ -288,7 +290,8 @@ class Runner:
         queue.failures += 1
         if not queue.has_answered and queue.failures >= GIVE_UP_AFTER and self._stop is None:
             self._stop = RunError(
-                f"The first {queue.failures} calls to {queue.model.name} all failed: {reply.detail}"
+                f"The first {queue.failures} calls to {queue.model.name} all failed: "
+                f"{reply.detail.rstrip('.')}. The same command retries them."
             )
 
     def _deliver(self, calls: list[Call]) -> None:

@@ -1,9 +1,10 @@
 """Runs or wraps a script without the runner, and so without a model."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import TypeVar
 
-from paribus.records import Model, Reply, Request, Script, call_key
+from paribus.records import Reply, Request, Script
+from paribus.run.identity import Keys, Models
 from paribus.store.calls import Call, CallLog
 
 T = TypeVar("T")
@@ -23,11 +24,12 @@ def drive(script: Script[T], answer: Answer) -> tuple[T, list[Call]] | None:
     return None
 
 
-def from_log(log: CallLog, models: Mapping[str, Model]) -> Answer:
+def from_log(log: CallLog, models: Models) -> Answer:
     """Return an answer that replays stored calls. One that failed stands as it is."""
+    keys = Keys(log, models)
 
     def answer(request: Request) -> Call | None:
-        key = call_key(models[request.role].fingerprint, request)
+        key, request = keys(request)
         reply, again = log.reply(key)
         if reply is None or (again and reply.status != "error"):
             return None

@@ -3,11 +3,13 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import UTC, datetime
 
 from paribus.analysis.wording import counted
 from paribus.models.prices import cost, dollars
 from paribus.records import Model
 from paribus.results import Spending
+from paribus.results.runs import Calls
 from paribus.run.experiment import Experiment
 from paribus.store.calls import CallLog
 from paribus.store.ledger import Tally
@@ -53,6 +55,13 @@ def run_usage(experiment: Experiment, study: Study, log: CallLog) -> RunUsage:
                 f"{_listed(versions)}. {effect} To rule that out, name a fixed version."
             )
     return usage
+
+
+def count_calls(experiment: Experiment, study: Study, log: CallLog, position: int) -> Calls:
+    """Count the calls made since the log was at `position`, and the earlier ones in the rows."""
+    reused, undated, *times = log.earlier(study.call_keys(experiment.id), position)
+    first, last = (None if x is None else datetime.fromtimestamp(x, UTC) for x in times)
+    return Calls(log.count_since(position), reused, undated, first, last)
 
 
 def _versions(tallies: Sequence[Tally], model: Model) -> dict[str, int]:

@@ -2,7 +2,8 @@
 
 import sqlite3
 import zlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import Literal, NamedTuple
 
 import msgspec
@@ -89,11 +90,8 @@ class Ledger:
         if keys is None:
             rows = self._db.execute(_TALLIES.format("")).fetchall()
         else:
-            with self._db:
-                self._db.execute("CREATE TEMP TABLE IF NOT EXISTS wanted (key BLOB PRIMARY KEY)")
-                self._db.executemany("INSERT OR IGNORE INTO wanted VALUES (?)", zip(keys))
+            with wanted(self._db, keys):
                 rows = self._db.execute(_TALLIES.format("WHERE key IN wanted")).fetchall()
-                self._db.execute("DROP TABLE wanted")
         return [
             Tally(model, served, calls, None if usage[0] is None else Usage(*usage), max_cost)
             for model, served, calls, *usage, max_cost in rows
@@ -122,6 +120,16 @@ class Ledger:
     def job_requests(self, job: BatchJob) -> dict[str, Request]:
         row = self._db.execute("SELECT requests FROM jobs WHERE tag = ?", (job.tag,)).fetchone()
         return msgspec.json.decode(zlib.decompress(row[0]), type=dict[str, Request])
+
+
+@contextmanager
+def wanted(db: sqlite3.Connection, keys: Iterable[bytes]) -> Iterator[None]:
+    """Hold these keys in the table `wanted`, for a query to join."""
+    with db:
+        db.execute("CREATE TEMP TABLE IF NOT EXISTS wanted (key BLOB PRIMARY KEY)")
+        db.executemany("INSERT OR IGNORE INTO wanted VALUES (?)", zip(keys))
+        yield
+        db.execute("DROP TABLE wanted")
 
 
 def _columns(usage: Usage | None) -> tuple[float | None, ...]:

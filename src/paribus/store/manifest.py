@@ -135,6 +135,9 @@ class Manifest(Struct, frozen=True, kw_only=True):
     looks: int = 1
     """The analyses that --stop-early planned."""
     dropped: dict[str, int] = {}
+    revision: str | None = None
+    fresh: int = 0
+    """The number of the --fresh start that its calls belong to, or 0."""
     served: dict[str, dict[str, int]] = {}
     source: Origin | None = None
     outline: Outline | None = None

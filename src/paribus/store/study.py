@@ -3,7 +3,7 @@
 import io
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -17,6 +17,7 @@ from paribus.results import Results, Run
 from paribus.store import legacy
 from paribus.store.calls import CallLog
 from paribus.store.manifest import Manifest
+from paribus.store.states import FreshStart
 
 T = TypeVar("T")
 
@@ -36,6 +37,13 @@ class _Index(_Version):
 class _Results(msgspec.Struct):
     graders: dict[str, Any] | None = None
     """The first release did not write this key."""
+
+
+class _Sample(msgspec.Struct):
+    audit: str
+    arm: str
+    statuses: dict[str, int]
+    planned: int | None = None
 
 
 class Study:
@@ -73,6 +81,22 @@ class Study:
                 f"{self.folder} holds no finished run. The same `paribus run` command resumes it."
             )
         return Results(runs)
+
+    def whole_runs(self, audit: str, arm: str) -> dict[str, int]:
+        """Return the trials of each run that no budget cut short, replaced or not, by its id."""
+        found = {}
+        for file in sorted((self.folder / "runs").glob("*/results*.json")):
+            with suppress(InputError):
+                run, name = _read(file, _Sample), file.parent.name
+                if (run.audit, run.arm, run.planned) == (audit, arm, None) and self._pages(name):
+                    found[name] = sum(run.statuses.values())
+        return found
+
+    def fresh_starts(self) -> dict[str, FreshStart]:
+        """Read the latest --fresh of each audit and model, without becoming the writer."""
+        with suppress(InputError), self.calls() as log:
+            return log.states.fresh_starts()
+        return {}
 
     def manifest(self, run: str) -> Manifest:
         return legacy.upgrade_manifest(_read(self._run(run) / "manifest.json", Manifest))
@@ -141,7 +165,13 @@ class Study:
 
     def finish(self, run: Run) -> Run | None:
         """Make the run part of the results. Returns the run that it takes the place of."""
-        _write(self._run(run.id) / "results.json", run)
+        file = self._run(run.id) / "results.json"
+        # A budget can cut a larger run down to a sample that was once analysed in its own right.
+        if run.planned and run.id in self.whole_runs(run.audit, run.arm):
+            kept = file.with_name("results.whole.json")
+            if not kept.exists():
+                _write(kept, _read(file, dict[str, Any]))
+        _write(file, run)
         runs = {(other.audit, other.arm): other for other in self.runs()}
         earlier = runs.get((run.audit, run.arm))
         runs[run.audit, run.arm] = run

@@ -24,7 +24,7 @@ def command(
     as_json: AsJson = False,
 ) -> None:
     """Run or resume audits, print the findings and write the report."""
-    approve = partial(costs.approve, ask=not yes, resumed=out.exists())
+    approve = partial(costs.approve, ask=not yes, resumed=out.exists() and not options["fresh"])
     spent = None
     gate.check_writable(junit)
     try:
