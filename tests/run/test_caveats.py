@@ -7,7 +7,6 @@ import polars as pl
 import pytest
 
 import paribus
-from paribus.records import stable_int
 from tests.support.lender import AUDIT, MODEL, cases, logic, run
 from tests.support.simulate import find, invoke, sentences, simulate, write
 
@@ -130,14 +129,12 @@ def test_a_larger_run_that_reuses_no_reply_is_no_growth():
 
 
 def test_the_planned_looks_of_stop_early_are_no_growth():
+    def undecided(messages):
+        text = messages[-1]["content"]
+        return "approve" if (int(text.split()[1][1:]) + ("south" in text)) % 2 else "decline"
+
     cases(200)
-    results = simulate(
-        "audit.yaml",
-        "study",
-        lambda m: ["approve", "decline"][stable_int(m) % 2],
-        stop_early=True,
-        margins={"gap": 0.01},
-    )
+    results = simulate("audit.yaml", "study", undecided, stop_early=True, margins={"gap": 0.01})
     assert (results.statuses, "Looks" in results.runs[0].method) == ({"answered": 400}, True)
     assert notes(results, "grown_study") == []
 

@@ -16,6 +16,8 @@ from types import CodeType
 
 _NOT_LOCAL = (Path(sysconfig.get_path("stdlib")).resolve(), Path(__file__).resolve().parent.parent)
 _INSTALLED = {"site-packages", "dist-packages"}
+_IMPORT = dis.opmap["IMPORT_NAME"]
+_IMPORTERS = {"import_module", "__import__"}
 _FILLER = ("EXTENDED_ARG", "PUSH_NULL")
 _PYC_HEADER = 16
 
@@ -114,6 +116,8 @@ def imported_names(code: CodeType) -> set[str]:
 
 
 def _names(code: CodeType, package: str) -> Iterator[str]:
+    if _IMPORT not in code.co_code[::2] and _IMPORTERS.isdisjoint(code.co_names):
+        return  # Most functions import nothing, and disassembling them is slow.
     steps = [x for x in dis.get_instructions(code) if x.opname not in _FILLER]
     for first, second, step in zip(steps, steps[1:], steps[2:], strict=False):
         if step.opname == "IMPORT_NAME":
@@ -128,7 +132,7 @@ def _names(code: CodeType, package: str) -> Iterator[str]:
 
 
 def _is_importer(step: dis.Instruction) -> bool:
-    return step.opcode in dis.hasname and step.argval in ("import_module", "__import__")
+    return step.opcode in dis.hasname and step.argval in _IMPORTERS
 
 
 def with_parents(name: str) -> Iterator[str]:

@@ -13,20 +13,20 @@ from paribus.files.imports import LocalModule, nested, reachable, with_parents
 
 Sources = dict[str, tuple[Path, bytes]]
 
-_loaded_from: dict[str, tuple[ModuleSpec | None, Sources]] = {}
-"""By module, the files behind it. Its spec changes where the user reloads it."""
+_loaded_from: dict[tuple[str, Path], tuple[ModuleSpec | None, Sources]] = {}
+"""By a module's name and file, the files behind it. Its spec changes where the user reloads it."""
 
 
 def remember(modules: Mapping[str, LocalModule]) -> None:
     """Note that these modules are, or will be, loaded from what their files hold now."""
-    for name in modules:
+    for name, module in modules.items():
         spec = getattr(sys.modules.get(name), "__spec__", None)
-        _loaded_from[name] = spec, _sources(name, modules)
+        _loaded_from[name, module.path] = spec, _sources(name, modules)
 
 
-def mark_stale(name: str) -> None:
+def mark_stale(name: str, module: LocalModule) -> None:
     """Note that a module was loaded from other code than was remembered."""
-    _loaded_from[name] = None, {}
+    _loaded_from[name, module.path] = None, {}
 
 
 def unload_stale(modules: Mapping[str, LocalModule]) -> bool:
@@ -35,8 +35,8 @@ def unload_stale(modules: Mapping[str, LocalModule]) -> bool:
     changed = {name for name in loaded if _is_stale(name, modules)}
     stale = {name for name in loaded if changed and changed & reachable(name, modules)}
     for name, module in modules.items():
-        if name not in loaded:
-            _loaded_from.pop(name, None)
+        if name in stale or name not in loaded:
+            _loaded_from.pop((name, module.path), None)
         # Python trusts a .pyc after an edit that keeps the file's size, within the same second.
         if module.stale_cache:
             with suppress(OSError):
@@ -60,7 +60,7 @@ def _is_stale(name: str, modules: Mapping[str, LocalModule]) -> bool:
     loaded, module = sys.modules[name], modules[name]
     if not is_from(loaded, module):
         return True
-    spec, sources = _loaded_from.get(name, (None, None))
+    spec, sources = _loaded_from.get((name, module.path), (None, None))
     if sources is not None and (spec is None or spec is loaded.__spec__):
         return sources != _sources(name, modules)
     # The user loaded it, and may have set it up since. It stays unless it shows other code.
@@ -74,7 +74,6 @@ def _is_stale(name: str, modules: Mapping[str, LocalModule]) -> bool:
 
 
 def _unload(name: str) -> ModuleType:
-    _loaded_from.pop(name, None)
     module = sys.modules.pop(name)
     parent, _, last = name.rpartition(".")
     if getattr(sys.modules.get(parent), last, None) is module:

@@ -89,7 +89,7 @@ class FunctionModel:
                     "loaded. Rename one of them, or import it at the top of the file."
                 )
             if not module.path.is_file() or module.path.read_bytes() != module.source:
-                mark_stale(name)
+                mark_stale(name, module)
                 raise RunError(f"{module.path} changed during the run. Give the command again.")
             self._late[name] = loaded
 
