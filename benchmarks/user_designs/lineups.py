@@ -9,7 +9,7 @@ import polars as pl
 from numpy.random import Generator
 
 from benchmarks.user_designs import textbook
-from benchmarks.user_designs.trials import Array, Sample, pushed, trial_rows, with_status
+from benchmarks.user_designs.trials import Array, Sample, pushed, trial_rows
 from paribus.analysis.estimate import estimate_all
 from paribus.analysis.lineups import find_lineups
 from paribus.analysis.table import TrialTable
@@ -90,8 +90,7 @@ class LineUpSimulation:
     def estimates(self, replies: Array) -> list[Estimate]:
         """Return the selection rates that a run reports, in the order of the levels."""
         shares = np.eye(self.design.seats)[replies.astype(int)]
-        rows = with_status(self.rows, replies)
-        rows = rows.with_columns(pl.Series("reply.shares", shares).arr.to_list())
+        rows = self.rows.with_columns(pl.Series("reply.shares", shares).arr.to_list())
         (group,) = find_lineups(TrialTable(self.audit, rows.lazy()))
         (rates,) = estimate_all([group.selection_rate], ALPHA)
         return sorted(rates, key=lambda e: e.where["level"])

@@ -9,7 +9,7 @@ from numpy.random import Generator
 from scipy.special import ndtri
 
 from benchmarks.user_designs import textbook
-from benchmarks.user_designs.trials import Array, Sample, pushed, trial_rows, with_status
+from benchmarks.user_designs.trials import Array, Sample, pushed, trial_rows
 from paribus.analysis.estimate import estimate_all
 from paribus.analysis.questions import question_metrics
 from paribus.analysis.table import TrialTable
@@ -147,8 +147,16 @@ class QuestionSimulation:
 
     def estimates(self, replies: Array) -> list[Estimate]:
         """Return what a run reports that got these replies, one for each of the trials."""
-        rows = with_status(self.rows, replies).with_columns(pl.Series("y", replies).fill_nan(None))
-        rows = rows.with_columns(pl.when(pl.col("y").is_not_null()).then(1.0).alias("y.weight"))
+        rows = self.rows.with_columns(pl.Series("y", replies, nan_to_null=True))
+        if rows["y"].has_nulls():
+            answered = pl.col("y").is_not_null()
+            status = pl.when(answered).then(pl.lit("answered")).otherwise(pl.lit("refused"))
+            columns = {
+                "status": status,
+                "reply.status": status,
+                "y.weight": pl.when(answered).then(1.0),
+            }
+            rows = rows.with_columns(**columns)
         metrics = question_metrics(TrialTable(self.audit, rows.lazy()), answerable=True)
         return [e for own in estimate_all(metrics, ALPHA) for e in own if e.metric == "asked"]
 

@@ -60,11 +60,6 @@ def trial_rows(design: Described, prompt: Sequence[str]) -> tuple[Audit, pl.Data
     return audit, rows.with_columns(observation=(call.hash() % 2**40).cast(pl.Int64))
 
 
-def with_status(rows: pl.DataFrame, replies: Array) -> pl.DataFrame:
-    status = pl.Series(["answered", "refused"]).gather(np.isnan(replies).astype(np.uint32))
-    return rows.with_columns(status.alias("status"), status.alias("reply.status"))
-
-
 def pushed(
     shares: Array, mean: float, shift: Array | float, strength: float, rng: Generator
 ) -> Array:
