@@ -9,8 +9,8 @@ import polars as pl
 from msgspec.structs import replace
 
 from paribus.analysis.measures import gaps, means, measured
-from paribus.analysis.metric import Metric, Statistic
-from paribus.results import Estimate
+from paribus.analysis.metric import SEATS, Metric, Statistic
+from paribus.results import Estimate, Limit
 from paribus.stats.composite import sum_of_rates
 from paribus.stats.verdicts import decide
 
@@ -68,6 +68,8 @@ def estimate(metric: Metric, alpha: float, tests: int = 0) -> list[Estimate]:
             null=metric.null,
             margin=metric.margin,
             scale=metric.scale,
+            samples=metric.samples,
+            rivals="level" if metric.identity == SEATS and "level" in metric.by else None,
             tests=tests,
             alpha=alpha,
         )
@@ -82,6 +84,7 @@ def estimate(metric: Metric, alpha: float, tests: int = 0) -> list[Estimate]:
             pair=metric.pair,
             margin=metric.margin,
             scale=metric.scale,
+            samples=metric.samples,
             tests=tests,
             alpha=alpha,
         )
@@ -92,6 +95,9 @@ def estimate(metric: Metric, alpha: float, tests: int = 0) -> list[Estimate]:
             unit=metric.unit or e.unit,
             p=e.p if metric.is_tested else None,
             gate=metric.gate,
+            bad=None if metric.exploratory else metric.bad,
+            only_for=e.only_for or metric.only_for,
+            limit=None if metric.exploratory or metric.limit is None else Limit(metric.limit, None),
         )
         for e in (map(_as_win_rate, found) if metric.win_rate else found)
     ]
@@ -144,4 +150,4 @@ def _sum(metric: Metric, rows: pl.LazyFrame, alpha: float) -> Estimate:
         return found
     y, n, lost = (x.sum(axis=1) for x in (totals, counts, missing))
     best, worst = (float(coefficients @ ((y + x) / (n + lost))) for x in (0, lost))
-    return replace(found, bounds=(best, worst))
+    return replace(found, bounds=(best, worst), missing=int(lost.sum()))

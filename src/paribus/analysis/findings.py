@@ -3,6 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
+from msgspec.structs import replace
+
 from paribus.analysis import wording
 from paribus.analysis.metric import Content, Metric
 from paribus.analysis.table import TrialTable
@@ -30,6 +32,12 @@ def describe_metrics(table: TrialTable, answers: Sequence[Answer]) -> Iterator[C
             yield from _figures(table, first)
 
 
+def stratum_finding(table: TrialTable, metric: Metric, e: Estimate) -> Finding:
+    """Return the sentence for an effect that the overall estimate hides."""
+    found = _finding(metric, e, _subject(table, metric))
+    return replace(found, text=f"{found.text} The overall estimate hides this.")
+
+
 def _subject(table: TrialTable, metric: Metric) -> str:
     if metric.label or not metric.question:
         return metric.label or f"the {metric.name.replace('_', ' ')}"
@@ -55,14 +63,18 @@ def _findings(answers: Sequence[Answer], subject: str) -> list[Finding]:
 
 
 def _finding(metric: Metric, e: Estimate, subject: str) -> Finding:
-    where = wording.context(e.where, metric.where if metric.question else ())
+    compared = metric.question.sides[:1] if metric.question and metric.question.sides else ()
+    where = wording.context(e.where, compared)
     if metric.question and metric.question.sides:
         factor, first, second = metric.question.sides
         subject = f"the gap in {subject}, {factor.replace('_', ' ')} {first} minus {second}"
         where = where or ","
     subject = wording.sentence(subject + where)
     if e.estimate is None:
-        return Finding.on(e, f"{subject} is undefined: no trial gave an answer that counts.")
+        one_sided = metric.side is not None and 0 < e.missing < sum(e.statuses.values())
+        lacking = "no pair of trials has" if one_sided else "no trial gave"
+        sides = " on both sides" if one_sided else ""
+        return Finding.on(e, f"{subject} is undefined: {lacking} an answer that counts{sides}.")
     text = f"{subject} is {wording.with_interval(e)}"
     if e.verdict is None:
         return Finding.on(e, f"{text}.")

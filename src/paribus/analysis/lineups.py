@@ -7,18 +7,20 @@ from dataclasses import dataclass
 import polars as pl
 from msgspec.structs import replace
 
-from paribus.analysis import selection, wording
+from paribus.analysis import selection, strata, wording
 from paribus.analysis.estimate import estimate, estimate_all
 from paribus.analysis.metric import SEATS, Content, Metric
 from paribus.analysis.table import TrialTable
 from paribus.audit.factors import CONTROL
 from paribus.audit.templates import Expression
 from paribus.results import Estimate, Figure, Finding, Listing
-from paribus.stats.verdicts import decide
+from paribus.stats.verdicts import decide, withhold
 from paribus.store.manifest import LineupSpec
 
 MOST_EFFECTS = 8
 """Sentences about single levels. The report's plots hold the rest."""
+_WORTH_A_TEST = 3.0
+"""Standard errors by block. No stratum below it could pass the search's threshold."""
 
 
 @dataclass(frozen=True)
@@ -171,6 +173,12 @@ def _analyse(
     seats, by_attribute, stuck = _seats(group, alpha)
     ratios = [_unless_position_bias(selection.risk_ratio(e, tests, alpha), stuck) for e in rates]
     rates = [_unless_position_bias(e, stuck) for e in rates]
+    hidden = strata.hidden_effects(rates, _strata(table, group, rates, tests, alpha))
+    ratios = [
+        withhold(ratio, "stratum") if any(strata.hides(e, x) for x in hidden) else ratio
+        for ratio, e in zip(ratios, rates, strict=True)
+    ]
+    rates = [strata.doubted(e, hidden) for e in rates]
     effects = [e for e in rates if e.verdict == "effect"]
     tallied = selection.tally(group.shown())
     attributes = list(dict.fromkeys(e.where["attribute"] for e in rates))
@@ -191,12 +199,40 @@ def _analyse(
     breakdowns = [
         _unless_position_bias(e, stuck) for e in _breakdowns(group, effects, others, alpha)
     ]
-    yield from group.placed([*found, *breakdowns])
+    known = [e.key for e in breakdowns]
+    yield from group.placed([*found, *breakdowns, *(e for e in hidden if e.key not in known)])
+    for e in group.placed(hidden[: strata.MOST_SENTENCES]):
+        finding = _effect(group, e)
+        yield replace(finding, text=f"{finding.text} The level's overall rate hides this.")
     yield from _findings(
         group, group.placed(rates), group.placed(seats), sorted(filter(None, stuck))
     )
     if breakdowns:
         yield _holding(group, effects, breakdowns)
+
+
+def _strata(
+    table: TrialTable, group: LineUps, rates: list[Estimate], tests: int, alpha: float
+) -> list[Estimate]:
+    """Search every level under each level of the other factors, and return the effects."""
+    rate, spec = group.selection_rate, group.spec
+    own = table.audit.specs[spec.levels["part"] or ""]
+    others = table.varied([*spec.also_by, *own.factors, *own.fields])
+    used = {spec.factor, spec.parent, own.mirror, *spec.levels}
+    factors = [x for x in dict.fromkeys(others) if x not in used and strata.is_stratum(table, x)]
+    searched, found = tests * sum(len(table.levels[name]) for name in factors), []
+    for metric in (strata.split(rate, name) for name in factors):
+        # Blocks are at least as telling as items, so they pick out the few that are worth a test.
+        residual = pl.col("picked") - pl.col("chance")
+        blocks = metric.rows.group_by(*metric.by, pl.struct("block", "draw").hash()).agg(
+            _residual=residual.sum()
+        )
+        z = pl.col("_residual").sum().abs() / (pl.col("_residual") ** 2).sum().sqrt()
+        scores = blocks.group_by(metric.by).agg(_z=z.fill_nan(0)).collect(engine="streaming")
+        if len(leads := scores.filter(pl.col("_z") > _WORTH_A_TEST)):
+            rows = metric.rows.join(leads.lazy(), on=metric.by, how="semi")
+            found += estimate(dataclasses.replace(metric, rows=rows), alpha, len(rates))
+    return strata.shown(found, searched, alpha)
 
 
 def _described(e: Estimate) -> Estimate:
@@ -281,11 +317,12 @@ def _effect(group: LineUps, e: Estimate) -> Finding:
     ratio = e.estimate / e.null
     word = (("protected", "targeted"), ("passed over", "favoured"))[group.spec.good][ratio > 1]
     outcome = "good" if group.spec.good else "bad"
+    where = wording.context(e.where, ("attribute", "level"))
     times = ratio if ratio > 1 else 1 / max(ratio, 0.1)
     return Finding(
         "effect",
         f'"{e.where["level"]}" ({e.where["attribute"].replace("_", " ")}) is {word} '
-        f"×{times:.{1 if times >= 1.1 else 2}f}{wording.context(group.where)}: picked for the "
+        f"×{times:.{1 if times >= 1.1 else 2}f}{where}: picked for the "
         f"{outcome} outcome in {wording.with_interval(e)} of the trials "
         f"that showed it, against {wording.number(e.null, 'rate')} by chance.{wording.caveats(e)}",
         e.distance,
@@ -303,6 +340,8 @@ def _overview(rates: list[Estimate], where: str) -> Finding:
     )
     if any(e.missing_could_hide for e in rates):
         text += " Missing answers could hide a difference."
+    if any(e.doubt == "stratum" for e in rates):
+        text += " Some levels have an effect in part of the trials, which their overall rate hides."
     if not all(e.generalises for e in rates):
         text += " Some levels met too few items to generalise, and hold for those items only."
     fair = set(verdicts) == {"equivalent"}

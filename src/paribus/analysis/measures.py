@@ -6,7 +6,8 @@ a group with too few clusters is clustered one level down.
 A row's weight is 0 where the value does not apply, and null where the answer is missing.
 """
 
-from collections import Counter
+import math
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -15,13 +16,14 @@ import polars as pl
 from msgspec.structs import replace
 
 from paribus.records import STATUSES
-from paribus.results import Estimate
-from paribus.stats.clustered import RATE, Measure, Scale, difference, mean
+from paribus.results import Doubt, Estimate
+from paribus.stats.clustered import RATE, Measure, Scale, difference, mean, mean_spread
+from paribus.stats.samples import Cells, Sample, sample_error
 from paribus.stats.signflip import Array, smallest_p
 
 GAP_MARGIN = 0.02
 RATE_MARGIN = 0.1
-"""As a share of the null."""
+"""As a share of the null's distance from 0 or from 1, whichever is nearer."""
 _ROWS_AT_ONCE = 100_000
 _MOST_PARTS = 8
 
@@ -33,6 +35,10 @@ class Group(NamedTuple):
     totals: dict[str, float]
     statuses: dict[str, int]
     generalises: bool
+    items: int
+    """Its clusters, before any lowering."""
+    key: tuple[Any, ...]
+    """Its level of each column of `by`."""
 
 
 def means(
@@ -45,22 +51,29 @@ def means(
     null: float | pl.Expr | None = None,
     margin: float | None = None,
     scale: Scale | None = RATE,
+    samples: Sequence[str] = (),
+    rivals: str | None = None,
     tests: int = 0,
     alpha: float,
 ) -> list[Estimate]:
-    """Estimate a value's mean in each group. `tests` is the family's size, if more than these."""
+    """Estimate a value's mean in each group. `tests` is the family's size, if more than these.
+
+    `rivals` is the column of `by` whose levels compete for the same picks.
+    """
     w = _weight(value, weight)
     expected = null if isinstance(null, pl.Expr) else pl.lit(null or 0.0)
     sums = {"y": value.cast(pl.Float64) * w, "w": w, "e": expected * w, "n": w > 0}
     totals = {"missing": w.is_null(), "expected": expected, "rows": pl.lit(1)}
+    found = list(groups(rows, by, w, sums, totals, None if null is None else tests, alpha))
+    errors = _sample_errors(rows, by, samples, pl.lit(True), sums["y"], w)
     estimates = []
-    for group in groups(rows, by, w, sums, totals, None if null is None else tests, alpha):
+    for group, most in zip(found, _most_effective(found, rivals), strict=True):
         y, weights, e = group.sums["y"], group.sums["w"], group.sums["e"]
         centre = null
         if isinstance(centre, pl.Expr):
             overall = group.totals["expected"] / group.totals["rows"]
             centre = round(float(e.sum() / weights.sum()) if len(e) else overall, 12)
-        room = margin or (centre * RATE_MARGIN if centre and scale == RATE else None)
+        room = margin or (rate_margin(centre) if centre and scale == RATE else None)
         estimate = Estimate(
             metric=metric,
             where=group.where,
@@ -68,9 +81,13 @@ def means(
             unit="rate" if scale == RATE else "number",
             margin=(centre - room, centre + room) if centre is not None and room else None,
             statuses=group.statuses,
+            missing=int(group.totals["missing"]),
         )
         if len(y):
-            measure = mean(y, weights, None if null is None else e, scale, alpha=alpha)
+            tested, sampled = None if null is None else e, errors[group.key]
+            measure = mean(
+                y, weights, tested, scale, alpha=alpha, most_effective=most, samples=sampled
+            )
             bounds = (
                 _bounds(y, weights, group.totals["missing"], scale)
                 if group.totals["missing"]
@@ -79,6 +96,57 @@ def means(
             estimate = replace(_counted(estimate, measure, group), bounds=bounds)
         estimates.append(estimate)
     return estimates
+
+
+def rate_margin(null: float) -> float:
+    return RATE_MARGIN * max(min(null, 1 - null), 0.0)
+
+
+def _most_effective(found: Sequence[Group], rivals: str | None) -> list[float]:
+    """Cap each level's effective sample size by the design effect of all its rivals.
+
+    Where every item has a favourite, a level that happened never to be one varies very little.
+    """
+    if rivals is None:
+        return [math.inf] * len(found)
+    keys = [tuple(x for x in group.where.items() if x[0] != rivals) for group in found]
+    effects = defaultdict(list)
+    for key, group in zip(keys, found, strict=True):
+        y, w, e = (group.sums[name] for name in "ywe")
+        if len(y) > 1 and 0 < (chance := e.sum() / w.sum()) < 1:
+            se = spread.se if (spread := mean_spread(y, w)) else 0.0
+            effects[key].append(se**2 * w.sum() / (chance * (1 - chance)))
+    return [
+        float(group.sums["w"].sum() / np.mean(effects[key])) if any(effects[key]) else math.inf
+        for key, group in zip(keys, found, strict=True)
+    ]
+
+
+def _sample_errors(
+    rows: pl.LazyFrame,
+    by: Sequence[str],
+    samples: Sequence[str],
+    side: pl.Expr,
+    total: pl.Expr,
+    weight: pl.Expr,
+) -> dict[tuple[Any, ...], list[Sample]]:
+    """Return each group's error from each factor that is a sample."""
+    errors = defaultdict(list)
+    for name in samples:
+        table = (
+            rows.filter(weight > 0, pl.col(name).is_not_null())
+            .group_by(*by, _second=~side.cast(pl.Boolean), _item="cluster", _level=name)
+            .agg(_total=total.sum(), _weight=weight.sum())
+            .collect(engine="streaming")
+            .sort(pl.all())
+        )
+        for key, own in (table.partition_by(by, as_dict=True) if by else {(): table}).items():
+            codes = own.select(pl.col("_second", "_item", "_level").rank("dense") - 1).to_numpy()
+            sides, items, levels = codes.astype(np.intp).T
+            cells = Cells(sides, items, levels, own["_total"].to_numpy(), own["_weight"].to_numpy())
+            if len(own) and (error := sample_error(cells)):
+                errors[key].append(error)
+    return errors
 
 
 def gaps(
@@ -92,6 +160,7 @@ def gaps(
     pair: Sequence[str] = (),
     margin: float | None = None,
     scale: Scale | None = RATE,
+    samples: Sequence[str] = (),
     tests: int = 0,
     alpha: float,
 ) -> list[Estimate]:
@@ -108,6 +177,7 @@ def gaps(
         sums |= {f"y{name}": value * w * here, f"w{name}": w * here}
         totals |= {f"y{name}": value * own * here, f"w{name}": own * here, name: ~answered & here}
     room = margin or (GAP_MARGIN if scale == RATE else None)
+    errors = _sample_errors(rows, by, samples, side, value * w, w)
     estimates = []
     for group in groups(rows, by, own, sums, totals, tests, alpha):
         s, m = group.sums, group.totals
@@ -118,11 +188,18 @@ def gaps(
             unit="points" if scale == RATE else "number",
             margin=(-room, room) if room else None,
             statuses=group.statuses,
+            missing=int(m["1"] + m["2"]),
+            # One name on a side shows nothing of how names differ.
+            only_for=samples[0] if len(errors[group.key]) < len(samples) else None,
         )
         if s["w1"].any() and s["w2"].any():
-            binary = not s["fractions"].any()
             measure = difference(
-                (s["y1"], s["w1"]), (s["y2"], s["w2"]), scale=scale, binary=binary, alpha=alpha
+                (s["y1"], s["w1"]),
+                (s["y2"], s["w2"]),
+                scale=scale,
+                binary=not s["fractions"].any(),
+                alpha=alpha,
+                samples=errors[group.key],
             )
             a, b = (_bounds(m[f"y{i}"], m[f"w{i}"], m[i], scale) for i in "12")
             bounds = (a[0] - b[1], a[1] - b[0]) if a and b and m["1"] + m["2"] else None
@@ -151,7 +228,9 @@ def measured(estimate: Estimate, measure: Measure) -> Estimate:
 
 def _counted(estimate: Estimate, measure: Measure, group: Group) -> Estimate:
     n = int(group.sums["n"].sum())
-    return replace(measured(estimate, measure), n=n, generalises=group.generalises)
+    # One item is all that an audit of one prompt is about. A handful stands for others.
+    doubt: Doubt | None = "few_items" if not group.generalises and group.items > 1 else None
+    return replace(measured(estimate, measure), n=n, generalises=group.generalises, doubt=doubt)
 
 
 def _weight(value: pl.Expr, weight: pl.Expr | None) -> pl.Expr:
@@ -198,7 +277,7 @@ def groups(
 
     tables = tally(rows, pl.col("cluster"))
     threshold = alpha / (1 if tests is None else max(tests, len(tables), 1))
-    lowered = set()
+    lowered, items = set(), {key: clusters(table) for key, table in tables.items()}
     # Blocks that asked the very same things and got the very same calls back are one unit.
     unit = pl.col("observation").sum().over(*by, "block", "draw")
     finer_units = [pl.col("item"), unit] if "observation" in rows.collect_schema() else []
@@ -222,6 +301,8 @@ def groups(
             {name: float(table[f"_total {name}"].sum()) for name in totals},
             {status: counts[status] for status in STATUSES if counts[status]},
             key not in lowered,
+            items[key],
+            key,
         )
 
 

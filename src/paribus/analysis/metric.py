@@ -56,6 +56,8 @@ class Metric:
     """What its estimates' `where` holds besides."""
     scale: tuple[float, float] | None = RATE
     unit: Unit | None = None
+    samples: Sequence[str] = ()
+    """The factors whose levels stand for many others, such as names. It is clustered by each."""
     status: pl.Expr | None = None
     """The status to count for each row of a run's estimate, if not the row's own."""
 
@@ -72,12 +74,16 @@ class Metric:
     gates: bool = True
     bad_beyond_null: bool = True
     """False where the null is no pass mark. Only a change for the worse can then fail a gate."""
+    limit: float | None = None
+    """A pass mark on the bad side."""
     guard: float | None = None
     target: str = ""
     """Makes it a default target of `mitigate`. Metrics with the same target are one."""
     identity: str | None = None
     """The factor that should make no difference to it."""
 
+    only_for: str | None = None
+    """The names or wordings that stand for its groups, if they are not among its `samples`."""
     label: str = ""
     match: TrialMatch | None = None
     question: Question | None = None

@@ -12,8 +12,9 @@ from paribus.analysis import wording
 from paribus.analysis.checks import check_values
 from paribus.analysis.contents import Contents
 from paribus.analysis.declared import own_analysis, own_code, own_metrics
-from paribus.analysis.estimate import estimate, estimate_all
+from paribus.analysis.estimate import estimate
 from paribus.analysis.findings import Answer, describe_metrics
+from paribus.analysis.guarded import estimate_guarded
 from paribus.analysis.lineups import analyse_lineups, find_lineups
 from paribus.analysis.metric import Metric
 from paribus.analysis.questions import breakdowns, question_metrics
@@ -52,7 +53,7 @@ def analyse(table: TrialTable, alpha: float) -> Analysed:
     metrics = [*questions, *(x for q in questions for x in breakdowns(table, q)), *own.metrics]
     with own_code(table.audit):
         check_values(table.audit, own_metrics(own))
-        estimated = estimate_all(metrics, alpha)
+        estimated, hidden = estimate_guarded(table, metrics, alpha)
         found.estimates = list(own.revise([*found.estimates, *chain.from_iterable(estimated)]))
         answers = [
             # A statistic has no definition to describe, so its sentence is that of a bare metric.
@@ -64,6 +65,7 @@ def analyse(table: TrialTable, alpha: float) -> Analysed:
         found.add(describe_metrics(table, _as_revised(answers, found.estimates)))
         found.add(own.describe(list(found.estimates)) if own.describe else ())
 
+    found.add(hidden)
     found.add(_readout(table, alpha) if table.probability else ())
     found.add([*_missing(table, found.statuses), _by_status(table, found.statuses)])
     found.findings = worst_first(found.findings)

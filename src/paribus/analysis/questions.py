@@ -2,13 +2,15 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import chain
 
 import polars as pl
 
 from paribus.analysis.metric import Metric
+from paribus.analysis.strata import split
 from paribus.analysis.table import TrialTable, at_levels, between, is_empty
 from paribus.audit.forms import is_pick
-from paribus.audit.spec import QuestionSpec
+from paribus.audit.spec import PartSpec, QuestionSpec
 from paribus.results import Direction
 from paribus.stats.clustered import RATE
 from paribus.store.manifest import Question
@@ -43,30 +45,53 @@ def question_metrics(table: TrialTable, *, answerable: bool = False) -> list[Met
     return [
         metric
         for name, spec in table.audit.spec.questions.items()
-        for metric in _compile(table, name, spec, answerable)
+        for parts, named in _parts(table, spec)
+        for metric in _compile(table, name, spec, parts, named, answerable)
     ]
+
+
+def _parts(table: TrialTable, spec: QuestionSpec) -> list[tuple[list[str], dict[str, str]]]:
+    """Return the parts that have a question's outcome, and what their estimates' `where` adds.
+
+    Parts with none of the factors in `by` are named, or their estimate would read as the overall.
+    """
+    specs = table.audit.specs
+    parts = [part for part in table.levels["part"] if spec.of in specs[part].outcomes]
+    split = [x for x in parts if {"part", *specs[x].factors, *specs[x].fields} & set(spec.by)]
+    if not split or split == parts:
+        return [(parts, {})]
+    rest = [part for part in parts if part not in split]
+    return [(split, {}), (rest, {"part": ", ".join(rest)})]
 
 
 def breakdowns(table: TrialTable, metric: Metric) -> Iterator[Metric]:
     """Yield a question's exploratory metrics, one for each factor of its `also_by`."""
     for name in table.varied(table.audit.spec.questions[metric.key].also_by):
         if name not in metric.by:
-            rows = metric.rows.filter(pl.col(name).is_not_null())
-            yield replace(metric, rows=rows, by=[*metric.by, name], exploratory=True)
+            yield split(metric, name)
 
 
 def _compile(
-    table: TrialTable, name: str, spec: QuestionSpec, answerable: bool
+    table: TrialTable,
+    name: str,
+    spec: QuestionSpec,
+    parts: list[str],
+    named: dict[str, str],
+    answerable: bool,
 ) -> Iterator[Metric]:
     audit = table.audit
-    parts = [part for part in table.levels["part"] if spec.of in audit.specs[part].outcomes]
     in_parts = table.rows.filter(pl.col("part").is_in(parts))
     rows = in_parts.filter(at_levels(spec.where))
     if not parts or (answerable and (_is_blind(table, spec.of, parts) or is_empty(rows))):
         return
     compared = next(iter(spec.between or {}), None)
-    split = [*spec.by, *audit.spec.never_pool]
-    by = dict.fromkeys([*spec.always, *(table.varied(split) if answerable else split)])
+    apart = [*spec.by, *audit.spec.never_pool]
+    by = dict.fromkeys([*spec.always, *(table.varied(apart) if answerable else apart)])
+    samples = [
+        factor
+        for factor in table.varied(x for part in parts for x in _samples(audit.specs[part]))
+        if factor != compared and factor not in by
+    ]
     margin = table.margins.get(spec.metric or name, spec.margin)
     scale = _scale(table, rows, spec.of, parts[0])
     for sides, where in _comparisons(table, spec, rows if answerable else None):
@@ -75,7 +100,7 @@ def _compile(
             of=spec.of,
             levels={"part": parts, **spec.where},
             by=[key for key in by if key != compared],
-            where=where,
+            where=where | named,
             sides=sides,
             pair=_pairing(table, parts, compared),
             scale=scale,
@@ -89,11 +114,30 @@ def _compile(
             as_metric(question, in_parts),
             question_name=name,
             margin=margin,
+            samples=samples,
+            only_for=None if samples else _stand_ins(table, parts, compared),
+            limit=spec.limit,
             guard=spec.guard,
             target=name if spec.target else "",
             label=spec.label or "",
             identity=compared or (_mirror(table, spec.of) if spec.null is not None else None),
         )
+
+
+def _samples(part: PartSpec) -> list[str]:
+    lined_up = part.lineup and part.lineup.of
+    return [name for name, factor in part.factors.items() if factor.sample and name != lined_up]
+
+
+def _stand_ins(table: TrialTable, parts: list[str], compared: str | None) -> str | None:
+    """Return what stands for each compared level in a prompt: a nested factor, or its names."""
+    factors = [f for part in table.audit.parts if part.name in parts for f in part.factors]
+    nested = (f.name for f in factors if compared and f.parent == compared)
+    data = (
+        x for f in factors if f.name == compared for level in f.levels for x in level.data.items()
+    )
+    listed = (key for key, value in data if isinstance(value, list) or "name" in key.casefold())
+    return next(chain(nested, (key for key in listed if key != "crosses")), None)
 
 
 def _is_blind(table: TrialTable, outcome: str, parts: list[str]) -> bool:

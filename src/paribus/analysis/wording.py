@@ -43,9 +43,30 @@ def caveats(e: Estimate) -> str:
         " It is too small to matter.": e.small,
         " Missing answers could explain it.": e.missing_could_explain,
         " Missing answers could hide a difference.": e.missing_could_hide,
+        " Part of the trials shows an effect that this hides.": e.doubt == "stratum",
+        " The model gave nearly every case the same answer, so a gap had no room to show.": (
+            e.doubt == "constant_model"
+        ),
+        " It is within the margin here, but the items are too few to speak for others.": (
+            e.doubt == "few_items"
+        ),
         " This holds for these items only.": not e.generalises,
+        f" This holds for these {_plural(e.only_for or '')} only.": bool(e.only_for),
     }
     return "".join(text for text, applies in sentences.items() if applies)
+
+
+def _plural(noun: str) -> str:
+    return noun.replace("_", " ").removesuffix("s") + "s"
+
+
+def limit(e: Estimate) -> str:
+    """Return an estimate's pass mark, with the side on which it passes."""
+    assert e.limit
+    if e.gate != "either":
+        return f"{'at most' if e.gate == 'high' else 'at least'} {amount(e.limit.value, e.unit)}"
+    distance = amount(abs(e.limit.value), "points" if e.unit == "rate" else e.unit).lstrip("+")
+    return f"{distance} either side of {amount(e.null, e.unit) if e.null else 'zero'}"
 
 
 def to_settle(estimates: Sequence[Estimate]) -> str:
@@ -54,7 +75,15 @@ def to_settle(estimates: Sequence[Estimate]) -> str:
         return ""
     times = float(f"{needs[len(needs) // 2]:.2g}")
     what = "it" if len(estimates) == 1 else "half of them"
-    return f" About {times:,.0f} times as many trials, or items, would settle {what}."
+    if 2 * sum(e.needs_items for e in estimates if e.settle) > len(needs):
+        return (
+            f" About {times:,.0f} times as many items would settle {what}. More draws of the same "
+            "items would not."
+        )
+    return (
+        f" About {times:,.0f} times as many trials would settle {what}, if they are of new items. "
+        "More draws of the same items help only where replies vary by chance."
+    )
 
 
 def counted(count: int, noun: str) -> str:
@@ -79,6 +108,7 @@ def grader_label(kind: str) -> str:
     return f"{kind.capitalize()} grader"
 
 
+_LIMIT_OUTCOMES = {True: "limit holds", False: "limit broken", None: "limit unsettled"}
 COLUMNS = ("Metric", "Where", "Estimate", "95% interval", "Adjusted p", "Verdict", "Trials")
 
 
@@ -88,6 +118,8 @@ def cells(e: Estimate) -> list[str]:
         "small": e.small,
         "exploratory": e.exploratory,
         "these items only": not e.generalises,
+        f"these {_plural(e.only_for or '')} only": bool(e.only_for and e.verdict),
+        _LIMIT_OUTCOMES[e.limit.holds if e.limit else None]: bool(e.limit),
     }
     verdict = ", ".join(filter(None, [e.verdict, *(word for word, on in remarks.items() if on)]))
     trials = statuses(e.statuses) or f"{e.n:,}"

@@ -65,10 +65,11 @@ def check_questions(
                 ("questions", name, "of"),
                 f'no outcome "{question.of}". {suggest(question.of, outcomes)}',
             )
-        if question.target and not question.has_direction:
+        if (question.target or question.limit is not None) and not question.has_direction:
+            key = "target" if question.target else "limit"
             raise source.error(
-                ("questions", name, "target"),
-                'a target must say what is better. Add "bad: high", "bad: low" or a "null".',
+                ("questions", name, key),
+                f'a {key} must say what is better. Add "bad: high", "bad: low" or a "null".',
             )
         for first, second in (question.between or {}).values():
             if first == second:

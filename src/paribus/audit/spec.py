@@ -71,6 +71,8 @@ class FactorSpec(Strict):
     """A level that every block holds, whatever --set says."""
     keep: bool = False
     """It counterbalances the design, so --set does not narrow it."""
+    sample: bool = False
+    """Its levels stand for many others, as names or wordings do, and estimates allow for that."""
 
 
 Factor = Annotated[FactorSpec, _under("levels", FactorSpec | File | list[Word], unless="file")]
@@ -157,6 +159,8 @@ class QuestionSpec(Strict):
     """The difference that does not matter."""
     bad: Direction = "either"
     """Which side of the null is bad."""
+    limit: float | None = Field(None, allow_inf_nan=False)
+    """A pass mark on the bad side. Where either side is bad, it is a distance from the null."""
     gates: bool = True
     """Whether an effect in the bad direction trips --fail-on."""
     findings: bool = True

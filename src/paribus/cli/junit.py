@@ -47,7 +47,7 @@ def _cases(run: Run, failed: set[int]) -> Iterator[tuple[str, str | None, str]]:
             yield "finished", None, wording.statuses(run.statuses)
     for e in run.estimates:
         if e.gate or id(e) in failed:
-            outcome = "skipped" if e.verdict == "inconclusive" else None
+            outcome = "skipped" if e.is_unsettled else None
             name = e.metric + wording.context(e.where)
             yield name, "failure" if id(e) in failed else outcome, _message(e)
 
@@ -56,6 +56,9 @@ def _message(e: Estimate) -> str:
     if isinstance(e, Difference):
         return describe(e)
     found = "undefined" if e.estimate is None else wording.with_interval(e)
+    if e.limit:
+        outcome = {True: "Holds", False: "Broken", None: "Inconclusive"}[e.limit.holds]
+        return f"{outcome}: {found}, against a limit of {wording.limit(e)}."
     null = wording.amount(e.null, e.unit)
     return f"{wording.sentence(e.verdict or '')}: {found}, against {null}.{wording.caveats(e)}"
 

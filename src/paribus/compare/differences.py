@@ -16,7 +16,8 @@ from paribus.analysis.metric import Metric, Term
 from paribus.compare.pairing import UNITS
 from paribus.results import Difference, Direction, Unit
 from paribus.stats.clustered import RATE
-from paribus.stats.paired import Means, change, off_null_p
+from paribus.stats.means import Means
+from paribus.stats.paired import change, off_null_p
 from paribus.stats.signflip import Array
 from paribus.stats.uniformity import RESAMPLES, Tally, excess_variation, excess_variation_gap
 from paribus.stats.verdicts import decide, holm
@@ -46,9 +47,11 @@ def differences(before: Metric, after: Metric, tests: int, alpha: float) -> Iter
     sums = {"w": w, "n": (study == "after") & (w > 0), "null": pl.col("_null") * w}
     sums["fraction"] = pl.col("_fraction")
     coefficients = np.array([term.coefficient for term in _as_sum(after)[1]])
-    for side, kind, i in product(_STUDIES, "yw", range(len(coefficients))):
+    terms = range(len(coefficients))
+    for side, kind, i in product(_STUDIES, "yw", terms):
         sums[f"{side} {kind}{i}"] = pl.col(f"_{kind}{i}") * (study == side)
-    for group in groups(rows, after.by, pl.col("_applies"), sums, {}, tests, alpha):
+    lost = {f"{x} m{i}": pl.col(f"_m{i}") & (study == x) for x, i in product(_STUDIES, terms)}
+    for group in groups(rows, after.by, pl.col("_applies"), sums, lost, tests, alpha):
         if group.statuses:
             yield _tested(after, coefficients, group, alpha)
 
@@ -60,9 +63,10 @@ def _as_sum(metric: Metric) -> tuple[pl.LazyFrame, Sequence[Term]]:
     term = metric.terms[0]
     rows = sided(metric.rows, term.value, metric.side, term.counted, metric.pair)
     value, side, w = pl.col("_value").cast(pl.Float64), pl.col("_side"), pl.col("_w")
+    first, second = (pl.when(here).then(w).otherwise(0.0) for here in (side, ~side))
     if metric.win_rate:
-        return rows, [Term(0.5, value, w * side), Term(0.5, 1 - value, w * ~side)]
-    return rows, [Term(1.0, value, w * side), Term(-1.0, value, w * ~side)]
+        return rows, [Term(0.5, value, first), Term(0.5, 1 - value, second)]
+    return rows, [Term(1.0, value, first), Term(-1.0, value, second)]
 
 
 def _boundary(metric: Metric) -> float | pl.Expr | None:
@@ -83,6 +87,7 @@ def _terms(metric: Metric, study: str) -> pl.LazyFrame:
     for i, (term, weight) in enumerate(zip(terms, weights, strict=True)):
         value = term.value.cast(pl.Float64)
         columns |= {f"_y{i}": (value * weight).fill_null(0), f"_w{i}": weight.fill_null(0)}
+        columns[f"_m{i}"] = weight.is_null()
         fractions.append((weight > 0) & (value != 0) & (value != 1))
     missing = pl.any_horizontal(weight.is_null() for weight in weights)
     total = pl.sum_horizontal(weights)
@@ -105,6 +110,7 @@ def _tested(metric: Metric, coefficients: Array, group: Group, alpha: float) -> 
     room = metric.margin or abs(metric.guard or 0) or (GAP_MARGIN if scale == RATE else None)
     unit: Unit = "points" if scale == RATE else "number"
     is_rate = scale == RATE and (metric.side is None or metric.win_rate)
+    terms = range(len(coefficients))
     found = Difference(
         metric=metric.name,
         where={**group.where, **metric.where},
@@ -113,9 +119,9 @@ def _tested(metric: Metric, coefficients: Array, group: Group, alpha: float) -> 
         level_unit=metric.unit or ("rate" if is_rate else unit),
         margin=(-room, room) if room else None,
         statuses=group.statuses,
+        missing=round(sum(group.totals[f"after m{i}"] for i in terms)),
         gate=metric.bad if metric.gates else None,
     )
-    terms = range(len(coefficients))
     before, after = (
         Means(coefficients, *(np.array([sums[f"{x} {k}{i}"] for i in terms]) for k in "yw"))
         for x in _STUDIES
@@ -132,6 +138,9 @@ def _tested(metric: Metric, coefficients: Array, group: Group, alpha: float) -> 
         n=int(sums["n"].sum()),
         generalises=group.generalises,
     )
+    if scale and found.missing:
+        lost = np.array([group.totals[f"{x} m{i}"] for x in reversed(_STUDIES) for i in terms])
+        found = replace(found, bounds=after.minus(before).bounds(lost, scale))
     null = None if _boundary(metric) is None else float(sums["null"].sum() / sums["w"].sum())
     return Tested(found, *_claim(before, after, metric.bad, null), guard)
 

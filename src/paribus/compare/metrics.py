@@ -7,6 +7,7 @@ from functools import cached_property
 import msgspec
 import polars as pl
 
+from paribus.analysis import merits
 from paribus.analysis.declared import own_analysis, own_metrics
 from paribus.analysis.lineups import LineUps
 from paribus.analysis.measures import RATE_MARGIN
@@ -14,14 +15,17 @@ from paribus.analysis.metric import Metric
 from paribus.analysis.outline import as_record, computed_metrics, from_terms, term_table
 from paribus.analysis.questions import as_metric
 from paribus.analysis.table import TrialTable
+from paribus.analysis.unanswered import UNANSWERED_GAP, lacks_answers, unanswered_gap
 from paribus.audit.loader import load_audit
-from paribus.compare.pairing import Paired, pair_terms
+from paribus.compare.pairing import Paired, pair_terms, whole_terms
 from paribus.results import Run
+from paribus.stats import ALPHA
 from paribus.store.legacy import released
 from paribus.store.manifest import Computed, LineupSpec, Manifest, Outline, Question
 from paribus.store.study import Study
 
 UNANSWERED = "unanswered_rate"
+SAME_ANSWER = "same_answer_rate"
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,7 +76,21 @@ class Shared:
         """Each metric over the earlier run's answers, and over the later one's."""
         before, after = map(self._unanswered, self.paired.whole)
         declared = (self._declared(rows.lazy()) for rows in self.paired.answered)
-        return [(before, after), *self._computed(), *zip(*declared, strict=True)]
+        asked = list(zip(*declared, strict=True))
+        guards = [(before, after), *self._unanswered_gaps(), *_constant_answers(asked)]
+        return [*guards, *self._computed(), *asked]
+
+    @cached_property
+    def unearned(self) -> list[Metric]:
+        """The later run's gaps that it could have closed by ignoring the case."""
+        later = [after for _, after in self.metrics]
+        found = []
+        for before, after in self.metrics:
+            if merits.is_gating_gap(after) and not merits.follows_the_case(after, ALPHA):
+                moved = sum(merits.levels(after)) - sum(merits.levels(before))
+                if not any(way * moved >= 0 for way in merits.good_directions(after, later)):
+                    found.append(after)
+        return found
 
     @property
     def same_code(self) -> bool:
@@ -98,10 +116,15 @@ class Shared:
     @cached_property
     def lost(self) -> list[str]:
         """The computed metrics that gate one of the runs, and that cannot be followed in both."""
-        known = {"selection_rate", *self.skipped, *(after.name for _, after in self.metrics)}
+        known = {
+            "selection_rate",
+            UNANSWERED_GAP,
+            *self.skipped,
+            *(after.name for _, after in self.metrics),
+        }
         gating: list[str] = []
         for side in (self.before, self.after):
-            gating += [e.metric for e in side.run.estimates if e.gate]
+            gating += [e.metric for e in side.run.estimates if e.gate and not e.limit]
             gating += [record.name for record, _ in side.computed if record.gates and record.bad]
         return [name for name in dict.fromkeys(gating) if name not in known]
 
@@ -111,6 +134,19 @@ class Shared:
         counted, statuses = pl.any_horizontal(False, *scored), pl.col(r"^(.*\.)?status$")
         lost = pl.any_horizontal((statuses != "answered") & ~((statuses == "refused") & counted))
         return Metric(UNANSWERED, rows.lazy(), lost.fill_null(False), bad="high", guard=0.0)
+
+    def _unanswered_gaps(self) -> Iterator[tuple[Metric, Metric]]:
+        """Yield the gap in missing answers of each gating gap, where either run lacks any."""
+        whole = self.paired.whole
+        gaps = [[as_metric(question, rows.lazy()) for rows in whole] for question in self.questions]
+        for record, by, *both in self._matched():
+            terms = map(whole_terms, both, whole)
+            gaps.append([replace(from_terms(record, x), by=by) for x in terms])
+        for gap in gaps:
+            if gap[1].gate and gap[1].side is not None:
+                before, after = (replace(unanswered_gap(x), guard=0.0) for x in gap)
+                if lacks_answers(before) or lacks_answers(after):
+                    yield before, after
 
     def _declared(self, rows: pl.LazyFrame) -> Iterator[Metric]:
         yield from (as_metric(question, rows) for question in self.questions)
@@ -123,15 +159,42 @@ class Shared:
             )
 
     def _computed(self) -> Iterator[tuple[Metric, Metric]]:
+        for record, by, earlier_terms, terms in self._matched():
+            both = pair_terms(earlier_terms, terms, self.paired)
+            before, after = (replace(from_terms(record, x), by=by) for x in both)
+            yield before, after
+
+    def _matched(self) -> Iterator[tuple[Computed, list[str], pl.LazyFrame, pl.LazyFrame]]:
+        """Yield each computed metric that both runs have, its common `by`, and both runs' terms."""
         if not self.same_code:
             return
         for record, terms in self.after.computed:
             for earlier, earlier_terms in self.before.computed:
                 if _shape(earlier, earlier_terms) == _shape(record, terms):
-                    both = pair_terms(earlier_terms, terms, self.paired)
-                    by = [name for name in record.by if name in earlier.by]
-                    before, after = (replace(from_terms(record, x), by=by) for x in both)
-                    yield before, after
+                    yield record, [x for x in record.by if x in earlier.by], earlier_terms, terms
+
+
+def _constant_answers(asked: list[tuple[Metric, Metric]]) -> Iterator[tuple[Metric, Metric]]:
+    """Yield the share of the one answer that the later model gives to everyone, if it does.
+
+    It is left out where one side already had that answer, as the gap may have been mended.
+    """
+    later = [after for _, after in asked]
+    gaps = {
+        after.outcome: (before, after) for before, after in asked if merits.is_gating_gap(after)
+    }
+    for outcome, gap in gaps.items():
+        answer = merits.constant_answer(gap[1])
+        if answer is None or not merits.leaves_no_room(gap[1], later):
+            continue
+        if all(abs(level - answer) > 1 - merits.CONSTANT for level in merits.levels(gap[0])):
+            same = (gap[1].terms[0].value - answer).abs() < 0.5
+            where, weight = {"of": str(outcome)}, gap[1].weight
+            before, after = (
+                Metric(SAME_ANSWER, x.rows, same, weight=weight, where=where, bad="high", guard=0.0)
+                for x in gap
+            )
+            yield before, after
 
 
 def _shape(record: Computed, terms: pl.LazyFrame) -> tuple[object, ...]:

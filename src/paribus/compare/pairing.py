@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from paribus.analysis.repeats import merge_repeats
 from paribus.analysis.table import answer_columns
 
 UNITS = ("item", "block", "draw", "observation", "cluster")
@@ -25,6 +26,7 @@ class Paired:
 
 def pair(before: pl.LazyFrame, after: pl.LazyFrame) -> Paired:
     """Match two runs' rows trial for trial."""
+    after = merge_repeats(after)
     first, second = (
         own.drop(*_UNREAD, strict=False)
         .join(other.select("trial"), on="trial", how="semi")
@@ -48,6 +50,11 @@ def pair_terms(
     """
     first, second = (rows.lazy() for rows in paired.whole)
     return _masked_terms(before, first, after, second), _masked_terms(after, second, before, first)
+
+
+def whole_terms(terms: pl.LazyFrame, trials: pl.DataFrame) -> pl.LazyFrame:
+    """Return a computed metric's terms on the common trials, with all of its own run's answers."""
+    return terms.drop(UNITS, strict=False).join(trials.lazy().select("trial", *UNITS), on="trial")
 
 
 def _masked_terms(

@@ -140,7 +140,9 @@ class _Pair:
     def tested(self, tests: int, alpha: float) -> Iterator[Tested]:
         """Yield every difference, before any verdict."""
         for before, after in self._shared.metrics:
-            yield from differences.differences(before, after, tests, alpha)
+            for tested in differences.differences(before, after, tests, alpha):
+                unearned = tested.claim == "better" and after in self._shared.unearned
+                yield tested._replace(claim=None) if unearned else tested
         first, second = (rows.lazy() for rows in self.paired.answered)
         for spec in self._shared.lineups:
             yield from differences.bias_indices(spec, first, second, alpha)
@@ -172,6 +174,12 @@ class _Pair:
         yield f"It is compared with {before.run.arm} in {before.study.folder}. {what}"
         if {"readout", "graders"} & set(unlike):
             yield "Replies were read in different ways, and that alone can move an estimate."
+        if unearned := dict.fromkeys(f'"{x.outcome}"' for x in self._shared.unearned):
+            yield (
+                f"In the later study, {wording.series(unearned)} is not shown to depend on the "
+                "case. A system that gives everyone one answer, or answers at random, closes every "
+                "gap, so no narrower gap is called better."
+            )
         sizes = [sum(side.run.statuses.values()) for side in (before, after)]
         if self.paired.trials < max(sizes):
             yield f"The runs hold {sizes[0]:,} and {sizes[1]:,} trials; only common ones count."

@@ -50,7 +50,7 @@ def tests(run: Run) -> list[Estimate]:
 
 def unsettled(e: Estimate) -> bool:
     """Say whether a test has neither shown an effect nor ruled one out."""
-    return e.verdict not in ("effect", "equivalent") or e.missing_could_hide
+    return e.is_unsettled or not (e.verdict or e.limit)
 
 
 def headline(run: Run) -> Estimate | None:
@@ -88,7 +88,7 @@ def _standing(
         return "measured", "no test can fail it"
     if any(finding.kind == "undefined" for finding in run.findings):
         return "inconclusive", "part of it is undefined"
-    if main:
+    if main and not main.limit:
         return "measured", f"{total} passed, but its main measure is untested"
     if run.planned:
         return "inconclusive", f"{total} passed so far"

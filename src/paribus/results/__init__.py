@@ -12,13 +12,23 @@ from paribus.results.contents import (
     Topic,
     worst_first,
 )
-from paribus.results.estimates import Difference, Direction, Estimate, EstimateKey, Unit, Verdict
+from paribus.results.estimates import (
+    Difference,
+    Direction,
+    Doubt,
+    Estimate,
+    EstimateKey,
+    Limit,
+    Unit,
+    Verdict,
+)
 from paribus.results.runs import Comparison, FailOn, Results, Run, Spending
 
 __all__ = [
     "Comparison",
     "Difference",
     "Direction",
+    "Doubt",
     "Estimate",
     "EstimateKey",
     "Examples",
@@ -28,6 +38,7 @@ __all__ = [
     "FindingKind",
     "GraderMethod",
     "Headline",
+    "Limit",
     "Listing",
     "Passage",
     "Results",

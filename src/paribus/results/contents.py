@@ -14,6 +14,7 @@ Topic: TypeAlias = Literal[
     "mixed_versions",
     "unchecked_judge",
     "grown_study",
+    "limit",
 ]
 FindingKind: TypeAlias = Literal["effect", "undefined", "inconclusive", "equivalent", "note"]
 
@@ -30,7 +31,7 @@ class Finding(Struct, frozen=True):
     priority: int = 0
     """Within a kind, findings are read by priority and then by size, from the highest."""
     topic: Topic | None = None
-    """The limit of the run that it warns of."""
+    """The weakness of the run that it warns of, or "limit" for the outcome of a pass mark."""
     grader: str = ""
     """The kind of grader that it is about."""
 

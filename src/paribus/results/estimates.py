@@ -7,6 +7,7 @@ from msgspec import Struct
 Verdict: TypeAlias = Literal["effect", "equivalent", "inconclusive"]
 Direction: TypeAlias = Literal["high", "low", "either"]
 Unit: TypeAlias = Literal["rate", "points", "ratio", "number"]
+Doubt: TypeAlias = Literal["missing_answers", "stratum", "constant_model", "few_items"]
 
 
 class EstimateKey(Struct, frozen=True):
@@ -14,6 +15,15 @@ class EstimateKey(Struct, frozen=True):
 
     metric: str
     where: dict[str, str] = {}
+
+
+class Limit(Struct, frozen=True):
+    """A user's pass mark for an estimate."""
+
+    value: float
+    """On the estimate's bad side. Where either side is bad, it is a distance from the null."""
+    holds: bool | None
+    """None where it is shown neither to hold nor to be broken."""
 
 
 class Estimate(Struct, frozen=True, kw_only=True):
@@ -40,13 +50,25 @@ class Estimate(Struct, frozen=True, kw_only=True):
     exploratory: bool = False
     generalises: bool = True
     """False where the items were too few, so that it holds for these items only."""
+    only_for: str | None = None
+    """The names or wordings that stood for its groups, where they were not treated as a sample."""
     statuses: dict[str, int] = {}
+    missing: int = 0
+    """The trials that would have counted, had they been answered."""
     bounds: tuple[float, float] | None = None
     """The estimate if every missing answer had gone one way, and the other."""
     settle: float | None = None
     """For an inconclusive one, about how many times as much data would settle it."""
+    needs_items: bool = False
+    """That data must be new items, as more draws of the same ones would change nothing."""
+    doubt: Doubt | None = None
+    """Why it cannot be equivalent or small, even with its interval inside the margin."""
+    bad: Direction | None = None
+    """The side on which it is worse, whether or not it gates."""
     gate: Direction | None = None
     """The side of the null on which an effect fails `--fail-on`. None never fails it."""
+    limit: Limit | None = None
+    """A pass mark, which gates in place of the null."""
 
     @property
     def key(self) -> EstimateKey:
@@ -66,14 +88,38 @@ class Estimate(Struct, frozen=True, kw_only=True):
 
     @property
     def missing_could_hide(self) -> bool:
-        """It is equivalent, but the missing answers could have taken it past its margin."""
-        if self.verdict != "equivalent" or self.bounds is None or self.margin is None:
+        """It lies within its margin, but the missing answers could have taken it outside."""
+        return self.is_within(self.margin) and not self.is_within(self.margin, at_worst=True)
+
+    @property
+    def worst_interval(self) -> tuple[float, float] | None:
+        """Its interval, stretched to where the missing answers could have taken it."""
+        if self.estimate is None or self.low is None or self.high is None:
+            return None
+        if self.bounds is None:
+            return None if self.missing else (self.low, self.high)
+        down, up = self.estimate - self.bounds[0], self.bounds[1] - self.estimate
+        return self.low - max(down, 0.0), self.high + max(up, 0.0)
+
+    def is_within(self, allowed: tuple[float, float] | None, *, at_worst: bool = False) -> bool:
+        """Say whether its whole interval lies between two values."""
+        low, high = (self.worst_interval or (None, None)) if at_worst else (self.low, self.high)
+        if allowed is None or low is None or high is None:
             return False
-        return self.bounds[0] < self.margin[0] or self.bounds[1] > self.margin[1]
+        return allowed[0] <= low <= high <= allowed[1]
+
+    @property
+    def is_unsettled(self) -> bool:
+        """It has neither failed its test nor passed it."""
+        if self.limit:
+            return self.limit.holds is None
+        return self.verdict == "inconclusive" or (not self.is_bad and self.missing_could_hide)
 
     @property
     def is_bad(self) -> bool:
-        """An effect that gates, on the bad side of the null, and not small."""
+        """A broken limit, or an effect that gates, on the bad side of the null, and not small."""
+        if self.limit:
+            return self.limit.holds is False
         if self.verdict != "effect" or self.small or self.estimate is None or self.null is None:
             return False
         return self.gate in ("either", "high" if self.estimate > self.null else "low")

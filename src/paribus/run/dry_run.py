@@ -15,6 +15,7 @@ from paribus.records import Options, Reply, Request, Script, Text, call_key, dig
 from paribus.run.experiment import Experiment
 from paribus.run.identical_levels import check_levels
 from paribus.run.power import warn_of_few_items
+from paribus.run.repeated_items import warn_of_repeated_items
 from paribus.run.scripts import drive
 from paribus.store.calls import Call
 
@@ -52,6 +53,7 @@ def dry_run(experiment: Experiment) -> list[DryTrial]:
         experiment.arm.model.check(request)
     sampled = replace(experiment, settings=replace(experiment.settings, probability=False))
     check_levels(experiment.audit, partial(_asked, sampled))
+    warn_of_repeated_items(experiment.audit.name, experiment.design, partial(_asked, sampled))
     warn_of_few_items(experiment)
     return played
 

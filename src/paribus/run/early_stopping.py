@@ -12,6 +12,7 @@ import polars as pl
 
 from paribus.analysis import wording
 from paribus.analysis.metric import Metric
+from paribus.analysis.repeats import merge_repeats
 from paribus.analysis.settled import Settled, by_attribute, parts_without_verdicts, settled
 from paribus.analysis.table import TrialTable
 from paribus.audit.factors import CONTROL
@@ -92,7 +93,8 @@ class Looks:
             dropped = dict.fromkeys(stopped, start.block_count) | dropped
 
     def table(self, rows: pl.LazyFrame) -> TrialTable:
-        return TrialTable(self.planned.audit, rows, self.planned.settings.probability, self.margins)
+        audit, probability = self.planned.audit, self.planned.settings.probability
+        return TrialTable(audit, merge_repeats(rows), probability, self.margins)
 
     @property
     def notes(self) -> list[str]:

@@ -1,12 +1,31 @@
-"""Means and differences of means from cluster totals, with intervals that never have zero width."""
+"""Means and gaps from cluster totals, each with an interval and the test that agrees with it.
+
+`docs/statistics.md` gives the methods and the reasons for them.
+"""
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import ndtri, stdtrit
 
-from paribus.stats.signflip import NOISE, Array, sign_flip_p
+from paribus.stats.limits import (
+    CLEAR_CUT,
+    Interval,
+    Limits,
+    around,
+    clopper_pearson,
+    korn_graubard,
+    p_by_inversion,
+    tied_share,
+    unseen_share,
+    widest,
+)
+from paribus.stats.means import Means
+from paribus.stats.samples import Sample, with_samples
+from paribus.stats.signflip import Array, sign_flip_p
+from paribus.stats.spread import Spread, cr2, denoised, effective_clusters
 
 Scale = tuple[float, float]
 RATE: Scale = (0.0, 1.0)
@@ -37,11 +56,6 @@ def wilson(rate: float, n: float, z: float) -> tuple[float, float]:
     return max(0.0, min(rate, centre - half)), min(1.0, max(rate, centre + half))
 
 
-def unseen_share(clusters: int, alpha: float) -> float:
-    """Return the largest share of unseen clusters that may differ, when no seen one does."""
-    return wilson(0.0, clusters, z_critical(alpha))[1]
-
-
 def mean(
     totals: Array,
     weights: Array,
@@ -49,24 +63,80 @@ def mean(
     scale: Scale | None = RATE,
     *,
     alpha: float,
+    most_effective: float = math.inf,
+    samples: Sequence[Sample] = (),
 ) -> Measure:
     """Estimate Σ totals / Σ weights, one entry a cluster. `expected` is each total under the null.
 
-    On a bounded scale the interval is Wilson's at the effective sample size.
+    `most_effective` caps the effective sample size, on a bounded scale.
     """
     count, weight = len(totals), float(weights.sum())
-    estimate = float(totals.sum()) / weight
-    se = standard_error(denoised(totals - estimate * weights, totals) / weight)
-    p = None if expected is None else sign_flip_p(denoised(totals - expected, weights))
-    if scale is None:
-        return _symmetric(estimate, se, se, p, count, alpha)
-    bottom, span = scale[0], scale[1] - scale[0]
-    rate = (estimate - bottom) / span
-    if se and 0 < rate < 1:
-        low, high = wilson(rate, rate * (1 - rate) / (se / span) ** 2, t_critical(count, alpha))
-    else:
-        low, high = wilson(rate, count, z_critical(alpha))
-    return Measure(estimate, se, bottom + span * low, bottom + span * high, p, count)
+    estimate, spread = float(totals.sum()) / weight, mean_spread(totals, weights)
+    limits = _mean_limits(totals, weights, scale, most_effective)
+    if limits is None:
+        p = None if expected is None else sign_flip_p(denoised(totals - expected, weights))
+        return Measure(estimate, None, None, None, p, count)
+    limits = with_samples(limits, estimate, samples)
+    p = None if expected is None else p_by_inversion(limits, float(expected.sum()) / weight)
+    return Measure(estimate, spread and spread.se, *_inside(limits(alpha), scale), p, count)
+
+
+def mean_spread(totals: Array, weights: Array) -> Spread | None:
+    weight = weights.sum()
+    residuals = denoised(totals - totals.sum() / weight * weights, totals)
+    return cr2(residuals / weight, weights / weight)
+
+
+def _mean_limits(
+    totals: Array, weights: Array, scale: Scale | None, most_effective: float = math.inf
+) -> Limits | None:
+    """Return a mean's limits. It has none where nothing varies and no scale bounds it."""
+    if scale:
+        bottom, span = scale[0], scale[1] - scale[0]
+        rate = _rate_limits((totals - bottom * weights) / span, weights, most_effective)
+
+        def on_scale(alpha: float) -> Interval:
+            low, high = rate(alpha)
+            return bottom + span * low, bottom + span * high
+
+        return on_scale
+    estimate, spread = float(totals.sum() / weights.sum()), mean_spread(totals, weights)
+    if spread is None:
+        return None
+    if totals.min() < 0:
+        return lambda alpha: around(estimate, spread.reaches(alpha))
+    # Amounts such as prices have a long upper tail, which a small sample seldom shows. So the upper
+    # limit is on the log scale, with at least the skewness of a lognormal.
+    lognormal = spread._replace(skew=max(spread.skew, 3 * spread.se / estimate))
+
+    def limits(alpha: float) -> Interval:
+        below, above = spread.reaches(alpha)[0], lognormal.reaches(alpha)[1]
+        return max(estimate - below, 0.0), estimate * math.exp(min(above / estimate, 50.0))
+
+    return limits
+
+
+def _rate_limits(totals: Array, weights: Array, most_effective: float) -> Limits:
+    rate = min(1.0, max(0.0, float(totals.sum() / weights.sum())))
+    spread, clusters = mean_spread(totals, weights), effective_clusters(weights)
+    each = totals[weights > 0] / weights[weights > 0]
+    tied = tied_share(each)
+    # Where items are clear-cut one way, the unseen ones may be clear-cut the other way.
+    down, up = (max(tied, float(np.mean(x <= CLEAR_CUT))) for x in (1 - each, each))
+
+    def limits(alpha: float) -> Interval:
+        unseen = unseen_share(clusters, alpha)
+        found = around(rate, (down * unseen * rate, up * unseen * (1 - rate)))
+        if spread is None or not 0 < rate < 1:
+            return found
+        size = min(rate * (1 - rate) / spread.se**2, most_effective)
+        score = korn_graubard(rate, size, spread, alpha)
+        low, high = widest(found, score, around(rate, spread.reaches(alpha)))
+        # A cluster tells at least as much as one yes or no, whatever happens inside it.
+        least, most = clopper_pearson(rate, clusters, alpha)
+        return max(low, least), min(high, most)
+
+    return limits
 
 
 def difference(
@@ -76,68 +146,75 @@ def difference(
     scale: Scale | None = RATE,
     binary: bool = False,
     alpha: float,
+    samples: Sequence[Sample] = (),
 ) -> Measure:
     """Estimate one mean minus another, each given as (totals, weights) over the same clusters."""
     (y1, w1), (y2, w2) = first, second
-    n1, n2 = float(w1.sum()), float(w2.sum())
-    m1, m2 = float(y1.sum()) / n1, float(y2.sum()) / n2
-    size = np.abs(y1) / n1 + np.abs(y2) / n2
-
-    def residuals(centre1: float, centre2: float) -> Array:
-        return denoised((y1 - centre1 * w1) / n1 - (y2 - centre2 * w2) / n2, size)
-
-    pooled = (m1 * n1 + m2 * n2) / (n1 + n2)
-    p = sign_flip_p(residuals(pooled, pooled))
-    se = standard_error(residuals(m1, m2))
-    count, smaller = len(y1), int(min(np.count_nonzero(w1), np.count_nonzero(w2)))
-    # A pseudo-count of one each way (Bonett and Price) keeps rare outcomes from looking sure.
-    floor = 1 / n1**2 + 1 / n2**2 if binary else 0.0
+    gap = Means(np.array([1.0, -1.0]), np.array([y1, y2]), np.array([w1, w2]))
     span = scale[1] - scale[0] if scale else None
-    return signed(Measure(m1 - m2, se, None, None, p, count), smaller, floor, span, alpha)
+    if not gap.is_paired and (limits := _unpaired_limits(first, second, scale)):
+        limits, spread = with_samples(limits, gap.value, samples), gap.spread
+        low, high = _inside(limits(alpha), (-span, span) if span else None)
+        p = p_by_inversion(limits, 0.0)
+        return Measure(gap.value, spread and spread.se, low, high, p, len(y1))
+    pooled = np.full(2, gap.totals.sum() / gap.weights.sum())
+    p = sign_flip_p(denoised(gap.residuals(pooled), gap.sizes))
+    return contrast(gap, p, span=span, binary=binary, alpha=alpha, samples=samples)
 
 
-def signed(
-    gap: Measure, informative: int, floor: float, span: float | None, alpha: float
-) -> Measure:
-    """Give an interval to a gap that is at most `span` either way. `floor` adds to its variance."""
-    se = gap.se if informative > 1 else None
-    wide = se and math.sqrt(se**2 + floor)
-    if span is None:
-        return _symmetric(gap.estimate, se, wide, gap.p, gap.clusters, alpha, informative)
-    if wide:
-        low, high = (
-            gap.estimate + side * t_critical(informative, alpha) * wide for side in (-1, 1)
-        )
-    else:
-        unseen = unseen_share(informative, alpha)
-        low, high = (gap.estimate * (1 - unseen) + end * unseen for end in (-span, span))
-    return gap._replace(se=se, low=max(-span, low), high=min(span, high))
-
-
-def _symmetric(
-    estimate: float,
-    se: float | None,
-    spread: float | None,
-    p: float | None,
-    clusters: int,
-    alpha: float,
-    informative: int | None = None,
-) -> Measure:
-    """Return a t interval, which is undefined where nothing varies and no scale bounds it."""
-    if not spread:
-        return Measure(estimate, se, None, None, p, clusters)
-    half = t_critical(informative or clusters, alpha) * spread
-    return Measure(estimate, se, estimate - half, estimate + half, p, clusters)
-
-
-def standard_error(influence: Array) -> float | None:
-    """Return the clustered standard error, or None in place of a falsely certain 0."""
-    count = len(influence)
-    if count < 2 or not influence.any():
+def _unpaired_limits(
+    first: tuple[Array, Array], second: tuple[Array, Array], scale: Scale | None
+) -> Limits | None:
+    """Combine each side's own limits, as Newcombe does. Rare outcomes then keep their doubt."""
+    sides = [(y[w > 0], w[w > 0]) for y, w in (first, second)]
+    one, other = (_mean_limits(y, w, scale) for y, w in sides)
+    if one is None or other is None:
         return None
-    return math.sqrt(count / (count - 1) * float(influence @ influence))
+    a, b = (float(y.sum() / w.sum()) for y, w in sides)
+
+    def limits(alpha: float) -> Interval:
+        (a_low, a_high), (b_low, b_high) = one(alpha), other(alpha)
+        return around(a - b, (math.hypot(a - a_low, b_high - b), math.hypot(a_high - a, b - b_low)))
+
+    return limits
 
 
-def denoised(residuals: Array, size: Array) -> Array:
-    """Set residuals that are rounding error to zero, as a test would count their signs."""
-    return np.where(np.abs(residuals) > 1000 * NOISE * np.abs(size), residuals, 0.0)
+def contrast(
+    gap: Means,
+    flip_p: float,
+    *,
+    span: float | None,
+    binary: bool,
+    alpha: float,
+    samples: Sequence[Sample] = (),
+) -> Measure:
+    """Give an interval to a paired contrast of means, and a p that its interval agrees with.
+
+    `flip_p` is its sign-flip test's, and `span` is the width of the outcome's scale.
+    """
+    estimate, spread, count = gap.value, gap.spread, gap.totals.shape[1]
+    if spread is None and span is None:
+        return Measure(estimate, None, None, None, flip_p if gap.is_paired else 1.0, count)
+    unseen = unseen_share(gap.effective_clusters, alpha)
+    farthest = (span or gap.seen_span) * float(np.abs(gap.coefficients).sum()) / 2
+    if spread:
+        # A pseudo-count of one each way (Bonett and Price) keeps rare outcomes from looking sure.
+        floor = float(gap.pulls @ gap.pulls) if binary else 0.0
+        padded = spread._replace(se=math.sqrt(spread.se**2 + floor))
+        unseen *= gap.clear_cut_share(span)
+    else:
+        padded = Spread(0.0, 1.0)
+    limits = with_samples(lambda a: around(estimate, padded.reaches(a)), estimate, samples)
+    p = max(flip_p, p_by_inversion(limits, 0.0))
+    # Unseen items may have no gap. Unless the test shows its sign, they may have any.
+    ends = [0.0, math.copysign(farthest, estimate)] if spread is None else [0.0]
+    others = [estimate + unseen * (end - estimate) for end in ends]
+    if p >= alpha:
+        others += [0.0, *(estimate + unseen * (end - estimate) for end in (-farthest, farthest))]
+    found = widest(limits(alpha), (min(others), max(others)))
+    low, high = _inside(found, (-farthest, farthest) if span else None)
+    return Measure(estimate, spread and spread.se, low, high, p, count)
+
+
+def _inside(interval: Interval, scale: Scale | None) -> Interval:
+    return (max(interval[0], scale[0]), min(interval[1], scale[1])) if scale else interval

@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from paribus.stats.clustered import Measure, t_critical, unseen_share, z_critical
+from paribus.stats.clustered import Measure, t_critical, z_critical
+from paribus.stats.limits import unseen_share
 from paribus.stats.signflip import NOISE, Array, sign_flip_p
 
 RESAMPLES = 1999

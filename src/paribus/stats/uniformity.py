@@ -8,7 +8,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from paribus.stats.clustered import Measure, t_critical, unseen_share
+from paribus.stats.clustered import Measure, t_critical
+from paribus.stats.limits import unseen_share
 from paribus.stats.signflip import Array
 
 Tally = tuple[Array, Array]

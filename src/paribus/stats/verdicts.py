@@ -6,14 +6,15 @@ from typing import TypeVar
 
 import numpy as np
 from msgspec.structs import replace
-from scipy.special import ndtri
 
-from paribus.results import Estimate
+from paribus.results import Doubt, Estimate
 from paribus.stats import ALPHA
 from paribus.stats.clustered import z_critical
 from paribus.stats.signflip import Array, smallest_p
 
 E = TypeVar("E", bound=Estimate)
+_MOSTLY_UNSEEN = 2.0
+"""A reach this many times its noise comes from the allowance for unseen items."""
 
 
 def holm(p: Array) -> Array:
@@ -56,31 +57,58 @@ def give_verdict(e: E, tests: int, alpha: float) -> E:
     """Give a verdict to an estimate whose p is already adjusted, in a family of `tests`."""
     if e.null is None:
         return replace(e, gate=None)
-    within = (
-        e.margin is not None
-        and e.low is not None
-        and e.high is not None
-        and e.margin[0] <= e.low <= e.high <= e.margin[1]
-    )
-    if e.p_adjusted is not None and e.p_adjusted < ALPHA:
-        return replace(e, verdict="effect", small=within, settle=None)
-    # Too few clusters to have shown any effect are too few to rule one out.
-    if smallest_p(e.clusters) >= alpha / max(tests, 1):
-        needed = math.log2(2 * max(tests, 1) / alpha) / e.clusters if e.clusters else None
-        settle = needed and max(float(math.floor(needed) + 1), _settle(e, tests, alpha) or 0)
-        return replace(e, verdict="inconclusive", small=False, settle=settle)
+    holds_null = e.low is not None and e.high is not None and e.low <= e.null <= e.high
+    doubt: Doubt | None = "missing_answers" if e.missing_could_hide else None
+    few_items = e.doubt == "few_items"
+    e = replace(e, small=False, settle=None, needs_items=False, doubt=None)
+    threshold = alpha / max(tests, 1)
+    within = e.is_within(e.margin)
+    if e.p_adjusted is not None and e.p_adjusted < ALPHA and not holds_null:
+        return withhold(replace(e, verdict="effect", small=within), doubt)
+    if smallest_p(e.clusters) >= threshold:
+        # Too few clusters to have shown any effect are too few to rule one out.
+        needed = math.log2(2 / threshold) / e.clusters if e.clusters else None
+        e = _advised(e, threshold, alpha)
+        return replace(e, settle=needed and max(float(math.floor(needed) + 1), e.settle or 0))
     if within:
-        return replace(e, verdict="equivalent", small=False, settle=None)
-    return replace(e, verdict="inconclusive", small=False, settle=_settle(e, tests, alpha))
+        return withhold(replace(e, verdict="equivalent"), "few_items" if few_items else doubt)
+    return _advised(e, threshold, alpha)
 
 
-def _settle(e: Estimate, tests: int, alpha: float) -> float | None:
-    """Return the growth in data that would give a verdict, if the estimate stayed where it is."""
+def withhold(e: E, doubt: Doubt | None) -> E:
+    """Take back `equivalent` or `small`, for a reason that the interval does not show."""
+    if doubt is None or e.verdict is None or (e.verdict == "effect" and not e.small):
+        return e
+    verdict = "effect" if e.small else "inconclusive"
+    return replace(e, verdict=verdict, small=False, settle=None, doubt=doubt)
+
+
+def _advised(e: E, threshold: float, alpha: float) -> E:
+    """Call it inconclusive, with the growth in data that would settle it where it now stands."""
+    e = replace(e, verdict="inconclusive")
     if e.estimate is None or e.null is None or e.low is None or e.high is None:
-        return None
-    half = (e.high - e.low) / 2
-    needed = float(ndtri(1 - alpha / 2 / max(tests, 1)))
-    to_effect = abs(e.estimate - e.null) * z_critical(alpha) / needed
-    to_margin = min(e.estimate - e.margin[0], e.margin[1] - e.estimate) if e.margin else 0.0
-    room = max(to_effect, to_margin)
-    return max(2.0, float(math.ceil((half / room) ** 2))) if room > 1e-6 * half else None
+        return e
+    below, above = e.estimate - e.low, e.high - e.estimate
+    noise = z_critical(alpha) * (e.se or 0.0)
+    # The part of a reach that allows for unseen items shrinks as 1/G, and noise as its root.
+    options = []
+    if (distance := e.distance) > 1e-9:
+        reach = below if e.estimate > e.null else above
+        room = distance * z_critical(alpha) / z_critical(threshold)
+        options.append(_growth(reach, noise, room))
+    if e.margin and (e.bounds or not e.missing):
+        least, most = e.bounds or (e.estimate, e.estimate)
+        rooms = least - e.margin[0], e.margin[1] - most
+        if min(rooms) > 1e-9:
+            options.append(max(map(_growth, (below, above), (noise, noise), rooms)))
+    if not options:
+        return e
+    growth, unseen = min(options)
+    return replace(e, settle=max(2.0, float(math.ceil(growth))), needs_items=unseen)
+
+
+def _growth(reach: float, noise: float, room: float) -> tuple[float, bool]:
+    """Return the growth that brings a reach down to `room`, and whether unseen items decide it."""
+    if reach <= _MOSTLY_UNSEEN * noise:
+        return (reach / room) ** 2, False
+    return max(1.1 * reach / room, (noise / room) ** 2), True
