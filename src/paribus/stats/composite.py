@@ -9,7 +9,7 @@ from paribus.stats.signflip import Array
 def sum_of_rates(coefficients: Array, totals: Array, counts: Array, alpha: float) -> Measure:
     """Return the sum and its interval, from arrays of rates by clusters.
 
-    Each rate's own Wilson interval is carried into the sum (Zou and Donner's MOVER), so that a
+    Each rate's own interval is carried into the sum (Zou and Donner's MOVER), so that a
     rate of 0 in 60 adds its uncertainty, which a bootstrap or the delta method would call none.
     """
     measures = [mean(y[n > 0], n[n > 0], alpha=alpha) for y, n in zip(totals, counts, strict=True)]
