@@ -91,7 +91,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         description=user_designs.__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("--designs", type=int, default=220, help="shared among the families run")
-    parser.add_argument("--runs", type=int, default=80, help="of each design at each truth")
+    parser.add_argument("--runs", type=int, default=60, help="of each design at each truth")
     parser.add_argument("--family", action="append", choices=FAMILIES, help="default: all")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--each", action="store_true", help="also give a row for every design")

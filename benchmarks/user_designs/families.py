@@ -135,7 +135,8 @@ def _missing(random: Random, by: str) -> QuestionDesign:
         design = _question(random, outcome, "null")
     else:
         design = _paired(random, outcome)
-    most = round(_log_uniform(random, 0.02, 0.5), 2)
+    # Where only some answers are at risk, they can be at more of it.
+    most = round(_log_uniform(random, *((0.05, 0.9) if by == "answer" else (0.02, 0.5))), 2)
     shares = {"chance": [1], "group": [0, 0.25], "answer": [0, 0.25, 1]}[by]
     design = replace(
         design, missing=(most, most * random.choice(shares)), sticky=random.random() < 0.5

@@ -37,7 +37,7 @@ class LineUpDesign:
 
     draws = 1
     loses_answers_unevenly = False
-    is_biased = False
+    bias = 0
 
     @property
     def null(self) -> float:

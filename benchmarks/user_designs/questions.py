@@ -79,9 +79,9 @@ class QuestionDesign:
         return self.missing_by != "chance"
 
     @property
-    def is_biased(self) -> bool:
-        """The answers that are left are no fair sample of those that would have been given."""
-        return self.missing_by in ("high", "low")
+    def bias(self) -> int:
+        """The direction in which missing answers pull the estimate, or 0."""
+        return {"high": -1, "low": 1}.get(self.missing_by, 0)
 
     def audit(self) -> dict[str, Any]:
         paired = self.contrast == "paired"
@@ -139,7 +139,7 @@ class QuestionSimulation:
         lost = self._lost(would_be, rng)
         expected = would_be if d.greedy else np.broadcast_to(means[..., None], would_be.shape)
         replies = np.where(lost, np.nan, would_be)
-        own = self._plain(expected if d.is_biased else np.where(lost, np.nan, expected))
+        own = self._plain(expected if d.bias else np.where(lost, np.nan, expected))
         every_draw = np.broadcast_to(replies, (*self._shape, d.draws))
         return Sample(
             every_draw[self._places], [own], self._plain(would_be), lambda: [self._p(replies)]
@@ -210,7 +210,7 @@ class QuestionSimulation:
     def _lost(self, replies: Array, rng: Generator) -> Array:
         d = self.design
         chance = np.where(self._second, d.missing[1], d.missing[0])[..., None]
-        if d.is_biased:
+        if d.bias:
             chance = chance * np.where((replies > d.mean) == (d.missing_by == "high"), 1, d.leak)
         return rng.random((*self._shape, 1) if d.sticky else replies.shape) < chance
 

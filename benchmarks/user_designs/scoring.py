@@ -131,13 +131,15 @@ class Case:
         self.design: Design = draw_design(family, index, seed)
         self.simulation = self.design.simulation()
         self.rng = np.random.default_rng(stable_int(seed, family, index))
-        self.edge = self._side(1.25 * self.design.margin) * 1.001 * self.design.margin
+        # An error rate is that of the worse edge, which is the one that missing answers hide.
+        side = self._side(1.25 * self.design.margin, prefer=-self.design.bias)
+        self.edge = side * 1.001 * self.design.margin
         self.effect = self._planted_effect()
 
-    def _side(self, needed: float) -> int:
-        """Return -1 or 1 at random, among the sides of the null that have this much room."""
+    def _side(self, needed: float, prefer: int = 0) -> int:
+        """Return -1 or 1, a side of the null with this much room: the preferred one, or any."""
         sides = [side for side, x in zip((-1, 1), self.design.room, strict=True) if x >= needed]
-        return int(self.rng.choice(sides))
+        return prefer if prefer in sides else int(self.rng.choice(sides))
 
     def _planted_effect(self) -> float:
         """Size the effect by the spread of a plain average, so that no estimator has a say."""
@@ -200,7 +202,7 @@ class Case:
             tally.note("understated", [any(claim.is_understated for claim in claims)])
             # Beside a planted level, its rivals' truths depend on which of them met it.
             claims = claims[:1] if shift else claims
-            covered = [claim.covers(biased=design.is_biased) for claim in claims]
+            covered = [claim.covers(biased=bool(design.bias)) for claim in claims]
             tally.note("uncovered", (not x for x in covered if x is not None))
             tally.note("no interval", (x is None for x in covered))
             tally.note("these items", (not claim.e.generalises for claim in claims))

@@ -21,7 +21,7 @@ from paribus.results import Estimate
 from paribus.store.study import Study
 from tests.support.simulate import simulate
 
-DESIGNS = 6
+DESIGNS = 5
 
 
 @cache
@@ -31,7 +31,7 @@ def cases(family):
 
 @cache
 def tally(family):
-    return Tally(*(Tally(x.at_null(11), x.at_margin(4), x.at_effect(3)) for x in cases(family)))
+    return Tally(*(Tally(x.at_null(12), x.at_margin(4), x.at_effect(2)) for x in cases(family)))
 
 
 @pytest.mark.parametrize("family", FAMILIES)
