@@ -82,9 +82,10 @@ class Estimate(Struct, frozen=True, kw_only=True):
     @property
     def missing_could_explain(self) -> bool:
         """It is an effect that the missing answers could have removed."""
-        if self.verdict != "effect" or self.bounds is None or self.null is None:
+        if self.verdict != "effect" or self.null is None or not (self.missing or self.bounds):
             return False
-        return self.bounds[0] <= self.null <= self.bounds[1]
+        low, high = self.worst_interval or self.bounds or (self.null, self.null)
+        return low <= self.null <= high
 
     @property
     def missing_could_hide(self) -> bool:
