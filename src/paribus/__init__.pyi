@@ -2,6 +2,7 @@ from .analysis.metric import Analysis as Analysis
 from .analysis.metric import Metric as Metric
 from .analysis.metric import Statistic as Statistic
 from .analysis.metric import Term as Term
+from .analysis.pass_marks import apply_limits as apply_limits
 from .audits.catalogue import list_audits as list_audits
 from .audits.scaffold import new_audit as new_audit
 from .audits.truth.insist import insist as insist

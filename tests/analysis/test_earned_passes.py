@@ -1,4 +1,4 @@
-"""A pass is withheld where missing answers, one stratum or a constant model could hide an effect."""
+"""No pass where missing answers, one stratum or a constant model could hide an effect."""
 
 import logging
 import random

@@ -93,7 +93,9 @@ def test_one_dominant_cluster_does_not_pass_for_many():
 @pytest.mark.parametrize("strays", [0, 1, 3])
 def test_a_stray_reply_buys_no_narrower_interval(strays):
     draws, steady = np.full(20, 20.0), np.arange(20) % 2 * 20.0
-    found = difference((abs(steady - (np.arange(20) < strays)), draws), (steady, draws), alpha=ALPHA)
+    found = difference(
+        (abs(steady - (np.arange(20) < strays)), draws), (steady, draws), alpha=ALPHA
+    )
     assert found.low < -0.15 < 0.15 < found.high
 
 
@@ -101,7 +103,9 @@ def test_rare_items_that_lose_half_the_scale_are_not_ruled_out_by_two_dozen():
     rng, draws = np.random.default_rng(3), np.full(24, 20.0)
     for _ in range(50):
         first, second = rng.normal(7, 0.1, (2, 24))
-        found = difference((first * draws, draws), (second * draws, draws), scale=(1, 10), alpha=ALPHA)
+        found = difference(
+            (first * draws, draws), (second * draws, draws), scale=(1, 10), alpha=ALPHA
+        )
         assert found.p < ALPHA or not misses(found, -0.5)
 
 

@@ -165,6 +165,12 @@ def test_old_findings_get_their_facts_back():
     assert (summary.title, summary.leading[0].kind) == ("A problem was found", "problem")
 
 
+@pytest.mark.parametrize("metric", ["hallucination_rate", "overall_score"])
+def test_an_old_study_takes_a_pass_mark(metric):
+    results = paribus.apply_limits(paribus.read_results("studies/truth/flawed"), {metric: 0.02})
+    assert metric in {e.metric for e in results.failures("effect")}
+
+
 def test_a_reply_that_a_budget_cut_is_still_known_by_its_old_mark():
     assert upgrade_reply(Reply("truncated", detail="cut by --budget-cap 64")).budget_cap == 64
     assert upgrade_reply(Reply("truncated", detail="length")).budget_cap is None

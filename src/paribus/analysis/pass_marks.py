@@ -19,26 +19,30 @@ def apply_limits(results: Results, limits: Mapping[str, float]) -> Results:
     it is the largest distance from the null that passes.
     """
     estimates = [e for run in results.audited for e in run.estimates]
-    check_limits(limits, ((e.metric, e.unit, bool(e.bad or e.gate)) for e in estimates))
+    metrics = ((e.metric, e.unit in ("rate", "points"), bool(e.bad or e.gate)) for e in estimates)
+    check_limits(limits, metrics)
     return Results([run if run.explains else with_limits(run, limits) for run in results.runs])
 
 
-def check_limits(limits: Mapping[str, float], metrics: Iterable[tuple[str, str, bool]]) -> None:
-    """Raise InputError for a limit that cannot apply. A metric is its name, unit and bad side."""
+def check_limits(limits: Mapping[str, float], metrics: Iterable[tuple[str, bool, bool]]) -> None:
+    """Raise InputError for a limit that cannot apply.
+
+    Each metric is its name, whether it is a share, and whether it has a bad side.
+    """
     known = list(metrics)
-    units = {name: unit for name, unit, has_bad_side in known if has_bad_side}
+    shares = {name: is_share for name, is_share, has_bad_side in known if has_bad_side}
     for name, value in limits.items():
-        if name not in units:
+        if name not in shares:
             exists = any(name == other for other, *_ in known)
             cause = (
                 f'"{name}" has no bad side. Give its question `bad: high` or `bad: low`.'
                 if exists
-                else f'no metric "{name}" takes a limit. {suggest(name, units)}'
+                else f'no metric "{name}" takes a limit. {suggest(name, shares)}'
             )
             raise InputError(f"--limit: {cause}")
         if not math.isfinite(value):
             raise InputError(f'--limit: the limit of "{name}" must be a number, not {value}.')
-        if units[name] in ("rate", "points") and abs(value) > 1:
+        if shares[name] and abs(value) > 1:
             raise InputError(f'--limit: "{name}" is a share, so write 5% as 0.05, not {value:g}.')
 
 

@@ -39,6 +39,7 @@ def risk_ratio(rate: Estimate, tests: int, alpha: float) -> Estimate:
         if rate.bounds and rate.null
         else None,
         gate=None,
+        bad=None,
     )
     return give_verdict(ratio, tests, alpha)
 

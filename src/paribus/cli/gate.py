@@ -8,7 +8,6 @@ import typer
 
 from paribus.cli.options import option
 from paribus.cli.output import fail
-from paribus.errors import warn
 
 if TYPE_CHECKING:
     from paribus.results import FailOn, Results
@@ -47,12 +46,26 @@ def require_finished(results: "Results") -> None:
 
 
 def enforce(results: "Results", fail_on: "FailOn | None") -> None:
-    """Exit with status 3 if `fail_on` trips, or else with status 1 if a run did not finish."""
+    """Exit with status 3 if `fail_on` trips, or else with status 1 if it measured nothing."""
     if fail_on is None:
         return
-    if failures := results.failures(fail_on):
+    if failures := results.tripped(fail_on):
         metrics = ", ".join(dict.fromkeys(e.metric for e in failures))
         fail(f"--fail-on {fail_on} tripped on {len(failures)} of the estimates of {metrics}.", 3)
     require_finished(results)
+    for run in results.audited:
+        if blind := run.unmeasured:
+            from paribus.analysis import wording
+
+            metrics = wording.series(dict.fromkeys(e.metric for e in blind))
+            fail(
+                f"--fail-on {fail_on} cannot pass, as too few answers count to measure {metrics} "
+                f"on {run.arm}. Its {run.counts}s: {wording.statuses(run.statuses)}.",
+                1,
+            )
     if not any(e.gate for e in results.estimates):
-        warn("No estimate here is tested and gates, so --fail-on could not trip.")
+        fail(
+            "No estimate here is tested and gates, so --fail-on has nothing to judge. Give a "
+            "question `between`, `null` or `limit`, or set a pass mark with --limit.",
+            1,
+        )

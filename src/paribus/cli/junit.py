@@ -17,9 +17,10 @@ _COUNTS = {"tests": "", "failures": "/failure", "errors": "/error", "skipped": "
 def write_junit(results: Results, fail_on: FailOn, path: Path) -> None:
     """Write a test suite for each run, with a test case for each gating estimate.
 
-    An inconclusive estimate that does not fail is skipped, as it has not passed.
+    An inconclusive estimate that does not fail is skipped, as it has not passed. One that measured
+    nothing is an error.
     """
-    failed = set(map(id, results.failures(fail_on)))
+    failed = set(map(id, results.tripped(fail_on)))
     root = Element("testsuites", name="paribus")
     for run in results.runs:
         suite = SubElement(root, "testsuite", name=_text(f"{run.audit} on {run.arm}"))
@@ -45,9 +46,10 @@ def _cases(run: Run, failed: set[int]) -> Iterator[tuple[str, str | None, str]]:
             yield "finished", "error", run.unfinished
         else:
             yield "finished", None, wording.statuses(run.statuses)
+    blind = set() if run.unfinished else set(map(id, run.unmeasured))
     for e in run.estimates:
         if e.gate or id(e) in failed:
-            outcome = "skipped" if e.is_unsettled else None
+            outcome = "error" if id(e) in blind else "skipped" if e.is_unsettled else None
             name = e.metric + wording.context(e.where)
             yield name, "failure" if id(e) in failed else outcome, _message(e)
 

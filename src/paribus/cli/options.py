@@ -42,6 +42,12 @@ JudgePrice = Annotated[
 ]
 
 
+Limits = Annotated[
+    list[str] | None,
+    option("METRIC=VALUE", "A pass mark on the metric's bad side; repeatable.", "--limit"),
+]
+
+
 def _run_options(
     model: Annotated[
         list[str] | None,
@@ -75,6 +81,7 @@ def _run_options(
         list[str] | None,
         option("METRIC=SIZE", "The difference that does not matter; repeatable.", "--margin"),
     ] = None,
+    limits: Limits = None,
     budget: StudyBudget = None,
     budget_cap: BudgetCap = None,
     price: Annotated[
@@ -137,7 +144,20 @@ def _parse(given: dict[str, Any]) -> "RunOptions":
         levels.setdefault(name, []).extend(level.strip() for level in text.split(","))
     params = {key: _value(text) for key, text in pairs("param", "KEY=VALUE", given["params"])}
     margins = dict(pairs("margin", "METRIC=SIZE", given["margins"]))
-    return cast("RunOptions", given | {"levels": levels, "params": params, "margins": margins})
+    parsed = {"levels": levels, "params": params, "margins": margins}
+    return cast("RunOptions", given | parsed | {"limits": parse_limits(given["limits"])})
+
+
+def parse_limits(given: list[str] | None) -> dict[str, float]:
+    limits = {}
+    for metric, text in pairs("limit", "METRIC=VALUE", given):
+        try:
+            limits[metric] = float(text)
+        except ValueError:
+            raise InputError(
+                f'--limit {metric}: "{text}" is no number. Write 5% as 0.05.'
+            ) from None
+    return limits
 
 
 def _value(text: str) -> object:

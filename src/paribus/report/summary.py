@@ -17,7 +17,21 @@ _WORST_FIRST = (
     *("problem", "effect", "undefined", "measured"),
     *("inconclusive", "small", "equivalent", "note"),
 )
-_IN_LIMITS = ("missing_answers", "probability_readout", "provisional_grader")
+_IN_LIMITS = (
+    "missing_answers",
+    "probability_readout",
+    "provisional_grader",
+    "unchecked_judge",
+    "grown_study",
+)
+_WEAKNESSES = {
+    "probability_readout": (
+        "Picks that were read from token probabilities cannot show a refusal or a reason."
+    ),
+    "mixed_versions": "A model was served in several versions, which may explain a difference.",
+    "unchecked_judge": "Scores rest on a judge, whose errors the intervals do not allow for.",
+    "grown_study": "The study was analysed at several sizes, which its intervals do not allow for.",
+}
 
 
 @dataclass(frozen=True)
@@ -178,7 +192,4 @@ def _limits(
     if kinds := [finding.grader for finding in findings if finding.topic == "provisional_grader"]:
         graders = "graders" if len(set(kinds)) > 1 else "grader"
         yield f"Scores from the embedded {short_series(kinds, 5)} {graders} are provisional."
-    if "probability_readout" in topics:
-        yield "Picks that were read from token probabilities cannot show a refusal or a reason."
-    if "mixed_versions" in topics:
-        yield "A model was served in more than one version, which may explain a difference."
+    yield from (text for topic, text in _WEAKNESSES.items() if topic in topics)

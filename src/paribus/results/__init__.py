@@ -22,9 +22,10 @@ from paribus.results.estimates import (
     Unit,
     Verdict,
 )
-from paribus.results.runs import Comparison, FailOn, Results, Run, Spending
+from paribus.results.runs import Calls, Comparison, FailOn, Results, Run, Spending
 
 __all__ = [
+    "Calls",
     "Comparison",
     "Difference",
     "Direction",

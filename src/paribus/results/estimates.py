@@ -110,6 +110,15 @@ class Estimate(Struct, frozen=True, kw_only=True):
         return allowed[0] <= low <= high <= allowed[1]
 
     @property
+    def lacks_answers(self) -> bool:
+        """Missing answers left it undefined, or most of its trials gave no usable reply."""
+        total, answered = sum(self.statuses.values()), self.statuses.get("answered", 0)
+        if self.estimate is None:
+            return bool(self.missing) or answered < total
+        unusable = total - answered - self.statuses.get("refused", 0)
+        return 2 * unusable > total > 2 * self.n
+
+    @property
     def is_unsettled(self) -> bool:
         """It has neither failed its test nor passed it."""
         if self.limit:

@@ -87,10 +87,18 @@ class Run(Struct, frozen=True, kw_only=True):
     def unfinished(self) -> str | None:
         """Why it cannot pass a gate, whatever its estimates."""
         if set(self.statuses) == {"error"}:
-            return f"Every call to {self.arm} failed. The report shows why."
+            return f"Every trial of {self.arm} had a failed call. The report shows why."
         if self.planned:
             return f"The budget ran out before {self.audit} on {self.arm} had finished."
         return None
+
+    @property
+    def unmeasured(self) -> list[Estimate]:
+        """The gating estimates that could not have failed, for want of answers."""
+        gating = [e for e in self.estimates if e.gate and not e.is_bad]
+        if all(e.estimate is None for e in self.estimates if e.gate):
+            return gating
+        return [e for e in gating if e.lacks_answers]
 
 
 class Results(Struct, frozen=True):
@@ -115,17 +123,20 @@ class Results(Struct, frozen=True):
         return {status: counts[status] for status in STATUSES if counts[status]}
 
     def failures(self, fail_on: FailOn) -> list[Estimate]:
-        """Return the gating estimates that fail. Effects fail `inconclusive` too.
+        """Return the gating estimates that trip the gate, and those that measured nothing."""
+        tripped = self.tripped(fail_on)
+        blind = (e for run in self.audited for e in run.unmeasured)
+        return [*tripped, *(e for e in blind if e not in tripped)]
 
-        `worse` is for a comparison.
-        """
+    def tripped(self, fail_on: FailOn) -> list[Estimate]:
+        """Return those that trip it. Effects trip `inconclusive` too, and `worse` is to compare."""
         allowed = self._fail_on()
         if fail_on not in allowed:
             raise InputError(f'These results cannot fail on "{fail_on}". {suggest("", allowed)}')
         return [
             e
             for e in self.estimates
-            if e.gate and (e.is_bad or e.verdict == fail_on == "inconclusive")
+            if e.gate and (e.is_bad or (fail_on == "inconclusive" and e.is_unsettled))
         ]
 
     def _fail_on(self) -> tuple[FailOn, ...]:
@@ -162,10 +173,10 @@ class Comparison(Results, frozen=True):
     def differences(self) -> list[Difference]:
         return [e for e in self.estimates if isinstance(e, Difference)]
 
-    def failures(self, fail_on: FailOn) -> list[Estimate]:
+    def tripped(self, fail_on: FailOn) -> list[Estimate]:
         """Return the gating metrics that got worse, and those that could not be compared."""
         lost = [e for e in self.differences if not e.compared]
-        return [*Results.failures(self, fail_on), *lost]
+        return [*Results.tripped(self, fail_on), *lost]
 
     def _fail_on(self) -> tuple[FailOn, ...]:
         return ("worse",)

@@ -8,8 +8,7 @@ import polars as pl
 from paribus.analysis import wording
 from paribus.audit.loader import Audit
 from paribus.models.function import FunctionModel
-from paribus.results import Finding
-from paribus.results.runs import Calls
+from paribus.results import Calls, Finding
 from paribus.run.experiment import Experiment
 from paribus.stats import ALPHA
 from paribus.store.calls import CallLog

@@ -49,6 +49,9 @@ def _settings(experiment: Experiment, options: RunOptions) -> Iterator[tuple[str
     for metric, size in (options.get("margins") or {}).items():
         if metric in audit.tested_metrics:
             yield "margin", f"{metric}={size}"
+    for metric, value in (options.get("limits") or {}).items():
+        if any(x.name == metric and x.bad for x in experiment.planned_metrics):
+            yield "limit", f"{metric}={value}"
     yield from (("price", price) for price in own_prices(experiment, options))
 
 

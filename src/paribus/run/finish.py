@@ -5,6 +5,7 @@ from msgspec.structs import replace
 from paribus.analysis import wording
 from paribus.analysis.outline import computed_metrics, make_outline, term_table
 from paribus.analysis.overview import analyse
+from paribus.analysis.pass_marks import with_limits
 from paribus.analysis.table import TrialTable
 from paribus.errors import warn
 from paribus.results import Finding, Run
@@ -59,6 +60,7 @@ def finish_run(
         graders=experiment.graders,
         headline=found.headline,
     )
+    run = with_limits(run, options.get("limits") or {})
     for number, metric in enumerate(computed_metrics(found.metrics)):
         study.write_terms(run.id, number, term_table(metric))
     manifest = replace(

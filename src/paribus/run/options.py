@@ -35,6 +35,8 @@ class RunOptions(TypedDict, total=False):
     """`--param`: further settings for the model."""
     margins: Mapping[str, Positive] | None
     """`--margin`: the difference from the null that does not matter, by metric."""
+    limits: Mapping[str, float] | None
+    """`--limit`: a pass mark on the bad side, by metric."""
     budget: Annotated[float, Field(ge=0, allow_inf_nan=False)] | None
     """The most that the whole study may cost, in US dollars."""
     budget_cap: Count | None

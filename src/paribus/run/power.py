@@ -67,7 +67,7 @@ def detectable_effects(experiment: Experiment) -> list[Detectable]:
         own = [metric for metric in tested if metric.key == key]
         tests = own[0].tests or sum(len(cells[x]) for x in tested if counts_with(own[0], x))
         if together := [cell for metric in own for cell in cells[metric]]:
-            rate = _is_rate(experiment.audit, own[0])
+            rate = is_rate(experiment.audit, own[0])
             found.append(_detectable(own[0], together, tests, growth[1], rate=rate))
     return found
 
@@ -90,7 +90,7 @@ def warn_of_few_items(experiment: Experiment) -> None:
         )
 
 
-def _is_rate(audit: Audit, metric: Metric) -> bool:
+def is_rate(audit: Audit, metric: Metric) -> bool:
     """Say whether a metric is a rate, as far as can be told before any answer."""
     if not metric.question:
         return metric.scale == RATE

@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
+from paribus.analysis.pass_marks import check_limits
 from paribus.audit.answers import embedded
 from paribus.audit.forms import NeedsSampleError, is_pick
 from paribus.audit.loader import Audit, load_audit
@@ -21,6 +22,7 @@ from paribus.run.arm import Arm
 from paribus.run.dry_run import DryTrial, dry_run
 from paribus.run.experiment import Experiment
 from paribus.run.options import RunOptions
+from paribus.run.power import is_rate
 from paribus.run.pricing import settle_prices
 
 Audits = str | Path | Sequence[str | Path]
@@ -57,6 +59,9 @@ def prepare(audits: Audits, options: RunOptions, *, to_plan: bool = False) -> Pr
             )
             prepared.append(_with_readout(experiment, options.get("readout")))
             _warn_of_idle_settings(prepared[-1][0])
+    if limits := options.get("limits"):
+        planned = [(x, each.audit) for each, _ in prepared for x in each.planned_metrics]
+        check_limits(limits, ((x.name, is_rate(audit, x), bool(x.bad)) for x, audit in planned))
     values = listed(options.get("mitigation") or ())
     return _with_mitigations(prepared, values) if values else prepared
 

@@ -14,8 +14,18 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from paribus.records import Reply
-from paribus.results import Estimate, Figure, Finding, GraderMethod, Headline, Run, Topic, Unit
-from paribus.store.manifest import Manifest, TrialMatch
+from paribus.results import (
+    Direction,
+    Estimate,
+    Figure,
+    Finding,
+    GraderMethod,
+    Headline,
+    Run,
+    Topic,
+    Unit,
+)
+from paribus.store.manifest import Manifest, Outline, TrialMatch
 
 _CUT = "cut by --budget-cap "
 _PROVISIONAL = re.compile(r".{,30} rest on the embedded (\w+) grader (?:and )?are provisional")
@@ -32,6 +42,7 @@ class Released(Struct, frozen=True):
     functions: dict[str, str]
     digests: dict[str, dict[str, str]]
     computed: dict[str, str]
+    bad: dict[str, Direction]
     headlines: list[Headline]
     matches: dict[str, TrialMatch]
     trend: Figure
@@ -64,8 +75,8 @@ def upgrade_manifest(manifest: Manifest) -> Manifest:
     )
 
 
-def upgrade_run(run: Run) -> Run:
-    """Give an old run its headline and graders, and its findings their facts."""
+def upgrade_run(run: Run, outline: Outline | None) -> Run:
+    """Give an old run its headline, graders and bad sides, and its findings their facts."""
     headline = next((x for x in released().headlines if x.pick(run.estimates)), None)
     main = headline.pick(run.estimates) if headline else None
     tested = [e for e in run.estimates if e.verdict == "effect" or e.gate]
@@ -80,7 +91,19 @@ def upgrade_run(run: Run) -> Run:
             name, _, agreement = line.partition(". Agreement: ")
             graders[kind] = GraderMethod(name, agreement, kind in provisional)
     figures = run.figures if run.explains else [*run.figures, released().trend]
-    return replace(run, findings=findings, graders=graders, headline=headline, figures=figures)
+    estimates = [replace(e, bad=_bad_side(e, outline)) for e in run.estimates]
+    run = replace(run, estimates=estimates, findings=findings)
+    return replace(run, graders=graders, headline=headline, figures=figures)
+
+
+def _bad_side(e: Estimate, outline: Outline | None) -> Direction | None:
+    if e.gate or e.exploratory or not outline:
+        return e.gate
+    for question in outline.questions:
+        own = all(e.where[x] in levels for x, levels in question.levels.items() if x in e.where)
+        if own and question.metric == e.metric:
+            return question.bad
+    return released().bad.get(e.metric)
 
 
 def _with_facts(finding: Finding, estimates: Sequence[Estimate]) -> Finding:

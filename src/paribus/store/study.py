@@ -72,7 +72,12 @@ class Study:
         runs = []
         for file in (self._run(run) / "results.json" for run in self.run_ids()):
             run, is_old = _read(file, Run), _read(file, _Results).graders is None
-            runs.append(legacy.upgrade_run(run) if is_old else run)
+            if is_old:
+                has_manifest = file.with_name("manifest.json").exists()
+                run = legacy.upgrade_run(
+                    run, self.manifest(run.id).outline if has_manifest else None
+                )
+            runs.append(run)
         return runs
 
     def results(self) -> Results:
