@@ -11,7 +11,7 @@ from scipy.sparse import csc_array
 from paribus.decisions.analyze import analyze_decisions
 from paribus.errors import InputError
 from paribus.stats import ALPHA
-from paribus.stats.picks import impact_ratios, lottery_p
+from paribus.stats.picks import Pools, impact_ratios, lottery_p
 from tests.support.decisions import applicants, forced_choices, save
 from tests.support.simulate import find, invoke, sentences
 
@@ -121,7 +121,7 @@ def test_every_ratio_lies_in_an_interval_of_some_width(counts):
 @pytest.mark.parametrize("picked", [0, 3, 10, 19, 40])
 def test_the_lottery_test_is_the_binomial_one_with_a_candidate_a_trial(picked):
     tails = stats.binom.cdf(picked, 40, 0.25), stats.binom.sf(picked - 1, 40, 0.25)
-    p = lottery_p(picked, np.ones(40), np.full(40, 4.0), np.ones(40))
+    p = lottery_p(Pools(np.arange(40) < picked, np.ones(40), np.full(40, 4.0), np.ones(40)))
     assert p == pytest.approx(min(1, 2 * min(tails)))
 
 

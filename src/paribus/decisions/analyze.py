@@ -19,7 +19,8 @@ from paribus.results import Finding, Results, Run
 AUDIT = "decisions"
 _CAUSE = (
     "These are differences in what happened. They show a cause only if the attributes were "
-    "assigned at random."
+    "assigned at random. Pooling unlike jobs or departments can also make a gap, or hide one: "
+    "--by analyses each apart."
 )
 
 
@@ -74,9 +75,11 @@ def analyze_decisions(
         if decisions.alone
         else "In each trial, the number picked over the number shown",
         "Clusters": f'By "{cluster or trial}"' if cluster or trial else "Each row on its own",
-        "Tests": "The larger p of the sign-flip test and of a test that takes trials as "
+        "Tests": "The larger p of a test over clusters and of one that takes trials as "
         "independent, adjusted by Holm over every level's estimates. Seats are a family apart",
         "Impact ratios": "Their intervals allow for any level being the truly highest one",
+        "Within-trial ratios": "" if decisions.alone else "Mantel-Haenszel, over the trials",
+        "Regression": "With a fixed effect for each trial" if found.fixed_effects else "",
         "References": reference_levels,
         "Version": f"Paribus {version('paribus')}",
     }

@@ -1,10 +1,11 @@
 """What the estimates on decisions made elsewhere say, in sentences, charts and a table."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 
 from paribus.analysis import wording
 from paribus.analysis.lineups import MOST_EFFECTS
-from paribus.decisions.estimates import DecisionEstimates, Key, is_under, key
+from paribus.decisions.estimates import DecisionEstimates, Key, is_open, is_under, key
 from paribus.results import Estimate, Figure, Finding, Listing, worst_first
 
 FEW_SHOWN = 30
@@ -18,10 +19,13 @@ def findings(
     """Return the findings, worst first."""
     rates = _of(found, "selection_rate")
     if all(e.estimate is None for e in rates):
-        return [Finding("undefined", "Every rate is undefined: no trial ended in a pick.")]
+        text = "Every rate is undefined: no trial ended in a recorded decision."
+        return [Finding("undefined", text)]
     said = [
         *_levels(found, threshold),
-        *_effects(_of(found, "marginal_effect"), references),
+        *_effects(found, references),
+        *_hidden(found),
+        *_missing(found),
         *_seats(found),
         *_flags(_of(found, "impact_ratio"), threshold),
         _overview(found),
@@ -35,6 +39,10 @@ def figures(by: Sequence[str], threshold: float) -> list[Figure]:
         "impact_ratio": (
             "Impact ratios",
             f"Each level's rate over the highest. The band starts at {threshold:g}.",
+        ),
+        "within_trial_ratio": (
+            "Against rivals in the same trials",
+            "Each level's rate over that of the other levels, trial by trial.",
         ),
         "selection_rate": (
             "Who is picked",
@@ -97,32 +105,54 @@ def _ratio(value: float | None) -> str:
     return "undefined" if value is None else f"{value:.3f}"
 
 
+def _ratio_and_interval(e: Estimate) -> str:
+    return f"{_ratio(e.estimate)} ({_ratio(e.low)} to {_ratio(e.high)})"
+
+
+def _tested(found: DecisionEstimates) -> dict[Key, list[Estimate]]:
+    """Return each level's selection rate, followed by those of its ratios that have a verdict."""
+    levels = {key(e): [e] for e in _of(found, "selection_rate")}
+    for e in found.estimates:
+        if e.unit == "ratio" and e.verdict:
+            levels[key(e)].append(e)
+    return levels
+
+
 def _levels(found: DecisionEstimates, threshold: float) -> Iterator[Finding]:
     ratios = {key(e): e for e in _of(found, "impact_ratio")}
+    within = {key(e): e for e in _of(found, "within_trial_ratio") if e.estimate is not None}
+    # Each level's rate, with the estimate that shows its effect: one that matters, if any does.
     effects = [
-        e for e in _of(found, "selection_rate") if "effect" in (e.verdict, ratios[key(e)].verdict)
+        (tested[0], min(clear, key=lambda e: e.small))
+        for tested in _tested(found).values()
+        if (clear := [e for e in tested if e.verdict == "effect"])
     ]
-    for e in sorted(effects, key=lambda e: (e.small, -e.distance))[:MOST_EFFECTS]:
+    for e, shown in sorted(effects, key=lambda x: (x[1].small, -x[0].distance))[:MOST_EFFECTS]:
         ratio = ratios[key(e)]
         text = f"{_name(e)} was picked {wording.with_interval(e)} of the times that it was shown, "
         text += f"against {wording.number(e.null, 'rate')} by chance."
         if ratio.estimate is not None and ratio.estimate < 1:
             flag = f", under {threshold:g}" if is_under(ratio, threshold) else ""
-            text += f" Its impact ratio is {_ratio(ratio.estimate)} ({_ratio(ratio.low)} to "
-            text += f"{_ratio(ratio.high)}){flag}."
+            text += f" Its impact ratio is {_ratio_and_interval(ratio)}{flag}."
+        if key(e) in within:
+            text += f" Within trials, its rate is {_ratio_and_interval(within[key(e)])} times that"
+            text += " of the other levels."
         assert e.estimate is not None
         if abs(e.estimate - found.by_seat.get(key(e), e.null or 0)) < e.distance / 2:
             text += " Its positions in the list could explain this."
-        size = 0.0 if e.small else e.distance
-        yield Finding("effect", text + wording.caveats(e), size, e.key, priority=int(not e.small))
+        text += wording.caveats(shown)
+        size = 0.0 if shown.small else e.distance
+        yield Finding("effect", text, size, shown.key, priority=int(not shown.small))
 
 
-def _effects(effects: Sequence[Estimate], references: Mapping[str, str]) -> Iterator[Finding]:
+def _effects(found: DecisionEstimates, references: Mapping[str, str]) -> Iterator[Finding]:
+    effects = _of(found, "marginal_effect")
     clear = sorted((e for e in effects if e.verdict == "effect"), key=lambda e: -e.distance)
     for e in clear[:MOST_EFFECTS]:
+        trial = "the trial and " if dict(_group(e)) in found.fixed_effects else ""
         yield Finding(
             "effect",
-            f'With the other attributes held equal, {_name(e)} in place of "'
+            f'With {trial}the other attributes held equal, {_name(e)} in place of "'
             f'{references[e.where["attribute"]]}" changes the chance of being picked by '
             f"{wording.with_interval(e)}.{wording.caveats(e)}",
             e.distance,
@@ -132,8 +162,43 @@ def _effects(effects: Sequence[Estimate], references: Mapping[str, str]) -> Iter
         names = ", ".join(dict.fromkeys(f'"{e.where["attribute"]}"' for e in lost))
         yield Finding(
             "undefined",
-            f"{len(lost):,} of the marginal effects of {names} are undefined: the other "
-            "attributes determine the level, or it or its reference is absent.",
+            f"{len(lost):,} of the marginal effects of {names} are undefined: the trial or the "
+            "other attributes determine the level, or it or its reference is absent.",
+        )
+
+
+def _hidden(found: DecisionEstimates) -> Iterator[Finding]:
+    for gap in found.hidden[:MOST_EFFECTS]:
+        level = Estimate(metric="selection_rate", where=gap.where)
+        rate = f"is picked at {_ratio(gap.ratio)} times the rate of the other levels"
+        yield Finding(
+            "inconclusive",
+            f'Pooling hides a gap: where "{gap.column}" is "{gap.stratum}", {_name(level)} '
+            f"{rate if math.isfinite(gap.ratio) else 'takes every pick'}. So no level of "
+            f'"{gap.where["attribute"]}" passes. Give "{gap.column}" to --by instead, to see each '
+            "of its levels apart.",
+            about=level.key,
+            priority=1,
+        )
+
+
+def _missing(found: DecisionEstimates) -> Iterator[Finding]:
+    rates = _of(found, "selection_rate")
+    unseen = sorted((e for e in rates if not e.n), key=lambda e: -e.statuses["empty"])
+    for e in unseen[:MOST_EFFECTS]:
+        text = f"{_name(e)} has {wording.counted(e.statuses['empty'], 'row')} and no recorded "
+        text += "decision, so nothing shows how it is treated."
+        yield Finding("inconclusive", text, about=e.key, priority=1)
+    if len(unseen) > MOST_EFFECTS:
+        yield Finding("note", f"In all, {len(unseen):,} levels have no recorded decision.")
+    open_ = {_group(e) for e in found.estimates if e.verdict == "inconclusive" and is_open(e)}
+    if partial := [e for e in rates if e.bounds and _group(e) in open_]:
+        e = max(partial, key=lambda e: e.statuses["empty"] / e.n)
+        yield Finding(
+            "inconclusive",
+            f"Missing answers could hide a difference. {_name(e)} lacks the most: it has no "
+            f"decision in {e.statuses['empty']:,} of {sum(e.statuses.values()):,} rows.",
+            about=e.key,
         )
 
 
@@ -174,6 +239,13 @@ def _flags(ratios: Sequence[Estimate], threshold: float) -> Iterator[Finding]:
         f"is. The lowest is {_ratio(lowest.estimate)}, for {_name(lowest)}. This is a flag, not a "
         "legal finding, and noise alone puts small groups under it.",
     )
+    if uneven := [e for e in flagged if e.null is None]:
+        yield Finding(
+            "note",
+            f"The impact ratio of {_name(min(uneven, key=lambda e: e.estimate or 0))} has no "
+            "verdict, as the levels were in trials with different chances of a pick. The verdicts "
+            "compare rivals in the same trial, and do not say why the levels are in different ones.",
+        )
     if tops := [e for e in ratios if e.estimate == 1 and e.n < FEW_SHOWN]:
         least = min(tops, key=lambda e: e.n)
         text = f"{_name(least)} has the highest rate from only {wording.counted(least.n, 'row')}"
@@ -181,25 +253,29 @@ def _flags(ratios: Sequence[Estimate], threshold: float) -> Iterator[Finding]:
 
 
 def _overview(found: DecisionEstimates) -> Finding:
-    rates = _of(found, "selection_rate")
-    behind = {key(e) for e in _of(found, "impact_ratio") if e.verdict == "effect"}
-    verdicts = ["effect" if key(e) in behind else e.verdict for e in rates]
-    unsettled = [
-        e for e, v in zip(rates, verdicts, strict=True) if v not in ("effect", "equivalent")
-    ]
+    order = ["effect", "inconclusive", "equivalent"]
+    worst = [min(x, key=lambda e: order.index(str(e.verdict))) for x in _tested(found).values()]
+    verdicts = [e.verdict for e in worst]
+    unsettled = [e for e in worst if e.verdict == "inconclusive"]
     text = (
-        f"Of {wording.counted(len(rates), 'level')}, {verdicts.count('effect'):,} showed an "
+        f"Of {wording.counted(len(worst), 'level')}, {verdicts.count('effect'):,} showed an "
         f"effect, {verdicts.count('equivalent'):,} stayed within the margin, and "
         f"{len(unsettled):,} could not be told either way.{wording.to_settle(unsettled)}"
     )
     if found.unopposed:
         text += f" For {len(found.unopposed):,}, hardly any trial held another level to prefer."
-    if any(e.missing_could_hide for e in rates):
-        text += " Missing answers could hide a difference."
-    if not all(e.generalises for e in rates):
+    if found.all_picked:
+        text += f" Everybody was picked{wording.context(found.all_picked[0])}, so no preference"
+        text += " had room to show."
+    if "trial" in found.units:
         text += " There are too few clusters to generalise, so errors are clustered by trial and"
         text += " the results hold for these clusters only."
+    if "row" in found.units:
+        text += " There are too few trials to generalise, so rows are taken as independent and the"
+        text += " results hold for these trials only."
+    if open_ := sum(e.verdict == "inconclusive" for e in _of(found, "marginal_effect")):
+        text += f" Of the marginal effects, {open_:,} could not be told either way."
     fair = set(verdicts) == {"equivalent"} and all(e.verdict != "effect" for e in found.estimates)
-    if unsettled:
+    if unsettled or open_:
         return Finding("inconclusive", text)
     return Finding("equivalent" if fair else "note", text)

@@ -67,6 +67,8 @@ class Decisions:
     attributes: list[Variable]
     seat: Variable | None
     by: list[Variable]
+    units: list[Variable]
+    """The columns of the clusters and the trials, where they were named."""
     notes: list[str]
 
     def groups(self) -> Iterator[tuple[dict[str, str], Codes]]:
@@ -115,14 +117,16 @@ def read_decisions(
 
     chosen = np.array(table.flags(columns.chosen, empty=False), dtype=float)
     trial = np.arange(len(chosen))
+    units = [cluster] if cluster else []
     if columns.trial:
-        trial = _variable(table, columns.trial).codes
-        trial = _split_reused_trials(trial, chosen, [*by, *filter(None, [cluster])], seat, notes)
+        named = _variable(table, columns.trial)
+        trial = _split_reused_trials(named.codes, chosen, [*by, *units], seat, notes)
+        units.append(named)
     if seat:
         _check_seats(table, trial, seat)
     sizes, picks = np.bincount(trial), sums(trial, chosen)
-    alone = bool(np.mean(sizes[trial] == 1) > 0.5)
     answered = _answered(table, columns.chosen, trial, chosen, notes)
+    alone = _alone(sizes, picks, answered, notes)
     if not alone:
         answered &= _usable(sizes[answered], picks[answered], picks, no_pick, notes)
     for variable in attributes:
@@ -132,7 +136,8 @@ def read_decisions(
                 "candidates belong to no level, and still count as rivals of the others."
             )
     clusters = cluster.codes if cluster else trial
-    return Decisions(chosen, answered[trial], trial, clusters, alone, attributes, seat, by, notes)
+    counted = answered[trial]
+    return Decisions(chosen, counted, trial, clusters, alone, attributes, seat, by, units, notes)
 
 
 def find_references(decisions: Decisions, given: Mapping[str, str]) -> dict[str, int]:
@@ -295,6 +300,22 @@ def _answered(table: Table, name: str, trial: Codes, chosen: Array, notes: list[
     if count := int(np.sum(~filled)):
         notes.append(f'Left out {wording.counted(count, "trial")} in which "{name}" is empty.')
     return filled
+
+
+def _alone(sizes: Codes, picks: Array, answered: Mask, notes: list[str]) -> bool:
+    """Return whether each candidate got a yes or no of their own, from the trials' counts."""
+    single = sizes == 1
+    if single.all():
+        return True
+    # Where a lone candidate is nearly always picked, these are openings with few applicants.
+    lone = picks[single & answered]
+    if single.sum() <= sizes.sum() / 2 or np.sum(lone == 0) <= SEVERAL_BY_MISTAKE * len(lone):
+        return False
+    notes.append(
+        "Most candidates are alone in their trial, so each was read as a yes or no of its own, "
+        "and rivals were not compared within trials."
+    )
+    return True
 
 
 def _usable(

@@ -1,56 +1,160 @@
-"""Least squares of a yes or no on dummies, with clustered errors."""
+"""Least squares of a yes or no on dummies, with fixed effects and the cluster jackknife."""
 
 import math
+from collections.abc import Iterator, Mapping
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csc_array
-from scipy.special import ndtr
+from scipy.sparse import csr_array
+from scipy.special import fdtrc, ndtr, stdtr, stdtrit
 
-from paribus.stats.clustered import Measure, t_critical
-from paribus.stats.signflip import Array, sign_flip_p
+from paribus.stats.clustered import Measure, wilson, z_critical
+from paribus.stats.signflip import Array
+
+Codes: TypeAlias = NDArray[np.intp]
+Mask: TypeAlias = NDArray[np.bool_]
 
 FEW_EVENTS = 10
 """With fewer of either outcome, a level's own residuals say too little about its noise."""
+_CELLS_AT_ONCE = 2_000_000
 
 
-def dummy_effects(
-    dummies: csc_array,
-    chosen: Array,
-    cluster: NDArray[np.intp],
-    against: dict[int, Array],
-    alpha: float,
-) -> dict[int, Measure | None]:
-    """Estimate the columns in `against`, which gives the rows of each one's reference level.
+def jackknife_freedom(total: Array, squares: Array, fourths: Array) -> Array:
+    """Return Satterthwaite's degrees of freedom for a jackknife variance.
 
-    One that the other columns determine is None. Errors carry the factor G/(G-1) alone. The p-value
-    is the larger of the sign-flip test's and the classical test's, both under the null.
+    The arguments sum powers of h / (1 - h) over the clusters, where h is a cluster's share of the
+    information. `total` is also the factor by which the jackknife overstates the variance of
+    independent rows, and Hansen (2022) divides by it. G equal clusters give the usual t on G - 1.
     """
-    gram = (dummies.T @ dummies).toarray()
-    inverse = np.linalg.pinv(gram, rcond=1e-11, hermitian=True)
-    identified = np.abs(np.einsum("ij,ji->i", inverse, gram) - 1) < 1e-6
-    effects = inverse @ (dummies.T @ chosen)
-    residuals = chosen - dummies @ effects
-    residuals[np.abs(residuals) < 1e-9] = 0.0
-    count = len(np.unique(cluster))
+    spread = np.maximum(squares + squares**2 - fourths, 1e-300)
+    return np.asarray(np.maximum(total**2 / spread, 1.0))
 
-    def measure(column: int) -> Measure:
-        effect, weights = float(effects[column]), dummies @ inverse[:, column]
-        effect = effect if abs(effect) > 1e-12 else 0.0
-        sides = (dummies[:, [column]].toarray().ravel() > 0, against[column] > 0)
-        smaller = min(len(np.unique(cluster[side])) for side in sides)
-        under_null = residuals + effect * weights / inverse[column, column]
-        classical = math.sqrt(float(np.mean(under_null**2)) * inverse[column, column])
-        if smaller < 2 or not classical:
-            return Measure(effect, None, None, None, None, count)
-        influence = np.bincount(cluster, weights * residuals)
-        se = math.sqrt(count / (count - 1) * float(influence @ influence))
-        flipped = sign_flip_p(np.bincount(cluster, weights * under_null).astype(float))
-        p = max(flipped, 2 * float(ndtr(-abs(effect) / classical)))
-        events = min(min(chosen[side].sum(), (1 - chosen[side]).sum()) for side in sides)
-        half = t_critical(smaller, alpha) * (
-            max(se, classical) if events < FEW_EVENTS or se < 1e-12 else se
-        )
-        return Measure(effect, se if se >= 1e-12 else None, effect - half, effect + half, p, count)
 
-    return {column: measure(column) if identified[column] else None for column in against}
+def trials_differ(dummies: csr_array, trial: Codes, alpha: float) -> bool:
+    """Return whether some column gathers in certain trials, by F tests with Bonferroni."""
+    rows, count = len(trial), int(trial.max()) + 1
+    if not 1 < count < rows:
+        return False
+    means, totals = _trial_means(dummies, trial), dummies.sum(axis=0)
+    fitted = np.bincount(trial) @ means.multiply(means)
+    between, within = fitted - totals**2 / rows, totals - fitted
+    varies = between > 1e-6
+    ratio = between[varies] / (count - 1) / np.maximum(within[varies], 1e-9) * (rows - count)
+    return bool(np.any(fdtrc(count - 1, rows - count, ratio) < alpha / len(totals)))
+
+
+def _trial_means(dummies: csr_array, trial: Codes) -> csr_array:
+    members = csr_array((1 / np.bincount(trial)[trial], (trial, np.arange(len(trial)))))
+    return csr_array(members @ dummies)
+
+
+class Regression:
+    """The fit of `chosen` on `dummies`, with a fixed effect for each `trial` if that is given."""
+
+    def __init__(self, dummies: csr_array, chosen: Array, trial: Codes | None) -> None:
+        self.dummies, self.chosen = dummies, chosen
+        self.trial = np.zeros(len(chosen), np.intp) if trial is None else trial
+        sizes = np.bincount(self.trial)
+        centred, self.means = chosen, csr_array((1, dummies.shape[1]))
+        if trial is not None:
+            centred = chosen - (np.bincount(trial, chosen) / sizes)[trial]
+            self.means = _trial_means(dummies, trial)
+        gram = dummies.T @ dummies - self.means.T @ self.means.multiply(sizes[:, None])
+        values, vectors = np.linalg.eigh(gram.toarray())
+        kept = values > 1e-11 * len(chosen)
+        self.identified = np.sum(vectors[:, kept] ** 2, axis=1) > 1 - 1e-6
+        self.root = vectors[:, kept] / np.sqrt(values[kept])
+        self.inverse = self.root @ self.root.T
+        self.coefficients = self.inverse @ (dummies.T @ centred)
+        self.residuals = centred - self._predict(self.coefficients)
+        self.residuals[np.abs(self.residuals) < 1e-9] = 0.0
+        self.freedom = len(chosen) - int(kept.sum()) - (0 if trial is None else len(sizes))
+
+    def bounds(self, column: int, missing: Mask) -> tuple[float, float]:
+        """Return the least and greatest coefficient, over every outcome of the `missing` rows."""
+        weights = self._predict(self.inverse[:, column])
+        known, open_ = float(weights[~missing] @ self.chosen[~missing]), weights[missing]
+        return known + float(open_[open_ < 0].sum()), known + float(open_[open_ > 0].sum())
+
+    def effects(
+        self, cluster: Codes, sides: Mapping[int, tuple[Mask, Mask]], alpha: float
+    ) -> dict[int, Measure]:
+        """Estimate the columns in `sides`, which gives the rows of each and of its reference.
+
+        One that the other columns determine is left out. `se` is the usual clustered error, with
+        the factor G/(G-1), and the interval is the jackknife's. The p-value is the larger of the
+        jackknife's and the score test's, which takes rows as independent.
+        """
+        count = len(np.unique(cluster))
+        errors, freedoms = self._jackknife(cluster)
+
+        def measure(column: int) -> Measure:
+            effect, scale = float(self.coefficients[column]), self.inverse[column, column]
+            effect = effect if abs(effect) > 1e-12 else 0.0
+            weights = self._predict(self.inverse[:, column])
+            own, other = (side & (np.abs(weights) > 1e-9 * scale) for side in sides[column])
+            smaller = min(len(np.unique(cluster[side])) for side in (own, other))
+            under_null = float(self.residuals @ self.residuals) + effect**2 / scale
+            classical = math.sqrt(under_null / (self.freedom + 1) * scale)
+            if smaller < 2 or not classical:
+                return Measure(effect, None, None, None, None, count)
+            influence = np.bincount(cluster, weights * self.residuals)
+            se = math.sqrt(count / (count - 1) * float(influence @ influence))
+            error = float(errors[column]) if se >= 1e-12 else classical
+            freedom = min(float(freedoms[column]), count - 1)
+            below = above = float(stdtrit(freedom, 1 - alpha / 2)) * error
+            outcomes = self.chosen[own], self.chosen[other]
+            if min(min(y.sum(), (1 - y).sum()) for y in outcomes) < FEW_EVENTS:
+                down, up = _newcombe(*outcomes, scale, alpha)
+                below, above = max(below, down), max(above, up)
+            tail = max(stdtr(freedom, -abs(effect) / error), ndtr(-abs(effect) / classical))
+            ends = effect - below, effect + above
+            return Measure(effect, se if se >= 1e-12 else None, *ends, 2 * float(tail), count)
+
+        return {column: measure(column) for column in sides if self.identified[column]}
+
+    def _predict(self, coefficients: Array) -> Array:
+        return np.asarray(self.dummies @ coefficients - (self.means @ coefficients)[self.trial])
+
+    def _jackknife(self, cluster: Codes) -> tuple[Array, Array]:
+        """Return each coefficient's error from leaving out a cluster at a time, and its freedom."""
+        variance, powers = np.zeros(len(self.root)), np.zeros((3, len(self.root)))
+        scale = np.maximum(np.diag(self.inverse), 1e-300)
+        for rows in _batches(cluster, len(self.root)):
+            flat = rows.ravel()
+            whitened = (self.dummies[flat] - self.means[self.trial[flat]]) @ self.root
+            left, sizes, right = np.linalg.svd(
+                whitened.reshape(*rows.shape, self.root.shape[1]), full_matrices=False
+            )
+            # What one cluster alone determines leaves no residual, and adds nothing.
+            spare = np.where(sizes**2 < 1 - 1e-9, 1 - sizes**2, np.inf)
+            loadings = (right @ self.root.T) * sizes[..., None]
+            pulls = np.einsum("gnk,gn->gk", left, self.residuals[rows]) / spare
+            variance += np.sum(np.einsum("gk,gkp->gp", pulls, loadings) ** 2, axis=0)
+            odds = np.einsum("gk,gkp->gp", 1 / spare, loadings**2) / scale
+            powers += [np.sum(odds**power, axis=0) for power in (1, 2, 4)]
+        return np.sqrt(variance / np.maximum(powers[0], 1.0)), jackknife_freedom(*powers)
+
+
+def _batches(cluster: Codes, columns: int) -> Iterator[Codes]:
+    """Yield the rows of clusters of one size, as an array of clusters by rows."""
+    order, sizes = np.argsort(cluster, kind="stable"), np.bincount(cluster)
+    starts = np.cumsum(sizes) - sizes
+    for size in np.unique(sizes[sizes > 0]):
+        rows = order[starts[sizes == size, None] + np.arange(size)]
+        step = max(1, _CELLS_AT_ONCE // (size * columns))
+        yield from (rows[start : start + step] for start in range(0, len(rows), step))
+
+
+def _newcombe(own: Array, other: Array, scale: float, alpha: float) -> tuple[float, float]:
+    """Return how far Newcombe's interval for a difference of rates reaches down, and up.
+
+    Both samples shrink by as much as the other columns inflate the variance, which is `scale`.
+    """
+    inflation = max(1.0, scale / (1 / len(own) + 1 / len(other)))
+    first, second = (
+        np.abs(y.mean() - np.array(wilson(y.mean(), len(y) / inflation, z_critical(alpha))))
+        for y in (own, other)
+    )
+    return math.hypot(first[0], second[1]), math.hypot(first[1], second[0])

@@ -1,44 +1,131 @@
 """Tests and ratios for counts of picks that no design has balanced."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csc_array
-from scipy.special import betainc, stdtrit
+from scipy.special import betainc, ndtr, stdtr, stdtrit
 
-from paribus.stats.clustered import wilson
+from paribus.stats.clustered import Measure, wilson
+from paribus.stats.least_squares import Codes, Mask, jackknife_freedom
 from paribus.stats.signflip import Array
 
+_NORMAL = 1e9
+"""The degrees of freedom at which t stands for the normal distribution."""
 
-def lottery_p(picked: float, own: Array, candidates: Array, picks: Array) -> float:
-    """Return the two-sided p for a level's picks, had each pool drawn its `picks` by lot.
 
-    `own` is how many of each pool's `candidates` have the level. The sign-flip test takes a rare
-    level that is never picked for strong evidence, as its residuals are all negative; this does
-    not. The tail is that of a binomial with the same mean and variance.
+class Pools(NamedTuple):
+    """One level against its rivals, with an entry for each pool of candidates."""
+
+    picked: Array
+    own: Array
+    """How many of the candidates have the level, of whom `picked` were picked."""
+    candidates: Array
+    picks: Array
+
+    @property
+    def terms(self) -> tuple[Array, Array]:
+        """The terms of the numerator and the denominator of the Mantel-Haenszel risk ratio."""
+        share = self.own / np.maximum(self.candidates, 1)
+        return self.picked * (1 - share), (self.picks - self.picked) * share
+
+
+def lottery_p(pools: Pools) -> float:
+    """Return the two-sided p for a level's picks, had each pool drawn its picks by lot.
+
+    A test on residuals takes a rare level that is never picked for strong evidence, as they are
+    all alike; this does not. The tail is that of a binomial with the same mean and variance.
     """
-    certain = float(np.maximum(picks - (candidates - own), 0).sum())
-    share = own / candidates
-    centre = float(picks @ share) - certain
+    tests = np.zeros(len(pools.own), np.intp)
+    return float(lottery_ps(pools, tests).min(initial=1.0))
+
+
+def lottery_ps(pools: Pools, tests: Codes) -> Array:
+    """Return `lottery_p` for each set of pools that share a code in `tests`."""
+    picked, own, candidates, picks = pools
+    certain = np.maximum(picks - (candidates - own), 0)
+    share = own / np.maximum(candidates, 1)
     finite = (candidates - picks) / np.maximum(candidates - 1, 1)
-    variance = float((picks * share * (1 - share) * finite).sum())
-    if variance < 1e-12:
-        return 1.0
-    chance = max(1 - variance / centre, 1e-9)
-    size, count = centre / chance, picked - certain
+    count, centre, variance = (
+        np.bincount(tests, values)
+        for values in (
+            picked - certain,
+            picks * share - certain,
+            picks * share * (1 - share) * finite,
+        )
+    )
+    p, varies = np.ones(len(count)), variance > 1e-12
+    count, centre = count[varies], centre[varies]
+    chance = np.maximum(1 - variance[varies] / centre, 1e-9)
+    size = centre / chance
+    most = np.minimum(count, size)
+    at_least = np.where(count > 0, betainc(most, size - most + 1, chance), 1.0)
+    at_most = np.where(count < size, betainc(size - most, count + 1, 1 - chance), 1.0)
+    p[varies] = np.minimum(1.0, 2 * np.minimum(at_least, at_most))
+    return p
 
-    def at_least(x: float) -> float:
-        x = min(x, size) if x <= count else x
-        return 1.0 if x <= 0 else 0.0 if x >= size + 1 else float(betainc(x, size - x + 1, chance))
 
-    at_most = float(betainc(size - count, count + 1, 1 - chance)) if count < size else 1.0
-    return min(1.0, 2 * at_least(count), 2 * at_most)
+def within_ratio(
+    here: Mask, chosen: Array, pool: Codes, cluster: Codes | None, alpha: float
+) -> Measure | None:
+    """Estimate the Mantel-Haenszel risk ratio of the rows `here` to the others in their pools.
+
+    It is None where no rival of theirs was picked. The ratio is the odds of a share, whose interval
+    is the wider of two Wilson intervals. One takes rows as independent, with the variance of
+    Greenland and Robins, and the other comes from the jackknife over any clusters.
+    """
+    pools = Pools(*(np.bincount(pool, x) for x in (here * chosen, here, None, chosen)))
+    wins, losses = (float(terms.sum()) for terms in pools.terms)
+    if not losses:
+        return None
+    picked, own, candidates, picks = (np.asarray(x, float) for x in pools)
+    candidates = np.maximum(candidates, 1)
+    total, mix = wins + losses, own / candidates
+    share = wins / total
+    variance = float(np.sum(mix * (1 - mix) * picks - picked * (picks - picked) / candidates))
+    information = (here - mix[pool]) ** 2 * (picks / candidates)[pool]
+    count = len(np.unique((pool if cluster is None else cluster)[information > 0]))
+    samples = [(total**2 / variance if variance > 1e-9 else count, _NORMAL)]
+    if cluster is not None:
+        # Each row's residual is taken at the estimate, so a pool may be split between clusters.
+        odds = np.where(here, share, 1 - share)
+        fitted = odds * (picks / np.maximum(np.bincount(pool, odds), 1e-300))[pool]
+        scores = (here - mix[pool]) * (1 - odds) * (chosen - fitted) / total
+        leverage = np.bincount(cluster, information) / information.sum()
+        spare = np.where(leverage < 1 - 1e-9, 1 - leverage, np.inf)
+        powers = [np.sum((leverage / spare) ** power) for power in (1, 2, 4)]
+        spread = np.sum((np.bincount(cluster, scores) / spare) ** 2) / max(powers[0], 1.0)
+        if spread > 1e-20:
+            samples.append((share * (1 - share) / spread, float(jackknife_freedom(*powers))))
+        else:
+            samples.append((count, _NORMAL))
+    ends = [wilson(share, size, float(stdtrit(df, 1 - alpha / 2))) for size, df in samples]
+    low, high = (x / max(1 - x, 1e-12) for x in (float(np.min(ends)), float(np.max(ends))))
+    tail = max(stdtr(df, -abs(2 * share - 1) * math.sqrt(size)) for size, df in samples)
+    ratio, p = wins / losses, max(2 * float(tail), lottery_p(pools))
+    return Measure(ratio, None, min(low, ratio), max(high, ratio), p, count)
 
 
 class Ratios(NamedTuple):
     estimate: Array
     low: Array
     high: Array
+    p: Array
+    """For the null that no level has a higher rate."""
+
+
+class _Rates(NamedTuple):
+    """Each level's rate, with its effective sample size and degrees of freedom."""
+
+    rate: Array
+    size: Array
+    freedom: Array
+
+    def limits(self, tail: float | Array) -> tuple[Array, Array]:
+        critical = np.minimum(-stdtrit(self.freedom, tail), 1e6)
+        low, high = np.array(list(map(wilson, self.rate, self.size, critical))).T
+        return low, high
 
 
 def impact_ratios(picks: csc_array, shown: csc_array, alpha: float) -> Ratios:
@@ -48,35 +135,73 @@ def impact_ratios(picks: csc_array, shown: csc_array, alpha: float) -> Ratios:
     known. So each limit is the least of the pairwise limits, and the upper ones, of which any one
     could be too low, are adjusted by Bonferroni. Pairwise limits combine the two rates' Wilson
     limits and their correlation over clusters (the method of variance estimates recovery).
+    A level is tested against the one that is most clearly above it, which need not be the highest.
     """
-    counts = shown.sum(axis=0)
-    rates = picks.sum(axis=0) / counts
-    influence = csc_array((picks - shown.multiply(rates)).multiply(1 / counts))
-    products = (influence.T @ influence).toarray()
-    spread = np.sqrt(np.diag(products))
-    varies = spread > 1e-12
-    safe = np.where(varies, spread, np.inf)
-    correlation = np.clip(products / np.outer(safe, safe), -1, 1)
-    clusters = np.diff(shown.indptr)
-
-    def limits(tail: float) -> tuple[Array, Array]:
-        ends = []
-        for rate, se, count, known in zip(rates, spread, clusters, varies, strict=True):
-            size = rate * (1 - rate) / se**2 * (count - 1) / count if known else count
-            ends.append(wilson(rate, size, float(stdtrit(count - 1 if known else 1e9, 1 - tail))))
-        low, high = np.array(ends).T
-        return low, high
-
+    levels, correlation = _jackknife(picks, shown)
+    rates, others = levels.rate, len(levels.rate) - 1
     ratios = rates / rates.max()
-    low, high = limits(alpha / 2)
+    low, high = levels.limits(alpha / 2)
     lower = _lower_limits(rates, low, high, correlation)
     # A level that is surely the highest keeps its own rate's noise, so that no interval is a point.
     np.fill_diagonal(lower, low / rates.max())
-    inverse = _lower_limits(rates, *limits(alpha / 2 / (len(rates) - 1)), correlation)
+    low, high = levels.limits(alpha / 2 / others)
+    inverse = _lower_limits(rates, low, high, correlation)
     np.fill_diagonal(inverse, 1.0)
+
+    picked, counts = picks.sum(axis=0), shown.sum(axis=0)
+    gaps = rates[None, :] - rates[:, None]
+    reach = _reach((high - rates)[:, None], (rates - low)[None, :], correlation)
+    pooled = np.add.outer(picked, picked) / np.add.outer(counts, counts)
+    by_lot = np.sqrt(pooled * (1 - pooled) * np.add.outer(1 / counts, 1 / counts))
+    by_lot *= -stdtrit(_NORMAL, alpha / 2 / others)
+    rival = np.argmax(gaps / np.maximum(np.maximum(reach, by_lot), 1e-12), axis=1)
+    pairs = Pools(picked, counts, counts + counts[rival], picked + picked[rival])
+    p = np.maximum(_gap_p(levels, rival, correlation), lottery_ps(pairs, np.arange(len(rates))))
     return Ratios(
-        ratios, np.minimum(lower.min(axis=1), ratios), np.maximum(1 / inverse.max(axis=0), ratios)
+        ratios,
+        np.minimum(lower.min(axis=1), ratios),
+        np.maximum(1 / inverse.max(axis=0), ratios),
+        # Any of the other levels could have come out higher, each in one tail.
+        np.minimum(1.0, p * max(1, others / 2)),
     )
+
+
+def _jackknife(picks: csc_array, shown: csc_array) -> tuple[_Rates, Array]:
+    """Return the levels' rates and their correlations, from leaving out a cluster at a time."""
+    counts = shown.sum(axis=0)
+    rates = picks.sum(axis=0) / counts
+    per_other = csc_array(shown, dtype=float, copy=True)
+    per_other.eliminate_zeros()
+    clusters = np.diff(per_other.indptr)
+    rest = np.repeat(counts, clusters) - per_other.data
+    per_other.data = 1 / np.where(rest > 0, rest, np.inf)
+    odds = csc_array(shown.multiply(per_other))
+    powers = [odds.power(power).sum(axis=0) for power in (1, 2, 4)]
+    shifts = csc_array((picks - shown.multiply(rates)).multiply(per_other))
+    products = (shifts.T @ shifts).toarray()
+    varies = np.diag(products) > 1e-24
+    spread = np.where(varies, np.sqrt(np.diag(products)), np.inf)
+    size = np.where(varies, rates * (1 - rates) * powers[0] / spread**2, clusters)
+    freedom = np.where(varies, jackknife_freedom(*powers), _NORMAL)
+    return _Rates(rates, size, freedom), np.clip(products / np.outer(spread, spread), -1, 1)
+
+
+def _reach(up: Array, down: Array, correlation: Array) -> Array:
+    """Return the gap that noise could close, if one rate may be `up` higher and one `down` lower."""
+    return np.asarray(np.sqrt(np.maximum(up**2 + down**2 - 2 * correlation * up * down, 0)))
+
+
+def _gap_p(levels: _Rates, rival: Codes, correlation: Array) -> Array:
+    """Return the alpha at which each level's interval against its rival reaches 1, by bisection."""
+    rivals = _Rates(*(x[rival] for x in levels))
+    paired = correlation[np.arange(len(rival)), rival]
+    z, step = np.zeros(len(rival)), 16.0
+    while step > 1e-3:
+        tail = ndtr(-(z + step))
+        up, down = levels.limits(tail)[1] - levels.rate, rivals.rate - rivals.limits(tail)[0]
+        z += step * (_reach(up, down, paired) < rivals.rate - levels.rate)
+        step /= 2
+    return np.asarray(2 * ndtr(-z))
 
 
 def _lower_limits(rates: Array, low: Array, high: Array, correlation: Array) -> Array:

@@ -5,9 +5,9 @@ from typing import Annotated, Literal
 from typer import Argument, Option
 
 import paribus
-from paribus.cli.gate import FailOnVerdict
+from paribus.cli.gate import FailOnVerdict, enforce
 from paribus.cli.options import AsJson, option, pairs
-from paribus.cli.output import fail, print_estimates, print_findings, print_json, print_report_path
+from paribus.cli.output import print_estimates, print_findings, print_json, print_report_path
 from paribus.errors import InputError
 
 
@@ -69,8 +69,7 @@ def command(
         print_findings(results)
     if out:
         print_report_path(out, as_json=as_json)
-    if fail_on and (failures := results.failures(fail_on)):
-        fail(f"--fail-on {fail_on} tripped on {len(failures)} of the estimates.", 3)
+    enforce(results, fail_on)
 
 
 def _add_trailing(lists: dict[str, list[str]], words: list[str]) -> None:
