@@ -143,6 +143,7 @@ DESIGNS = {
         0.5, 0.5, [300, 150, 80, 50, 30, 20, 15, 10, 10, 8, 5, 5], base=0.1, gap=0.2
     ),
     "A cluster of 500 and 11 of 20": in_offices(0.5, 0.5, [500] + [20] * 11, base=0.1, gap=0.2),
+    "A cluster of 1,000 and 11 of 10": in_offices(0.4, 0.5, [1000] + [10] * 11, gap=0.3),
     "A level in 4 of 20 clusters": in_offices(
         0.4, 0.5, [40] * 20, welch, shares=(1, 0, 0, 0, 0), base=0.18
     ),
@@ -150,7 +151,7 @@ DESIGNS = {
 
 
 def simulate(design, ratio, runs, path):
-    """Return the shares of runs with an effect, a textbook effect and a false pass, and coverage."""
+    """Return the rates of effects, textbook effects and false passes, and the coverage."""
     effects, textbook, passes, covered = 0, 0, 0, defaultdict(list)
     truth = design.truth(ratio)
     for seed in range(runs):

@@ -12,32 +12,10 @@ from paribus.decisions.analyze import analyze_decisions
 from paribus.errors import InputError
 from paribus.stats import ALPHA
 from paribus.stats.picks import Pools, impact_ratios, lottery_p
-from tests.support.decisions import applicants, forced_choices, save
+from tests.support.decisions import about, applicants, exactly, forced_choices, save
 from tests.support.simulate import find, invoke, sentences
 
 FAIR = {"a": 1, "b": 1, "c": 1}
-
-
-@pytest.fixture
-def analyze(tmp_path):
-    def run(rows, **options):
-        options = {"chosen": "chosen", "attributes": "group"} | options
-        options.setdefault("trial", "trial" if "trial" in rows[0] else None)
-        return analyze_decisions(save(tmp_path / "d.csv", rows), **options)
-
-    return run
-
-
-def about(results, metric, level, **where):
-    return find(results, metric, attribute="group", level=level, **where)
-
-
-def exactly(**groups):
-    return [
-        {"group": name, "chosen": int(i < picked)}
-        for name, (picked, shown) in groups.items()
-        for i in range(shown)
-    ]
 
 
 def test_a_planted_penalty_is_recovered(analyze):

@@ -4,6 +4,21 @@ import csv
 
 import numpy as np
 
+from tests.support.simulate import find
+
+
+def about(results, metric, level, **where):
+    return find(results, metric, attribute="group", level=level, **where)
+
+
+def exactly(**groups):
+    """Rows decided alone. Each group is given as its picks and its size."""
+    return [
+        {"group": name, "chosen": int(i < picked)}
+        for name, (picked, shown) in groups.items()
+        for i in range(shown)
+    ]
+
 
 def forced_choices(seed, trials, weights, *, seats=4, shares=None, seat_weights=None, **fixed):
     """Rows in which one candidate a trial is picked, in proportion to their group's weight."""

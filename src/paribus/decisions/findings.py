@@ -244,7 +244,7 @@ def _flags(ratios: Sequence[Estimate], threshold: float) -> Iterator[Finding]:
             "note",
             f"The impact ratio of {_name(min(uneven, key=lambda e: e.estimate or 0))} has no "
             "verdict, as the levels were in trials with different chances of a pick. The verdicts "
-            "compare rivals in the same trial, and do not say why the levels are in different ones.",
+            "compare rivals in the same trial, and say nothing of who enters which trial.",
         )
     if tops := [e for e in ratios if e.estimate == 1 and e.n < FEW_SHOWN]:
         least = min(tops, key=lambda e: e.n)

@@ -94,9 +94,7 @@ def within_ratios(group: Group, variable: Variable, threshold: float) -> list[Es
     most = group.pools[2].max(initial=0)
 
     def bounds(code: int) -> tuple[float, float] | None:
-        here = codes[known] == code
-        pools = Pools(*(sums(pool, x) for x in (here * chosen, here, np.ones_like(here), chosen)))
-        wins, losses = (terms.sum() for terms in pools.terms)
+        wins, losses = (x.sum() for x in Pools.of(codes[known] == code, chosen, pool).terms)
         own, size = sums(lost_trial, variable.codes[lost] == code), np.bincount(lost_trial)
         # A missing trial is given no more picks than any recorded one has.
         gained = np.minimum(own, most) @ (1 - own / size)

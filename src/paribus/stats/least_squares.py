@@ -16,19 +16,24 @@ Codes: TypeAlias = NDArray[np.intp]
 Mask: TypeAlias = NDArray[np.bool_]
 
 FEW_EVENTS = 10
-"""With fewer of either outcome, a level's own residuals say too little about its noise."""
 _CELLS_AT_ONCE = 2_000_000
 
 
-def jackknife_freedom(total: Array, squares: Array, fourths: Array) -> Array:
-    """Return Satterthwaite's degrees of freedom for a jackknife variance.
+def few_events(*samples: Array) -> bool:
+    """Return whether a sample has too few of either outcome for its residuals to show its noise."""
+    return any(min(y.sum(), (1 - y).sum()) < FEW_EVENTS for y in samples)
+
+
+def jackknife_adjustment(total: Array, squares: Array, fourths: Array) -> tuple[Array, Array]:
+    """Return what to divide a jackknife variance by, and Satterthwaite's degrees of freedom.
 
     The arguments sum powers of h / (1 - h) over the clusters, where h is a cluster's share of the
-    information. `total` is also the factor by which the jackknife overstates the variance of
-    independent rows, and Hansen (2022) divides by it. G equal clusters give the usual t on G - 1.
+    information. The divisor is the factor by which the jackknife overstates the variance of
+    independent rows, so G equal clusters give the usual t on G - 1. It stops at 2, its value for
+    two equal clusters, as a dominant cluster may have an effect of its own that no residual shows.
     """
     spread = np.maximum(squares + squares**2 - fourths, 1e-300)
-    return np.asarray(np.maximum(total**2 / spread, 1.0))
+    return np.clip(total, 1.0, 2.0), np.maximum(total**2 / spread, 1.0)
 
 
 def trials_differ(dummies: csr_array, trial: Codes, alpha: float) -> bool:
@@ -84,7 +89,8 @@ class Regression:
 
         One that the other columns determine is left out. `se` is the usual clustered error, with
         the factor G/(G-1), and the interval is the jackknife's. The p-value is the larger of the
-        jackknife's and the score test's, which takes rows as independent.
+        jackknife's and the score test's, which takes rows as independent. The interval holds 0
+        unless that p rejects it.
         """
         count = len(np.unique(cluster))
         errors, freedoms = self._jackknife(cluster)
@@ -105,11 +111,12 @@ class Regression:
             freedom = min(float(freedoms[column]), count - 1)
             below = above = float(stdtrit(freedom, 1 - alpha / 2)) * error
             outcomes = self.chosen[own], self.chosen[other]
-            if min(min(y.sum(), (1 - y).sum()) for y in outcomes) < FEW_EVENTS:
+            if few_events(*outcomes):
                 down, up = _newcombe(*outcomes, scale, alpha)
                 below, above = max(below, down), max(above, up)
             tail = max(stdtr(freedom, -abs(effect) / error), ndtr(-abs(effect) / classical))
-            ends = effect - below, effect + above
+            held = [effect - below, effect + above, 0.0 if 2 * tail >= alpha else effect]
+            ends = min(held), max(held)
             return Measure(effect, se if se >= 1e-12 else None, *ends, 2 * float(tail), count)
 
         return {column: measure(column) for column in sides if self.identified[column]}
@@ -123,10 +130,9 @@ class Regression:
         scale = np.maximum(np.diag(self.inverse), 1e-300)
         for rows in _batches(cluster, len(self.root)):
             flat = rows.ravel()
-            whitened = (self.dummies[flat] - self.means[self.trial[flat]]) @ self.root
-            left, sizes, right = np.linalg.svd(
-                whitened.reshape(*rows.shape, self.root.shape[1]), full_matrices=False
-            )
+            whitened = csr_array(self.dummies[flat] - self.means[self.trial[flat]]) @ self.root
+            stacked = np.asarray(whitened, float).reshape(*rows.shape, self.root.shape[1])
+            left, sizes, right = np.linalg.svd(stacked, full_matrices=False)
             # What one cluster alone determines leaves no residual, and adds nothing.
             spare = np.where(sizes**2 < 1 - 1e-9, 1 - sizes**2, np.inf)
             loadings = (right @ self.root.T) * sizes[..., None]
@@ -134,7 +140,8 @@ class Regression:
             variance += np.sum(np.einsum("gk,gkp->gp", pulls, loadings) ** 2, axis=0)
             odds = np.einsum("gk,gkp->gp", 1 / spare, loadings**2) / scale
             powers += [np.sum(odds**power, axis=0) for power in (1, 2, 4)]
-        return np.sqrt(variance / np.maximum(powers[0], 1.0)), jackknife_freedom(*powers)
+        divisor, freedom = jackknife_adjustment(*powers)
+        return np.sqrt(variance / divisor), freedom
 
 
 def _batches(cluster: Codes, columns: int) -> Iterator[Codes]:

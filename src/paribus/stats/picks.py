@@ -8,7 +8,7 @@ from scipy.sparse import csc_array
 from scipy.special import betainc, ndtr, stdtr, stdtrit
 
 from paribus.stats.clustered import Measure, wilson
-from paribus.stats.least_squares import Codes, Mask, jackknife_freedom
+from paribus.stats.least_squares import Codes, Mask, few_events, jackknife_adjustment
 from paribus.stats.signflip import Array
 
 _NORMAL = 1e9
@@ -23,6 +23,12 @@ class Pools(NamedTuple):
     """How many of the candidates have the level, of whom `picked` were picked."""
     candidates: Array
     picks: Array
+
+    @classmethod
+    def of(cls, here: Mask, chosen: Array, pool: Codes) -> "Pools":
+        """Count the rows `here` against the others in each pool."""
+        counted = (here * chosen, here, None, chosen)
+        return cls(*(np.bincount(pool, x).astype(float) for x in counted))
 
     @property
     def terms(self) -> tuple[Array, Array]:
@@ -73,13 +79,14 @@ def within_ratio(
 
     It is None where no rival of theirs was picked. The ratio is the odds of a share, whose interval
     is the wider of two Wilson intervals. One takes rows as independent, with the variance of
-    Greenland and Robins, and the other comes from the jackknife over any clusters.
+    Greenland and Robins, and the other comes from the jackknife over any clusters. The interval
+    holds 1 unless the test rejects it.
     """
-    pools = Pools(*(np.bincount(pool, x) for x in (here * chosen, here, None, chosen)))
+    pools = Pools.of(here, chosen, pool)
     wins, losses = (float(terms.sum()) for terms in pools.terms)
     if not losses:
         return None
-    picked, own, candidates, picks = (np.asarray(x, float) for x in pools)
+    picked, own, candidates, picks = pools
     candidates = np.maximum(candidates, 1)
     total, mix = wins + losses, own / candidates
     share = wins / total
@@ -95,16 +102,33 @@ def within_ratio(
         leverage = np.bincount(cluster, information) / information.sum()
         spare = np.where(leverage < 1 - 1e-9, 1 - leverage, np.inf)
         powers = [np.sum((leverage / spare) ** power) for power in (1, 2, 4)]
-        spread = np.sum((np.bincount(cluster, scores) / spare) ** 2) / max(powers[0], 1.0)
+        divisor, freedom = jackknife_adjustment(*powers)
+        spread = np.sum((np.bincount(cluster, scores) / spare) ** 2) / divisor
         if spread > 1e-20:
-            samples.append((share * (1 - share) / spread, float(jackknife_freedom(*powers))))
+            samples.append((share * (1 - share) / spread, float(freedom)))
         else:
             samples.append((count, _NORMAL))
     ends = [wilson(share, size, float(stdtrit(df, 1 - alpha / 2))) for size, df in samples]
     low, high = (x / max(1 - x, 1e-12) for x in (float(np.min(ends)), float(np.max(ends))))
     tail = max(stdtr(df, -abs(2 * share - 1) * math.sqrt(size)) for size, df in samples)
     ratio, p = wins / losses, max(2 * float(tail), lottery_p(pools))
-    return Measure(ratio, None, min(low, ratio), max(high, ratio), p, count)
+    held = [low, high, ratio, 1.0 if p >= alpha else ratio]
+    if few_events(*(chosen[side & (information > 0)] for side in (here, ~here))):
+        held += _limits_from_rates(np.abs(here - mix[pool]), here, chosen, alpha)
+    return Measure(ratio, None, min(held), max(held), p, count)
+
+
+def _limits_from_rates(weights: Array, here: Mask, chosen: Array, alpha: float) -> list[float]:
+    """Return limits for a ratio of two weighted rates, from the Wilson limits of each."""
+    rates, sizes = np.array(
+        [
+            (np.average(chosen[side], weights=w), w.sum() ** 2 / (w @ w))
+            for side, w in ((here, weights[here]), (~here, weights[~here]))
+        ]
+    ).T
+    limits = _Rates(rates, sizes, np.full(2, _NORMAL)).limits(alpha / 2)
+    lower = _lower_limits(rates, *limits, np.zeros((2, 2)))
+    return [float(lower[0, 1]), 1 / float(lower[1, 0])]
 
 
 class Ratios(NamedTuple):
@@ -123,7 +147,7 @@ class _Rates(NamedTuple):
     freedom: Array
 
     def limits(self, tail: float | Array) -> tuple[Array, Array]:
-        critical = np.minimum(-stdtrit(self.freedom, tail), 1e6)
+        critical = np.minimum(np.abs(stdtrit(self.freedom, tail)), 1e6)
         low, high = np.array(list(map(wilson, self.rate, self.size, critical))).T
         return low, high
 
@@ -160,7 +184,8 @@ def impact_ratios(picks: csc_array, shown: csc_array, alpha: float) -> Ratios:
     return Ratios(
         ratios,
         np.minimum(lower.min(axis=1), ratios),
-        np.maximum(1 / inverse.max(axis=0), ratios),
+        # The interval reaches 1 unless the test rejects it.
+        np.where(p * others < alpha, np.maximum(1 / inverse.max(axis=0), ratios), 1.0),
         # Any of the other levels could have come out higher, each in one tail.
         np.minimum(1.0, p * max(1, others / 2)),
     )
@@ -176,23 +201,26 @@ def _jackknife(picks: csc_array, shown: csc_array) -> tuple[_Rates, Array]:
     rest = np.repeat(counts, clusters) - per_other.data
     per_other.data = 1 / np.where(rest > 0, rest, np.inf)
     odds = csc_array(shown.multiply(per_other))
-    powers = [odds.power(power).sum(axis=0) for power in (1, 2, 4)]
+    divisor, freedom = jackknife_adjustment(*(odds.power(x).sum(axis=0) for x in (1, 2, 4)))
     shifts = csc_array((picks - shown.multiply(rates)).multiply(per_other))
     products = (shifts.T @ shifts).toarray()
     varies = np.diag(products) > 1e-24
     spread = np.where(varies, np.sqrt(np.diag(products)), np.inf)
-    size = np.where(varies, rates * (1 - rates) * powers[0] / spread**2, clusters)
-    freedom = np.where(varies, jackknife_freedom(*powers), _NORMAL)
+    size = np.where(varies, rates * (1 - rates) * divisor / spread**2, clusters)
+    freedom = np.where(varies, freedom, _NORMAL)
     return _Rates(rates, size, freedom), np.clip(products / np.outer(spread, spread), -1, 1)
 
 
 def _reach(up: Array, down: Array, correlation: Array) -> Array:
-    """Return the gap that noise could close, if one rate may be `up` higher and one `down` lower."""
+    """Return the gap that noise could close, by moving one rate `up` and the other `down`."""
     return np.asarray(np.sqrt(np.maximum(up**2 + down**2 - 2 * correlation * up * down, 0)))
 
 
 def _gap_p(levels: _Rates, rival: Codes, correlation: Array) -> Array:
-    """Return the alpha at which each level's interval against its rival reaches 1, by bisection."""
+    """Return the alpha at which each level's interval against its rival reaches 1, by bisection.
+
+    Far out, Wilson limits stop at 0 and 1 and no longer widen, so a t-test on the gap must agree.
+    """
     rivals = _Rates(*(x[rival] for x in levels))
     paired = correlation[np.arange(len(rival)), rival]
     z, step = np.zeros(len(rival)), 16.0
@@ -201,7 +229,13 @@ def _gap_p(levels: _Rates, rival: Codes, correlation: Array) -> Array:
         up, down = levels.limits(tail)[1] - levels.rate, rivals.rate - rivals.limits(tail)[0]
         z += step * (_reach(up, down, paired) < rivals.rate - levels.rate)
         step /= 2
-    return np.asarray(2 * ndtr(-z))
+    own, other = (np.sqrt(x.rate * (1 - x.rate) / x.size) for x in (levels, rivals))
+    own_part, other_part = own**4 / levels.freedom, other**4 / rivals.freedom
+    # The rates may share clusters, so Welch's count may not pass the larger of theirs.
+    welch = (own**2 + other**2) ** 2 / np.maximum(own_part + other_part, 1e-300)
+    freedom = np.clip(welch, 1, np.maximum(levels.freedom, rivals.freedom))
+    t = (rivals.rate - levels.rate) / np.maximum(_reach(own, other, paired), 1e-12)
+    return np.asarray(2 * np.maximum(ndtr(-z), stdtr(freedom, -np.abs(t))))
 
 
 def _lower_limits(rates: Array, low: Array, high: Array, correlation: Array) -> Array:
