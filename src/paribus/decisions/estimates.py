@@ -80,7 +80,7 @@ def is_open(e: Estimate) -> bool:
     """Return whether the missing decisions could have put the estimate past its margin."""
     if e.bounds is None or e.margin is None or e.null is None:
         return False
-    return e.bounds[0] < e.margin[0] or e.bounds[1] > e.margin[1]
+    return e.missing_could_hide or e.bounds[0] < e.margin[0] or e.bounds[1] > e.margin[1]
 
 
 def _measure(

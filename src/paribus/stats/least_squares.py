@@ -61,7 +61,8 @@ class Regression:
         self.dummies, self.chosen = dummies, chosen
         self.trial = np.zeros(len(chosen), np.intp) if trial is None else trial
         sizes = np.bincount(self.trial)
-        centred, self.means = chosen, csr_array((1, dummies.shape[1]))
+        centred = chosen
+        self.means: csr_array = csr_array((1, dummies.shape[1]))
         if trial is not None:
             centred = chosen - (np.bincount(trial, chosen) / sizes)[trial]
             self.means = _trial_means(dummies, trial)
@@ -130,7 +131,7 @@ class Regression:
         scale = np.maximum(np.diag(self.inverse), 1e-300)
         for rows in _batches(cluster, len(self.root)):
             flat = rows.ravel()
-            whitened = csr_array(self.dummies[flat] - self.means[self.trial[flat]]) @ self.root
+            whitened = self.dummies[flat] @ self.root - self.means[self.trial[flat]] @ self.root
             stacked = np.asarray(whitened, float).reshape(*rows.shape, self.root.shape[1])
             left, sizes, right = np.linalg.svd(stacked, full_matrices=False)
             # What one cluster alone determines leaves no residual, and adds nothing.

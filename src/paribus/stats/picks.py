@@ -105,7 +105,7 @@ def within_ratio(
         divisor, freedom = jackknife_adjustment(*powers)
         spread = np.sum((np.bincount(cluster, scores) / spare) ** 2) / divisor
         if spread > 1e-20:
-            samples.append((share * (1 - share) / spread, float(freedom)))
+            samples.append((float(share * (1 - share) / spread), float(freedom)))
         else:
             samples.append((count, _NORMAL))
     ends = [wilson(share, size, float(stdtrit(df, 1 - alpha / 2))) for size, df in samples]
