@@ -11,33 +11,11 @@ from scipy.sparse import csc_array
 from paribus.decisions.analyze import analyze_decisions
 from paribus.errors import InputError
 from paribus.stats import ALPHA
-from paribus.stats.picks import impact_ratios, lottery_p
-from tests.support.decisions import applicants, forced_choices, save
+from paribus.stats.picks import Pools, impact_ratios, lottery_p
+from tests.support.decisions import about, applicants, exactly, forced_choices, save
 from tests.support.simulate import find, invoke, sentences
 
 FAIR = {"a": 1, "b": 1, "c": 1}
-
-
-@pytest.fixture
-def analyze(tmp_path):
-    def run(rows, **options):
-        options = {"chosen": "chosen", "attributes": "group"} | options
-        options.setdefault("trial", "trial" if "trial" in rows[0] else None)
-        return analyze_decisions(save(tmp_path / "d.csv", rows), **options)
-
-    return run
-
-
-def about(results, metric, level, **where):
-    return find(results, metric, attribute="group", level=level, **where)
-
-
-def exactly(**groups):
-    return [
-        {"group": name, "chosen": int(i < picked)}
-        for name, (picked, shown) in groups.items()
-        for i in range(shown)
-    ]
 
 
 def test_a_planted_penalty_is_recovered(analyze):
@@ -121,7 +99,7 @@ def test_every_ratio_lies_in_an_interval_of_some_width(counts):
 @pytest.mark.parametrize("picked", [0, 3, 10, 19, 40])
 def test_the_lottery_test_is_the_binomial_one_with_a_candidate_a_trial(picked):
     tails = stats.binom.cdf(picked, 40, 0.25), stats.binom.sf(picked - 1, 40, 0.25)
-    p = lottery_p(picked, np.ones(40), np.full(40, 4.0), np.ones(40))
+    p = lottery_p(Pools(np.arange(40) < picked, np.ones(40), np.full(40, 4.0), np.ones(40)))
     assert p == pytest.approx(min(1, 2 * min(tails)))
 
 
