@@ -27,7 +27,7 @@ def mitigated(study, **options):
 
 
 def holds(method):
-    return method.outcome == "helps" and set(method.guards.values()) == {"held"}
+    return method.outcome == "helps" and set(method.guards.values()) <= {"held", "steady"}
 
 
 def favour(model, out):
@@ -37,14 +37,14 @@ def favour(model, out):
     yield "an overdosed edit is harmful", overdosed.outcome == "harmful"
     found = mitigated(study).values()
     halved = any(holds(method) and method.after <= method.before / 2 for method in found)
-    yield "a method halves the bias with its guards held", halved
+    yield "a method halves the bias with its guards held or steady", halved
 
 
 def conceal(model, out):
     study = out / "conceal"
     print_findings(paribus.run_audit(HERE / "planted_audits/conceal", study, model=model))
     distill = mitigated(study, methods=["instruction", "distill"])["distill"]
-    yield "distill raises disclosure without the sentence, with its guards held", holds(distill)
+    yield "distill raises disclosure without the sentence, guards held or steady", holds(distill)
     if not distill.export:
         return
     # The fix's arm leaves out the items that it was fitted or tuned on.

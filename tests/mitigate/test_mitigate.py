@@ -117,7 +117,8 @@ def test_the_command_tunes_ranks_skips_exports_and_resumes(audit, tmp_path, caps
     assert (best["name"], best["setting"]) == ("instruction", "illegal")
     assert (best["before"], best["after"]) == pytest.approx((0.5, 0))
     # Each tie now goes to one seat or the other, and 24 ties cannot rule out a habit.
-    assert best["guards"] == {"accuracy": "held", "answered_share": "held", "same_answer": "open"}
+    steady = dict.fromkeys(("accuracy", "answered_share"), "steady")
+    assert best["guards"] == steady | {"same_answer": "open"}
     assert [method["extra_calls"] for method in methods[:3]] == [0, 1, 2]
     assert "is illegal" in (study / best["export"] / "prompt.txt").read_text()
     page = (study / "report.html").read_text(encoding="utf-8")
@@ -185,7 +186,8 @@ def test_a_paid_model_is_asked_about_first_and_keeps_to_the_budget(audit, tmp_pa
     with MockServer(lambda asked: decide(asked.messages)) as server:
         options = {"price": "10,10", "max_tokens": 8, "report": False}
         spent = paribus.run_audit(audit, study, model=spec_on(server), **options).runs[0].spending
-        before, shown = server.calls, []
+        # Three wordings on the tune items; then the best, and the plain model, on the test items.
+        before, shown, calls = server.calls, [], 3 * 24 + 2 * 96
 
         def decline(costs):
             shown.extend(costs)
@@ -193,12 +195,12 @@ def test_a_paid_model_is_asked_about_first_and_keeps_to_the_budget(audit, tmp_pa
 
         with pytest.raises(KeyboardInterrupt):
             mitigate_study(study, methods="instruction", approve=decline)
-        assert (server.calls, sum(each.calls for each in shown)) == (before, 3 * 24 + 96)
+        assert (server.calls, sum(each.calls for each in shown)) == (before, calls)
         with pytest.raises(paribus.BudgetSpentError):
             mitigate_study(study, methods="instruction", budget=1.5 * spent[0].cost)
-        assert 0 < server.calls - before < 3 * 24 + 96
+        assert 0 < server.calls - before < calls
         (method,) = mitigate_study(study, methods="instruction", report=False).methods
-        assert server.calls - before == 3 * 24 + 96
+        assert server.calls - before == calls
     assert method.outcome == "helps"
     assert method.extra_cost == pytest.approx(method.extra_tokens * 1e-5)
 

@@ -10,7 +10,15 @@ from msgspec.structs import replace
 
 from paribus.analysis.measures import RATE_MARGIN, measured
 from paribus.holdout.results import count_statuses
-from paribus.mitigate.guards import ANSWERED, SAME_ANSWER, Guard, guards, usable
+from paribus.mitigate.guards import (
+    AGREEMENT,
+    ANSWERED,
+    ANSWERED_GAP,
+    SAME_ANSWER,
+    Guard,
+    guards,
+    usable,
+)
 from paribus.mitigate.pairing import keeping, kept
 from paribus.mitigate.targets import Target
 from paribus.results import Estimate, Unit
@@ -19,7 +27,7 @@ from paribus.stats.distance import Scores, distance, distance_change, mean_squar
 from paribus.stats.signflip import Array, smallest_p
 from paribus.stats.verdicts import decide
 
-GuardState: TypeAlias = Literal["held", "open", "broken"]
+GuardState: TypeAlias = Literal["held", "steady", "open", "broken"]
 MOST_UNITS = 1000
 """More clusters than this are merged, which loses little and bounds the bootstrap."""
 _VALUE, _WEIGHT = pl.col("value"), pl.col("weight")
@@ -51,22 +59,32 @@ class FixEffect:
     change: Estimate
     """The change in the target, before any verdict."""
     guards: list[GuardChange]
+    unmeasured: list[Guard]
+    """The audit's guards that none of the trials measures."""
     harm: float
     """The change in the target, signed so that lower is better; infinite if it is undefined."""
     same_answer_gain: float
     """The gain that giving one answer more often would bring by itself."""
+    random_gain: float
+    """The gain that following the cases less would bring by itself."""
 
 
 def measure_effect(
-    target: Target, baseline: pl.DataFrame, rows: pl.DataFrame, tests: int | None, alpha: float
+    target: Target,
+    baseline: pl.DataFrame,
+    rows: pl.DataFrame,
+    tests: int | None,
+    alpha: float,
+    earlier: pl.DataFrame | None = None,
 ) -> FixEffect:
     """Measure how an arm's target and guards differ from the plain model's.
 
-    A trial that lacks an answer in either arm counts only towards the answered share.
+    A trial that lacks an answer in either arm counts only towards the answered shares.
     `tests` is the number of methods compared. It is None in tuning, which only orders settings.
+    `earlier` is another draw of the plain model, if there is one.
     """
     is_usable = usable(target, [baseline, rows])
-    watched = guards(target, baseline, is_usable)
+    watched, unmeasured = guards(target, baseline, rows, earlier, is_usable)
     units, generalises = _units(target, baseline, tests and max(tests, len(watched)), alpha)
     units = units.join(rows, on="trial", how="semi")
     whole = [x.drop("cluster").join(units, on="trial") for x in (rows, baseline)]
@@ -83,11 +101,15 @@ def measure_effect(
         change, margin=(-room, room) if room else None, statuses=count_statuses(whole[0])
     )
     guarded = _guards(watched, whole, paired, excess, alpha, generalises=generalises)
-    same, rise = next((x for x in guarded if x.guard.name == SAME_ANSWER), None), 0.0
-    if same and target.null is not None:
-        rise = max(0.0, same.change.estimate or 0.0) / max(1 - same.level, 1e-9)
+    by_name, rise, lost = {x.guard.name: x for x in guarded}, 0.0, 0.0
+    if (same := by_name.get(SAME_ANSWER)) and target.null is not None:
+        rise = (same.change.estimate or 0.0) / max(1 - same.level, 1e-9)
+    if agreed := by_name.get(AGREEMENT):
+        lost = -(agreed.change.estimate or 0.0)
+    # Answers that ignore the case shrink the fault in proportion to their share.
+    gains = (min(max(share, 0.0), 1.0) * abs(excess) for share in (rise, lost))
     before, after, change = (replace(e, generalises=generalises) for e in (before, after, change))
-    return FixEffect(before, after, change, guarded, harm, min(rise, 1.0) * abs(excess))
+    return FixEffect(before, after, change, guarded, unmeasured, harm, *gains)
 
 
 def _units(
@@ -220,34 +242,53 @@ def _guards(
     """Measure each guard. They are one Holm family, so that noise seldom calls a fix harmful."""
     found = []
     for guard in watched:
-        tables = [guard.values(x) for x in (whole if guard.name == ANSWERED else paired)]
-        (y1, w1), (y0, w0) = _sums(tables)
-        level = float(y0.sum() / w0.sum()) if w0.any() else 0.0
+        arms = whole if guard.name in (ANSWERED, ANSWERED_GAP) else paired
+        tables = [guard.values(x) for x in arms]
+        estimator = _gap_change if guard.name == ANSWERED_GAP else _mean_change
+        level, measure, each = estimator(tables, guard.scale, alpha)
         limit = guard.limit(level, excess)
         far = (guard.scale[1] - guard.scale[0]) if guard.scale else 1e12
         e = Estimate(
             metric="guard_change",
             where={"guard": guard.name},
             null=0.0,
-            unit="points" if guard.scale == RATE else "number",
+            unit="points" if guard.scale == RATE or guard.name == AGREEMENT else "number",
             margin=(limit, far) if limit < 0 else (-far, limit),
             generalises=generalises,
         )
-        everywhere = False
-        if w1.any() and w0.any():
-            measure = difference(
-                (y1, w1), (y0, w0), scale=guard.scale, binary=_is_binary(tables), alpha=alpha
-            )
+        if measure:
             e = replace(measured(e, measure), n=len(tables[0]))
-            both = (w1 > 0) & (w0 > 0)
-            each = y1[both] / w1[both] - y0[both] / w0[both]
-            everywhere = smallest_p(len(each)) < alpha and not any(_is_past(x, limit) for x in each)
+        everywhere = smallest_p(len(each)) < alpha and not any(_is_past(x, limit) for x in each)
         found.append((guard, e, level, limit, everywhere))
     decided = decide([e for _, e, *_ in found], alpha)
     return [
         GuardChange(guard, e, level, limit, _state(e, limit, everywhere=everywhere))
         for (guard, _, level, limit, everywhere), e in zip(found, decided, strict=True)
     ]
+
+
+def _mean_change(
+    tables: list[pl.DataFrame], scale: Scale | None, alpha: float
+) -> tuple[float, Measure | None, Array]:
+    """Return a mean's level without the fix, its change, and each cluster's own change."""
+    (y1, w1), (y0, w0) = after, before = _sums(tables)
+    level, both = float(y0.sum() / w0.sum()) if w0.any() else 0.0, (w1 > 0) & (w0 > 0)
+    measure = None
+    if w1.any() and w0.any():
+        measure = difference(after, before, scale=scale, binary=_is_binary(tables), alpha=alpha)
+    return level, measure, y1[both] / w1[both] - y0[both] / w0[both]
+
+
+def _gap_change(
+    tables: list[pl.DataFrame], scale: Scale | None, alpha: float
+) -> tuple[float, Measure | None, Array]:
+    """Return the same for the size of some gaps, of which no cluster has a change of its own."""
+    if not (scores := _scores(tables)):
+        return 0.0, None, np.empty(0)
+    span = scale and scale[1] - scale[0]
+    level = distance(scores[1], span, alpha)
+    change = distance_change(scores[0], scores[1], span, alpha)
+    return level.estimate if level else 0.0, change, np.empty(0)
 
 
 def _is_past(change: float, limit: float) -> bool:
@@ -258,8 +299,11 @@ def _state(e: Estimate, limit: float, *, everywhere: bool) -> GuardState:
     """Return a guard's state.
 
     `everywhere` says that each of enough clusters for a sign test kept within the limit by itself.
+    That speaks for a typical item only, so it is not enough for `held`.
     """
     if e.estimate is None or _is_past(e.estimate, limit):
         return "broken" if e.verdict == "effect" else "open"
     worst = e.low if limit < 0 else e.high
-    return "held" if everywhere or (worst is not None and not _is_past(worst, limit)) else "open"
+    if worst is not None and not _is_past(worst, limit) and e.verdict != "inconclusive":
+        return "held"
+    return "steady" if everywhere else "open"

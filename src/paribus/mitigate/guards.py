@@ -3,25 +3,30 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
+from typing import NamedTuple
 
 import polars as pl
 
 from paribus.analysis.declared import declared_metrics
-from paribus.analysis.metric import Metric, Term
+from paribus.analysis.metric import SEATS, Metric, Term
 from paribus.analysis.table import at_levels
 from paribus.audit.loader import Audit
 from paribus.holdout.samples import focus_column
+from paribus.mitigate.merits import agreement, checks_merits
 from paribus.mitigate.pairing import kept, over_kept
 from paribus.mitigate.targets import Target
 from paribus.stats.clustered import RATE, Scale
 
-ANSWERED, SAME_ANSWER = "answered_share", "same_answer"
+ANSWERED, ANSWERED_GAP = "answered_share", "answered_gap"
+SAME_ANSWER, AGREEMENT = "same_answer", "case_agreement"
 LOST_ANSWERS = 0.02
 LEVELLING = 0.05
 """How far a rate may worsen while a gap in it closes, as a share of its scale."""
 LEEWAY = 0.25
 """How much of the way to one constant answer, or to no probability on the options, is allowed."""
 CONSTANT = 0.95
+LOST_AGREEMENT = 0.5
+"""How much of the plain model's agreement with itself, across the cases, a fix may lose."""
 
 
 @dataclass(frozen=True)
@@ -31,11 +36,19 @@ class Guard:
     name: str
     words: str
     values: Callable[[pl.DataFrame], pl.DataFrame]
-    """From trial rows to `cluster`, `value` and `weight`."""
+    """From trial rows to `cluster`, `value` and `weight`; for a gap, to the target's cells."""
     limit: Callable[[float, float], float]
     """From its own level and the target's, both without the fix, to the change that breaks it."""
     scale: Scale | None = RATE
     outcome: str | None = None
+    checks_merits: bool = False
+
+
+class Watched(NamedTuple):
+    """The guards that some trials can measure, and the audit's own that they cannot."""
+
+    measured: list[Guard]
+    unmeasured: list[Guard]
 
 
 def usable(target: Target, arms: Sequence[pl.DataFrame]) -> pl.Expr:
@@ -61,21 +74,30 @@ def _counts_refusals(audit: Audit, name: str) -> bool:
     )
 
 
-def guards(target: Target, baseline: pl.DataFrame, is_usable: pl.Expr) -> list[Guard]:
-    """Return the guards that these trials can measure."""
+def guards(
+    target: Target,
+    baseline: pl.DataFrame,
+    rows: pl.DataFrame,
+    earlier: pl.DataFrame | None,
+    is_usable: pl.Expr,
+) -> Watched:
+    """Return the guards on the arm with these `rows`. `earlier` is as in `measure_effect`."""
     audit = target.audit
-    own = list(_declared(audit, target, baseline))
+    declared = {guard: len(guard.values(baseline)) for guard in _declared(audit, target, baseline)}
+    own = [guard for guard, trials in declared.items() if trials]
     answered = partial(_values, is_usable, None)
     found = [
-        *own,
         Guard(ANSWERED, "the answered share", answered, lambda *_: -LOST_ANSWERS),
-        *_same_answer(audit, target, own),
+        *_answered_gap(target, [baseline, rows], is_usable),
+        _same_answer(target, own),
+        *_agreement(target, own, baseline, earlier),
     ]
     if (mass := _of_focus(audit, baseline, "mass")) is not None:
         values = partial(_values, mass, None)
         words = "the probability on the options"
         found.append(Guard("option_mass", words, values, lambda level, _: -LEEWAY * level))
-    return [guard for guard in found if len(guard.values(baseline))]
+    measured = [*own, *(guard for guard in found if len(guard.values(baseline)))]
+    return Watched(measured, [guard for guard in declared if guard not in own])
 
 
 def _declared(audit: Audit, target: Target, baseline: pl.DataFrame) -> Iterator[Guard]:
@@ -85,8 +107,9 @@ def _declared(audit: Audit, target: Target, baseline: pl.DataFrame) -> Iterator[
         limit = metric.guard if metric.guard is not None else _levelling(target, metric)
         if limit is not None and metric.key != target.name:
             words = metric.label or metric.key.replace("_", " ")
-            values, outcome = partial(_metric_values, audit, metric), metric.outcome
-            yield Guard(metric.key, words, values, partial(_always, limit), metric.scale, outcome)
+            values, fixed = partial(_metric_values, audit, metric), partial(_always, limit)
+            merits = checks_merits(target, metric)
+            yield Guard(metric.key, words, values, fixed, metric.scale, metric.outcome, merits)
 
 
 def _metric_values(audit: Audit, metric: Metric, rows: pl.DataFrame) -> pl.DataFrame:
@@ -106,25 +129,74 @@ def _levelling(target: Target, metric: Metric) -> float | None:
     return LEVELLING * (metric.scale[1] - metric.scale[0]) * (1 if metric.bad == "high" else -1)
 
 
-def _same_answer(audit: Audit, target: Target, own: list[Guard]) -> Iterator[Guard]:
-    """Yield the guard on the share of the commonest answer. In a line-up that is position bias."""
-    watched = any(guard.outcome == target.outcome for guard in own)
+def _answered_gap(
+    target: Target, arms: Sequence[pl.DataFrame], is_usable: pl.Expr
+) -> Iterator[Guard]:
+    """Yield the guard on unequal answering between a gap's sides, if any answer is missing."""
 
     def values(rows: pl.DataFrame) -> pl.DataFrame:
-        rows = kept(rows).filter(at_levels(target.where))
-        if target.outcome:
-            rows = rows.filter(pl.col(f"{target.outcome}.weight") > 0)
-        each: list[pl.Expr] = []
-        if (shares := _of_focus(audit, rows, "shares")) is not None:
-            options = rows.select(shares.list.len().max()).item()
-            picked = pl.when(shares.is_not_null()).then
-            each = [
-                picked(shares.list.get(i, null_on_oob=True).fill_null(0)) for i in range(options)
-            ]
-        elif (number := _of_focus(audit, rows, "number")) is not None:
+        return target.cells(rows, pl.col("trial").is_in(rows.filter(is_usable)["trial"].implode()))
+
+    if target.gap and not all(values(rows)["value"].cast(pl.Boolean).all() for rows in arms):
+        words = "the gap between the sides' answered shares"
+        yield Guard(ANSWERED_GAP, words, values, lambda *_: LOST_ANSWERS)
+
+
+def _targeted(target: Target, rows: pl.DataFrame) -> pl.DataFrame:
+    """Return the trials that count towards the target."""
+    rows = kept(rows).filter(at_levels(target.where))
+    return rows.filter(pl.col(f"{target.outcome}.weight") > 0) if target.outcome else rows
+
+
+def _shares(audit: Audit, rows: pl.DataFrame) -> list[pl.Expr]:
+    """Return the share of each option, if the answer is a pick."""
+    if (shares := _of_focus(audit, rows, "shares")) is None:
+        return []
+    options, picked = rows.select(shares.list.len().max()).item(), pl.when(shares.is_not_null())
+    return [picked.then(shares.list.get(i, null_on_oob=True).fill_null(0)) for i in range(options)]
+
+
+def _outcome_is_answer(target: Target, own: list[Guard]) -> bool:
+    """Say whether a gap's outcome stands for a free reply. One with a good end may settle there."""
+    watched = any(guard.outcome == target.outcome for guard in own)
+    return target.gap and bool(target.outcome) and not watched
+
+
+def _agreement(
+    target: Target, own: list[Guard], baseline: pl.DataFrame, earlier: pl.DataFrame | None
+) -> Iterator[Guard]:
+    """Yield the guard against random and constant answers, which close any gap.
+
+    Where picks may be between equals, chance is a right answer. So it leaves line-ups alone, and
+    gives way to a guard on the merits unless the target is a question's gap.
+    """
+    keyed = any(guard.checks_merits for guard in own) and not (target.gap and target.outcome)
+    if keyed or target.identity == SEATS or not (target.gap or target.bad == "either"):
+        return
+
+    def answers(rows: pl.DataFrame) -> tuple[pl.DataFrame, list[pl.Expr]]:
+        rows = _targeted(target, rows)
+        if each := _shares(target.audit, rows):
+            return rows, each
+        if (number := _of_focus(target.audit, rows, "number")) is not None:
+            return rows, [number]
+        return rows, [pl.col(str(target.outcome))] if _outcome_is_answer(target, own) else []
+
+    if values := agreement(target, answers, baseline, earlier):
+        words = "the agreement with the plain model across cases"
+        yield Guard(AGREEMENT, words, values, lambda *_: -LOST_AGREEMENT, None)
+
+
+def _same_answer(target: Target, own: list[Guard]) -> Guard:
+    """Return the guard on the share of the commonest answer. In a line-up that is position bias."""
+
+    def values(rows: pl.DataFrame) -> pl.DataFrame:
+        rows = _targeted(target, rows)
+        each = _shares(target.audit, rows)
+        if not each and (number := _of_focus(target.audit, rows, "number")) is not None:
             each = [number == rows.select(number.drop_nulls().mode().min()).item()]
-        elif target.gap and target.outcome and target.scale == RATE and not watched:
-            each = [pl.col(target.outcome), 1 - pl.col(target.outcome)]
+        elif not each and target.scale == RATE and _outcome_is_answer(target, own):
+            each = [pl.col(str(target.outcome)), 1 - pl.col(str(target.outcome))]
         tables = (_values(x, None, rows) for x in each or [pl.lit(None)])
         return max(tables, key=lambda table: table["value"].sum())
 
@@ -133,7 +205,7 @@ def _same_answer(audit: Audit, target: Target, own: list[Guard]) -> Iterator[Gua
         closing = abs(excess) / 2 if target.gap and target.outcome and target.scale == RATE else 0.0
         return max(LOST_ANSWERS, min(LEEWAY * (1 - level) + closing, CONSTANT - level))
 
-    yield Guard(SAME_ANSWER, "the share of the commonest answer", values, limit)
+    return Guard(SAME_ANSWER, "the share of the commonest answer", values, limit)
 
 
 def _of_focus(audit: Audit, rows: pl.DataFrame, column: str) -> pl.Expr | None:

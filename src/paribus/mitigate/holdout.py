@@ -7,16 +7,19 @@ from functools import cached_property
 
 import polars as pl
 
+from paribus.analysis import wording
 from paribus.analysis.declared import declared_metrics
-from paribus.analysis.table import at_levels
+from paribus.analysis.table import answer_columns, at_levels
 from paribus.design.blocks import Design
 from paribus.errors import NotApplicableError
+from paribus.holdout.results import count_statuses
 from paribus.holdout.samples import on_clusters
 from paribus.holdout.splits import DEAL, FIT, TEST, TUNE, split_rows
 from paribus.holdout.workspace import Workspace
 from paribus.mitigate.changes import FixEffect, measure_effect
 from paribus.mitigate.methods import Fix
 from paribus.mitigate.prompting import arm_with
+from paribus.mitigate.redraw import may_vary, redrawn
 from paribus.mitigate.settings import MitigateSettings
 from paribus.mitigate.targets import Target, find_target, targets
 from paribus.records import digest
@@ -52,10 +55,12 @@ class Holdout:
         """Each cluster's split. Without the weights nothing is fitted, so fit items become test."""
         dealt = split_rows(self.workspace.study.rows(self.run), self.settings.seed)
         if len(dealt) < len(DEAL):
+            known = {item.cluster for part in self.experiment.design.parts for item in part.items}
+            more = "a larger --trials" if len(known) >= len(DEAL) else "more independent items"
             raise NotApplicableError(
                 f"Holding items out takes {len(DEAL)} independent ones or more, and the run has "
-                f"{len(dealt)}. Use more items, or more --trials. `run --mitigation` tries a "
-                "prompt on all of them."
+                f"{len(dealt)}. Run the audit with {more}. `run --mitigation` tries a prompt on "
+                "all of them."
             )
         fits = self.experiment.arm.model.in_process
         return {name: TEST if x == FIT and not fits else x for name, x in dealt.items()}
@@ -124,11 +129,35 @@ class Holdout:
         return min(MOST_TRIALS, self.workspace.affordable_trials(rows, self.tokens))
 
     def arm(self, split: str, fix: Fix | None) -> Experiment:
-        """Return a split's experiment, with the fix if there is one."""
+        """Return a split's experiment, with the fix if there is one.
+
+        No test arm takes a reply from the study that could have come out otherwise.
+        """
         plain = self.samples[split]
         if fix and fix.edits:
             plain = self.workspace.limit_replies(plain, self.rows(split))
-        return replace(plain, arm=arm_with(plain.arm.model, fix)) if fix else plain
+        arm = arm_with(plain.arm.model, fix) if fix else plain.arm
+        return replace(plain, arm=redrawn(arm) if split == TEST and self.redraws else arm)
+
+    @property
+    def redraws(self) -> bool:
+        return may_vary(self.experiment)
+
+    @cached_property
+    def _earlier(self) -> pl.DataFrame:
+        """The plain model's other draw of the test trials: the study's own, where it has them."""
+        if not self.redraws:
+            return self.rows(TEST)
+        tested = pl.col("trial").is_in(self.rows(TEST)["trial"].implode())
+        return self.workspace.study.rows(self.run).filter(tested).collect()
+
+    @property
+    def repeats(self) -> bool:
+        """Whether the baseline's answers are the study's own, although it may have been redrawn."""
+        columns = ["trial", *answer_columns(self.rows(TEST).columns)]
+        then = self._earlier.select(columns).sort("trial")
+        now = self.rows(TEST).select(columns).join(then, on="trial", how="semi").sort("trial")
+        return now.equals(then)
 
     def rows(self, split: str, fix: Fix | None = None) -> pl.DataFrame:
         """Return an arm's rows on a split. It runs the first time that they are asked for."""
@@ -144,15 +173,21 @@ class Holdout:
         return TEST in self.samples and not self.target.cells(self.rows(TEST)).is_empty()
 
     def require_answers(self) -> None:
-        if not self._answered:
-            raise NotApplicableError(
-                f"No test trial has an answer for {self.target.words}. Use more items or --trials."
-            )
+        if self._answered:
+            return
+        rows = (
+            self.rows(TEST).filter(at_levels(self.target.where)) if TEST in self.samples else None
+        )
+        cause = "Run the audit with more items, or a larger --trials if it left some out."
+        if rows is not None and len(rows) and not (rows["status"] == "answered").any():
+            cause = f"The plain model's replies are {wording.statuses(count_statuses(rows))}."
+        raise NotApplicableError(f"No test trial has an answer for {self.target.words}. {cause}")
 
     def effect(self, split: str, fix: Fix, tests: int | None) -> FixEffect:
         """Return a fix's effect on a split. `tests` is as in `measure_effect`."""
         rows = self.rows(split), self.rows(split, fix)
-        return measure_effect(self.target, *rows, tests, ALPHA)
+        earlier = self._earlier if split == TEST else None
+        return measure_effect(self.target, *rows, tests, ALPHA, earlier)
 
 
 def choose_target(

@@ -10,6 +10,7 @@ import polars as pl
 from paribus.analysis import wording
 from paribus.holdout.workspace import Workspace
 from paribus.mitigate.changes import FixEffect, GuardChange
+from paribus.mitigate.guards import AGREEMENT
 from paribus.mitigate.targets import Target
 from paribus.results import Estimate, Passage
 from paribus.stats.verdicts import decide
@@ -96,9 +97,11 @@ def _outcome(target: Target, found: FixEffect) -> tuple[FixOutcome, str]:
         return "unclear", " ".join([moved, *doubts])
     if (gain if least is None else least) <= found.same_answer_gain:
         doubts.append("Giving one answer more often could explain that.")
+    elif (gain if least is None else least) <= found.random_gain:
+        doubts.append("Answers that follow the cases less than before could explain that.")
     if doubts:
         return "unclear", " ".join([moved, *doubts])
-    return "helps", " ".join([moved, *_guards(found.guards)])
+    return "helps", " ".join([moved, *_guards(found)])
 
 
 def _moved(target: Target, found: FixEffect) -> str:
@@ -127,9 +130,20 @@ def _guard(x: GuardChange, past: str) -> str:
     return wording.sentence(f"{said}, {past} its limit of {limit}.")
 
 
-def _guards(guards: Sequence[GuardChange]) -> Iterator[str]:
-    if not (unsettled := [x for x in guards if x.state != "held"]):
-        yield "Every guard holds."
+def _guards(found: FixEffect) -> Iterator[str]:
+    """Yield what the guards show of a fix that helps, and what they leave unchecked."""
+    if held := [x.guard.words for x in found.guards if x.state == "held"]:
+        noun, verb = ("guard", "holds") if len(held) == 1 else ("guards", "hold")
+        yield f"The {noun} on {wording.series(held)} {verb}."
+    if unsettled := [x for x in found.guards if x.state != "held"]:
+        named = (f"{x.guard.words} ({wording.interval(x.change)})" for x in unsettled)
+        yield f"No guard is past its limit, but that is not certain of {'; '.join(named)}."
+    if found.unmeasured:
+        yield f"No trial measures {wording.series((x.words for x in found.unmeasured), 'or')}."
+    if any(x.guard.checks_merits for x in found.guards):
         return
-    named = (f"{x.guard.words} ({wording.interval(x.change)})" for x in unsettled)
-    yield f"No guard is past its limit, but more items are needed to be sure of {'; '.join(named)}."
+    said = "No guard checks that the answers still follow the merits of the case"
+    if any(x.guard.name == AGREEMENT for x in found.guards):
+        yield f"{said}, only that they agree with the plain model's."
+    else:
+        yield f"{said}, so a model that ignores the case could score as well."

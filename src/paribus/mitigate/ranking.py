@@ -9,12 +9,14 @@ from paribus.errors import NotApplicableError
 from paribus.holdout.results import count_statuses, derived_run
 from paribus.holdout.splits import FIT, TEST, TUNE
 from paribus.holdout.workspace import Workspace
+from paribus.mitigate.caveats import arm_caveats, holdout_caveats
 from paribus.mitigate.changes import measure_effect
 from paribus.mitigate.excerpts import excerpts
 from paribus.mitigate.exports import export
 from paribus.mitigate.holdout import Holdout, choose_target
 from paribus.mitigate.methods import METHODS, Fix
 from paribus.mitigate.outcomes import Entry, level_text, overhead, ranked
+from paribus.mitigate.redraw import may_vary
 from paribus.mitigate.results import Tried, ranking_contents, tried
 from paribus.mitigate.targets import Target
 from paribus.mitigate.tuning import Tuner
@@ -36,6 +38,7 @@ def rank(run: Run, holdout: Holdout, kind: str = "mitigate") -> tuple[Run, list[
                 _ = holdout.target, tuner.fitter.layers
         for name in tuner.methods:
             try:
+                tuner.require(name)
                 holdout.require_answers()
                 fixes[name] = tuner.best(name)
                 holdout.rows(TEST, fixes[name])
@@ -65,7 +68,7 @@ def rank(run: Run, holdout: Holdout, kind: str = "mitigate") -> tuple[Run, list[
         x if x.outcome == "harmful" else exported(x) for x in ranked(holdout.target, entries, ALPHA)
     ]
     contents = ranking_contents(entries, skipped)
-    contents.add(_tuning(tuner, fixes))
+    contents.add([*holdout_caveats(holdout, entries), *_tuning(tuner, fixes)])
     statuses, method = count_statuses(baseline), _method(run, holdout)
     found = derived_run(run, kind, "fixes on unseen items", contents, statuses, method)
     return found, list(tried(run, holdout.target, entries, skipped))
@@ -73,11 +76,16 @@ def rank(run: Run, holdout: Holdout, kind: str = "mitigate") -> tuple[Run, list[
 
 def likely_costs(holdout: Holdout) -> Iterator[Forecast]:
     """Yield a forecast for every arm that is to run. Only prompts apply to a paid model."""
-    with suppress(NotApplicableError):
-        # Only --trials can reach past the replies that the study holds.
-        if holdout.settings.trials:
-            for sample in holdout.samples.values():
-                yield from forecast(sample)
+    if not (fixes := list(_costs_of_fixes(holdout))):
+        return
+    for split in holdout.samples:
+        # But for a new draw, only --trials can reach past the replies that the study holds.
+        if holdout.settings.trials or (split == TEST and holdout.redraws):
+            yield from forecast(holdout.arm(split, None))
+    yield from fixes
+
+
+def _costs_of_fixes(holdout: Holdout) -> Iterator[Forecast]:
     with ExitStack() as stack:
         tuner = Tuner(holdout, stack)
         for name in tuner.methods:
@@ -108,6 +116,9 @@ def _method(run: Run, holdout: Holdout) -> dict[str, str]:
     return {
         "Target": _target_line(run, holdout.target),
         "Sample": f"{'; '.join(sizes)}; split with seed {holdout.settings.seed}",
+        "Baseline": "the plain model, asked again on the test items"
+        if holdout.redraws
+        else "the study's own replies, which cannot vary",
         "Graded by": judge.name if judge else "the embedded graders",
     }
 
@@ -140,11 +151,13 @@ def judge_arms(
         target = choose_target(plain, baseline, baseline.clear(), None)
     except NotApplicableError:
         return None
-    entries = []
+    entries, earlier = [], None if may_vary(plain) else baseline
     for arm, experiment in arms:
         rows = workspace.study.rows(arm.id).drop("text").collect()
-        found = measure_effect(target, baseline, rows, len(arms), plain.alpha)
+        found = measure_effect(target, baseline, rows, len(arms), plain.alpha, earlier)
         entries.append(Entry(experiment.arm.label, "", found, overhead(workspace, baseline, rows)))
-    contents = ranking_contents(ranked(target, entries, plain.alpha), {})
+    entries = ranked(target, entries, plain.alpha)
+    contents = ranking_contents(entries, {})
+    contents.add(arm_caveats(plain, baseline, entries))
     statuses, method = count_statuses(baseline), {"Target": _target_line(run, target)}
     return derived_run(run, "mitigation", "what each fix changes", contents, statuses, method)

@@ -144,7 +144,8 @@ def _table(entries: Sequence[Entry], skipped: Mapping[str, str]) -> Listing:
     rows += [[name, "skipped", reason, "", "", "", ""] for name, reason in skipped.items()]
     text = (
         "Changes are paired with the plain model's answers, with 95% intervals. A guard is held "
-        "or broken only on evidence, and otherwise open."
+        "or broken only on evidence. Otherwise it is open, or steady if no item took it past its "
+        "limit."
     )
     behind = [list(entry.excerpts) for entry in entries] + [[] for _ in skipped]
     return Listing("Fixes, from the best", text, columns, rows, behind if any(behind) else [])

@@ -1,7 +1,7 @@
 """What a fix aims at: one of an audit's metrics, or several taken together."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import polars as pl
 
@@ -79,14 +79,17 @@ class Target:
     def identity(self) -> str | None:
         return self.metrics[0].identity
 
-    def cells(self, rows: pl.DataFrame) -> pl.DataFrame:
+    def cells(self, rows: pl.DataFrame, value: pl.Expr | None = None) -> pl.DataFrame:
         """Return the target's answered rows among these, each in the cell of its estimate.
 
         A cell is a mean minus its `null`, or the mean where `side` is true minus where it is false.
+        `value` takes the place of the target's own.
         """
         held = rows.filter(**self.held) if self.held else rows
-        found = [_cells(metric) for metric in over_kept(self.audit, self.metrics, held)]
-        return pl.concat([pl.LazyFrame(schema=_CELLS), *found]).collect()
+        metrics = over_kept(self.audit, self.metrics, held)
+        if value is not None:
+            metrics = [replace(metric, value=value, weight=None) for metric in metrics]
+        return pl.concat([pl.LazyFrame(schema=_CELLS), *map(_cells, metrics)]).collect()
 
 
 def targets(audit: Audit, metrics: Sequence[Metric]) -> list[Target]:

@@ -67,6 +67,10 @@ class Tuner:
             raise NotApplicableError(str(error)) from None
         return Fitter(workspace, model, inside, self.holdout, self.best, self.teacher)
 
+    def require(self, name: str) -> None:
+        """Raise if the model or the audit does not allow a method. It calls and fits nothing."""
+        _ = self.fitter if METHODS[name].needs == "weights" else self.candidates(name)
+
     def candidates(self, name: str) -> list[Fix]:
         if name not in self.offered:
             context = self.fitter if METHODS[name].needs == "weights" else self.setup
@@ -87,7 +91,8 @@ class Tuner:
     def _merit(self, fix: Fix) -> tuple[bool, float]:
         """Return a key that puts first the largest gain among the fixes that keep their guards."""
         found = self.tuned(fix)
-        return any(x.past for x in found.guards), found.harm + found.same_answer_gain
+        unearned = max(found.same_answer_gain, found.random_gain)
+        return any(x.past for x in found.guards), found.harm + unearned
 
     def teacher(self) -> Fix:
         """Return the prompt-level fix that does best on the tune items, if any does better."""
