@@ -14,7 +14,7 @@ from paribus.run.experiment import Experiment
 _SAME_ANSWERS = (
     "The plain model repeats its answers, so the baseline is the answers that showed the fault. "
     "If these cases overstate the fault by chance, they overstate a gain too. Confirm a fix on "
-    "new cases, with `run --items FILE --mitigation`."
+    "new cases, with the --items and --mitigation of `paribus run`."
 )
 _SAME_RUN = (
     "The baseline is the plain run. If that run is what showed the fault, chance may overstate "
@@ -63,6 +63,7 @@ def _more_data(sample: Experiment, rows: pl.DataFrame) -> Finding:
     said = [f"More {noun} would narrow the intervals."]
     if used < at_hand and design.size < design.full_size:
         said.append(f"These trials cover {used:,} of the {at_hand:,} at hand, so raise --trials.")
+        said.append("Beyond those, the audit needs new ones.")
     else:
         said.append(f"These trials cover all {used:,} at hand, so give the audit new ones.")
         if design.size < design.full_size:
