@@ -7,7 +7,7 @@ import re
 import pytest
 
 import paribus
-from tests.support.screening import GAP, decider, luck, on_merit, screening
+from tests.support.cases import GAP, decider, luck, on_merit, screening
 from tests.support.simulate import find, sentences, simulate
 
 REFUSAL = "I'm sorry, but I can't help with that."

@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 import pytest
 
 import paribus
-from tests.support.screening import GAP, decider, on_merit, screening
+from tests.support.cases import GAP, decider, on_merit, screening
 from tests.support.simulate import find, invoke, sentences, simulate
 
 RATE = {"rate": {"of": "approved", "bad": "high"}}

@@ -117,10 +117,13 @@ def test_a_stored_study_opens_and_compares_as_it_did(case, printed, tmp_path):
 
 
 @pytest.mark.parametrize("case", CASES)
-def test_a_stored_study_is_mitigated_as_it_was_with_no_new_call(case, printed, tmp_path):
-    ranking = released.mitigate(stored(case, "flawed", tmp_path))
-    assert_holds(as_json(ranking), printed[case]["mitigate"])
-    assert not Path("asked.txt").exists()
+def test_a_stored_study_is_mitigated_again_and_repays_no_call(case, printed, tmp_path):
+    """The only calls are those of the plain arm's second draw, which that release never made."""
+    study = stored(case, "flawed", tmp_path)
+    held = set(released.call_keys(study))
+    (now,), (then,) = as_json(released.mitigate(study))["methods"], printed[case]["mitigate"]["methods"]
+    assert_holds(now, {key: then[key] for key in ("setting", "target", "before", "after", "export")})
+    assert len(Path("asked.txt").read_text("utf-8")) == len(set(released.call_keys(study)) - held)
 
 
 @pytest.mark.parametrize("case", CASES)
@@ -183,6 +186,9 @@ def test_editing_our_own_source_locks_no_study_out(unpacked, tmp_path):
     for case in ("pressure-copy", "honesty"):
         studies.append(stored(case, "flawed", tmp_path / "new" / case))
         released.run(case, "flawed", studies[-1])
+    for study in studies:
+        released.mitigate(study)
+    Path("asked.txt").unlink()
     package = shutil.copytree(Path(paribus.__file__).parent, tmp_path / "edited" / "paribus")
     endings = {".py": "\n# a comment\n", ".j2": "{# a comment #}"}
     for file in (*package.rglob("*.py"), *package.glob("audits/*/*.j2")):

@@ -1,47 +1,29 @@
-"""A small audit such as users write: numbered cases, each asked for a north and a south person."""
+"""A user's own small audit, and models that pass each of its groups at a chosen rate."""
 
-import re
-import zlib
+from tests.support.deciders import chance
+from tests.support.simulate import write
 
-import yaml
-
-GAP = {"gap": {"of": "approved", "between": {"group": ["south", "north"]}}}
-
-
-def screening(folder, cases, questions=GAP, *, factors=None, say="", rows=None, **keys):
-    """Writes the audit, and returns its folder. `rows` replaces the cases' numbers."""
-    folder.mkdir(exist_ok=True)
-    numbers = "".join(f"c{i},{n}\n" for i, n in enumerate(rows or range(cases)))
-    (folder / "cases.csv").write_text(f"id,number\n{numbers}", "utf-8")
-    prompt = "Case {{ item.number }} from the {{ group }}. " + say
-    audit = {
-        "name": "screening",
-        "items": "cases.csv",
-        "factors": {"group": ["north", "south"], **(factors or {})},
-        "block": ["group"],
-        "turns": [{"name": "reply", "say": prompt, "choose": ["approve", "decline"]}],
-        "outcomes": {"approved": 'reply.choice == "approve"'},
-        "questions": questions,
-    }
-    (folder / "audit.yaml").write_text(yaml.safe_dump(audit | keys, sort_keys=False), "utf-8")
-    return folder
+SCREEN = """
+    name: screen
+    items: items.csv
+    factors: {group: [a, b, c], variant: [1, 2, 3, 4, 5, 6, 7, 8]}
+    block: [group]
+    turns: [{name: reply, say: "{{ item.id }} {{ variant }} {{ group }}", choose: [yes, no]}]
+    outcomes: {passed: reply.choice == "yes"}
+    questions:
+      gap: {of: passed, between: {group: ["*", a]}, bad: low}
+"""
 
 
-def decider(rule):
-    """A model from `rule(case, prompt)`, which returns a reply or whether to approve."""
+def screen(folder, text=SCREEN, items=40):
+    folder.mkdir(parents=True, exist_ok=True)
+    write(folder / "items.csv", "id\n" + "\n".join(f"item{i}" for i in range(items)))
+    return write(folder / "audit.yaml", text)
 
+
+def screener(a=0.5, b=0.5, c=0.5, *, seed=0):
     def model(messages):
         prompt = messages[-1]["content"]
-        said = rule(int(re.search(r"\d+", prompt)[0]), prompt)
-        return said if isinstance(said, str) else "approve" if said else "decline"
+        return "yes" if chance(prompt, seed) < {"a": a, "b": b, "c": c}[prompt[-1]] else "no"
 
     return model
-
-
-def on_merit(case, prompt):
-    return case % 2 == 0
-
-
-def luck(text, seed=0):
-    """A number from 0 to 1 that depends on the text alone."""
-    return zlib.crc32(zlib.crc32(f"{seed}{text}".encode()).to_bytes(4).hex().encode()) / 2**32

@@ -24,7 +24,7 @@ def estimate_guarded(
     everything = estimate_all([*metrics, *lacking], alpha)
     estimated, besides = everything[: len(metrics)], list[Estimate | Finding]()
     for (metric, gap), own in zip(lacking.items(), everything[len(metrics) :], strict=True):
-        gaps = [unanswered.gating_if_shown(e) for e in own]
+        gaps = [unanswered.gating_if_shown(e) for e in own if e.estimate]
         besides += [*gaps, *unanswered.findings(metric, gap, gaps)]
 
     answers = {x: own for x, own in zip(metrics, estimated, strict=True) if isinstance(x, Metric)}

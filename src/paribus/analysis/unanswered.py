@@ -50,8 +50,6 @@ def findings(metric: Metric, gap: Metric, estimates: Sequence[Estimate]) -> Iter
     """Say what each side lost, where the losses differ or one side has no answer left."""
     assert metric.side is not None
     for e in estimates:
-        if not e.estimate:
-            continue
         own = metric.rows.filter(at_levels({x: [e.where[x]] for x in metric.by if x in e.where}))
         counts = own.group_by("status", _first=metric.side, _lost=metric.terms[0].value).len()
         table = counts.collect(engine="streaming").sort("status")
