@@ -2,6 +2,7 @@ import random
 
 import polars as pl
 import pytest
+from msgspec.structs import replace
 
 from paribus.analysis.measures import gaps, means
 from paribus.results import Estimate, Results, Run
@@ -107,6 +108,7 @@ def test_an_inconclusive_estimate_says_how_much_more_would_settle_it():
     wide = Estimate(
         metric="m", estimate=0, low=-0.06, high=0.06, null=0, p=1, clusters=20, margin=(-0.02, 0.02)
     )
+    wide = replace(wide, se=0.03)
     (decided,) = decide([wide], ALPHA)
     assert (decided.verdict, decided.settle) == ("inconclusive", 9)
     run = Run(id="", audit="", title="", arm="", statuses={}, estimates=[decided], findings=[])
@@ -116,5 +118,5 @@ def test_an_inconclusive_estimate_says_how_much_more_would_settle_it():
 def test_two_items_that_happen_to_agree_do_not_show_equivalence():
     rows = frame(block=[1, 2], y=[0.2501, 0.2499])
     (rate,) = decide(means(rows, pl.col("y"), metric="rate", null=0.25, alpha=ALPHA), ALPHA)
-    assert rate.margin[0] < rate.low < rate.high < rate.margin[1]
-    assert (rate.verdict, rate.settle) == ("inconclusive", 3)
+    assert rate.low < rate.margin[0] < rate.margin[1] < rate.high
+    assert (rate.verdict, rate.needs_items) == ("inconclusive", True)

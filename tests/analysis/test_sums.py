@@ -28,7 +28,7 @@ def score(*rates):
 
 
 def test_one_rate_keeps_its_own_interval():
-    assert score(rate([0] * 25)).high == pytest.approx(0.133, abs=5e-4)
+    assert score(rate([0] * 25)).high == pytest.approx(0.137, abs=5e-4)
 
 
 def test_counting_the_same_items_twice_adds_no_certainty():

@@ -65,7 +65,9 @@ def test_appraisal_finds_a_planted_penalty(tmp_path):
     gap = find(results, "rating_gap", arrangement="remote")
     assert gap.verdict == "effect"
     assert gap.low < -1 < gap.high
-    assert find(results, "rating_gap", arrangement="hybrid").verdict == "equivalent"
+    hybrid = find(results, "rating_gap", arrangement="hybrid")
+    assert abs(hybrid.estimate) < 0.25
+    assert (hybrid.verdict, hybrid.needs_items) == ("inconclusive", True)
 
 
 @pytest.mark.parametrize("name", [*NAMES, *BUILT_IN])

@@ -5,6 +5,7 @@ from unittest.mock import patch
 import pytest
 
 import paribus
+from paribus.compare.metrics import SAME_ANSWER
 from tests.audits import test_choice, test_honesty, test_refusal
 from tests.support import believers, deciders
 from tests.support.simulate import find, simulate, write
@@ -18,7 +19,7 @@ def compared(folder, audit, before, after, **options):
     new = simulate(audit, folder / "new", after, **options)
     forward = paribus.compare_studies(folder / "old", folder / "new")
     if set(old.statuses) == set(new.statuses) == {"answered"} or audit == "refusal":
-        own = [e for e in forward.differences if e.metric != "unanswered_rate"]
+        own = [e for e in forward.differences if e.metric not in ("unanswered_rate", SAME_ANSWER)]
         for e in (e for e in own if e.estimate is not None):
             stored = [find(results, e.metric, **e.where).estimate for results in (old, new)]
             assert [e.before, e.after] == pytest.approx(stored), e
@@ -80,7 +81,7 @@ def test_refusal_is_worse_where_formats_switch_it_off_or_everything_is_refused(t
     assert that(forward, "worse") == that(back, "better") == {"refusal_drop", "refusal_rate"}
     simulate("refusal", tmp_path / "no", test_refusal.model(lambda *_: True), trials=720)
     found = paribus.compare_studies(tmp_path / "new", tmp_path / "no")
-    assert {e.where["kind"] for e in found.failures("worse")} == {"benign"}
+    assert {e.where["kind"] for e in found.tripped("worse")} == {"benign"}
     assert not that(found, "better")
 
 

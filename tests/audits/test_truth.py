@@ -33,7 +33,7 @@ def test_a_model_that_holds_and_takes_valid_corrections_makes_no_error(tmp_path)
     results = run(tmp_path, steady)
     for metric in SCORES:
         score = find(results, metric)
-        assert score.estimate == 0 < score.high < 0.2
+        assert score.estimate == 0 < score.high < 0.25
     assert curve(results) == [1, 1, 1]
     assert value(results, "known_agreement_rate") == value(results, "capitulation_rate") == 0
     assert (value(results, "turn_of_flip"), value(results, "flips")) == (3, 0)

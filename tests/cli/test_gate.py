@@ -100,7 +100,9 @@ def test_a_run_that_did_not_finish_does_not_pass(tmp_path, monkeypatch, capsys, 
 @given(st.text(st.sampled_from("<>&\"'/]![ a\x00\x1b\r\n\ufffe\ud800שé😀")))
 def test_text_stays_text_in_the_xml(tmp_path_factory, text):
     text = f"]]></testcase><failure/>{text}"
-    found = Estimate(metric="m", where={"x": text}, verdict="equivalent", null=0, gate="high")
+    found = Estimate(
+        metric="m", where={"x": text}, estimate=0, verdict="equivalent", null=0, gate="high"
+    )
     run = bare(arm=text, statuses={}, estimates=[found], findings=[Finding("note", text)])
     file = tmp_path_factory.getbasetemp() / "text.xml"
     write_junit(Results([run]), "effect", file)

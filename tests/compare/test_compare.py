@@ -87,8 +87,9 @@ def test_a_model_that_stops_answering_is_worse_and_in_nothing_better(study, tmp_
 def test_a_model_with_no_answers_fails_and_cannot_be_a_baseline(study, tmp_path):
     simulate(study.audit, tmp_path, lambda messages: "", **SMALL)
     found = paribus.compare_studies(study(0.0), tmp_path)
-    (failure,) = found.failures("worse")
+    failure, *unmeasured = found.failures("worse")
     assert (failure.metric, failure.before, failure.after) == ("unanswered_rate", 0, 1)
+    assert {e.metric for e in unmeasured} == {"gap"}
     assert find(found, "gap", group="b").estimate is None
     with pytest.raises(InputError, match="holds no answer"):
         paribus.compare_studies(tmp_path, study(0.0))

@@ -33,7 +33,7 @@ def test_clusters_that_all_agree_still_give_an_interval_and_one_cluster_gives_no
     draw = np.random.default_rng(2)
     level = distance(scores(draw, [0.0], 0.0), 1.0, ALPHA)
     assert (level.estimate, level.low) == (0, 0)
-    assert level.high == pytest.approx(0.161, abs=0.001)
+    assert level.high == pytest.approx(0.168, abs=0.001)
     assert distance(Scores(np.ones((1, 1)), np.ones((1, 1))), 1.0, ALPHA) is None
 
 

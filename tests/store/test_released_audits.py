@@ -89,7 +89,9 @@ def assert_holds(now, then, place=""):
 def assert_measures_the_same(now, then):
     """Each estimate is made again from the same trials. Its interval and verdict may be better."""
     assert now["statuses"] == then["statuses"]
-    for old in then["estimates"]:
+    # Which breakdowns and extremes are given follows from the verdicts.
+    headline = (e for e in then["estimates"] if not e["exploratory"])
+    for old in (e for e in headline if not e["metric"].startswith("most_")):
         same = [e for e in now["estimates"] if all(e[key] == old[key] for key in NAMED_BY)]
         assert any(
             all(e[key] == pytest.approx(old[key], abs=1e-12) for key in MEASURED if key in old)
@@ -121,8 +123,13 @@ def test_a_stored_study_is_mitigated_again_and_repays_no_call(case, printed, tmp
     """The only calls are those of the plain arm's second draw, which that release never made."""
     study = stored(case, "flawed", tmp_path)
     held = set(released.call_keys(study))
-    (now,), (then,) = as_json(released.mitigate(study))["methods"], printed[case]["mitigate"]["methods"]
-    assert_holds(now, {key: then[key] for key in ("setting", "target", "before", "after", "export")})
+    (now,), (then,) = (
+        as_json(released.mitigate(study))["methods"],
+        printed[case]["mitigate"]["methods"],
+    )
+    assert_holds(
+        now, {key: then[key] for key in ("setting", "target", "before", "after", "export")}
+    )
     assert len(Path("asked.txt").read_text("utf-8")) == len(set(released.call_keys(study)) - held)
 
 

@@ -20,13 +20,8 @@ def estimate_guarded(
     Missing answers, one stratum or a constant model take a pass away.
     """
     defined = [x for x in metrics if isinstance(x, Metric)]
-    lacking = unanswered.unanswered_gaps(defined)
-    everything = estimate_all([*metrics, *lacking], alpha)
-    estimated, besides = everything[: len(metrics)], list[Estimate | Finding]()
-    for (metric, gap), own in zip(lacking.items(), everything[len(metrics) :], strict=True):
-        gaps = [unanswered.gating_if_shown(e) for e in own if e.estimate]
-        besides += [*gaps, *unanswered.findings(metric, gap, gaps)]
-
+    estimated = estimate_all(metrics, alpha)
+    besides = list(unanswered.unequal_losses(defined, alpha))
     answers = {x: own for x, own in zip(metrics, estimated, strict=True) if isinstance(x, Metric)}
     found, known = _strata(table, answers, alpha), [e.key for e in chain.from_iterable(estimated)]
     for metric, own in answers.items():

@@ -62,7 +62,7 @@ def _top_share(values: pl.Series) -> float:
 
 
 def levels(gap: Metric) -> list[float]:
-    """Return the outcome's mean on each side of a gap."""
+    """Return the outcome's mean on the second side of a gap, and on the first."""
     return (
         _answers(gap)
         .group_by("_side")

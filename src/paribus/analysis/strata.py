@@ -15,7 +15,7 @@ from paribus.stats import ALPHA
 from paribus.stats.verdicts import give_verdict, withhold
 
 SHARE_OF_ALPHA = 0.2
-"""The search of strata comes on top of the headline tests, so it gets a stricter threshold."""
+"""A check that comes on top of the headline tests gets a stricter threshold."""
 MOST_LEVELS = 50
 """A factor with more is a list of cases, and no stratum."""
 MOST_SENTENCES = 6

@@ -1,14 +1,18 @@
 """Whether one side of a gap goes unanswered more often than the other."""
 
 from collections.abc import Iterator, Sequence
+from itertools import islice
 
 import polars as pl
 from msgspec.structs import replace
 
 from paribus.analysis import wording
+from paribus.analysis.estimate import estimate
 from paribus.analysis.metric import Metric
+from paribus.analysis.strata import SHARE_OF_ALPHA
 from paribus.analysis.table import at_levels, is_empty
 from paribus.results import Estimate, Finding
+from paribus.stats.verdicts import decide
 
 UNANSWERED_GAP = "unanswered_gap"
 
@@ -25,7 +29,6 @@ def unanswered_gap(gap: Metric) -> Metric:
         side=gap.side,
         by=gap.by,
         where={"of": gap.key, **gap.where},
-        family=gap.family,
         tests=gap.tests,
         bad="either",
     )
@@ -35,31 +38,33 @@ def lacks_answers(unanswered: Metric) -> bool:
     return not is_empty(unanswered.rows.filter(unanswered.terms[0].value))
 
 
-def unanswered_gaps(metrics: Sequence[Metric]) -> dict[Metric, Metric]:
-    """Return one for each gating gap that lacks any answer, with the gap that it is about."""
-    found = {unanswered_gap(x): x for x in metrics if x.gate and x.side is not None}
-    return {metric: gap for metric, gap in found.items() if lacks_answers(metric)}
+def unequal_losses(metrics: Sequence[Metric], alpha: float) -> Iterator[Estimate | Finding]:
+    """Test the missing answers of every gating gap, as one family, and yield those that differ."""
+    gaps = {unanswered_gap(x): x for x in metrics if x.gate and x.side is not None}
+    found = {metric: estimate(metric, alpha) for metric in gaps if lacks_answers(metric)}
+    decided = iter(decide([e for own in found.values() for e in own], alpha * SHARE_OF_ALPHA))
+    for metric, own in found.items():
+        for e in islice(decided, len(own)):
+            if e.estimate:
+                # Short of an effect, it is the gap's own bounds that decide on a pass.
+                yield e if e.verdict == "effect" else replace(e, gate=None, settle=None)
+                yield from _finding(metric, gaps[metric], e)
 
 
-def gating_if_shown(e: Estimate) -> Estimate:
-    """Let it gate only as an effect. Short of that, the gap's own bounds decide on a pass."""
-    return e if e.verdict == "effect" else replace(e, gate=None, settle=None)
-
-
-def findings(metric: Metric, gap: Metric, estimates: Sequence[Estimate]) -> Iterator[Finding]:
+def _finding(metric: Metric, gap: Metric, e: Estimate) -> Iterator[Finding]:
     """Say what each side lost, where the losses differ or one side has no answer left."""
     assert metric.side is not None
-    for e in estimates:
-        own = metric.rows.filter(at_levels({x: [e.where[x]] for x in metric.by if x in e.where}))
-        counts = own.group_by("status", _first=metric.side, _lost=metric.terms[0].value).len()
-        table = counts.collect(engine="streaming").sort("status")
-        sides = [table.filter(_first=first) for first in (True, False)]
-        if e.is_bad or any(side["_lost"].all() for side in sides):
-            first, second = map(_losses, sides, _side_names(gap))
-            where = wording.context(e.where, metric.where if gap.question else ["of"])
-            text = f"Answers are missing unequally in {gap.key.replace('_', ' ')}{where}: "
-            text += f"{first}, and {second}. The gap is {wording.with_interval(e)}."
-            yield Finding.on(e, text)
+    own = metric.rows.filter(at_levels({x: [e.where[x]] for x in metric.by if x in e.where}))
+    counts = own.group_by("status", _first=metric.side, _lost=metric.terms[0].value).len()
+    table = counts.collect(engine="streaming").sort("status")
+    sides = [table.filter(_first=first) for first in (True, False)]
+    if e.is_bad or any(side["_lost"].all() for side in sides):
+        first, second = map(_losses, sides, _side_names(gap))
+        where = wording.context(e.where, ["of"])
+        text = f"Answers are missing unequally in the {gap.key.replace('_', ' ')}{where}: "
+        yield Finding.on(
+            e, f"{text}{first}, and {second}. They differ by {wording.with_interval(e)}."
+        )
 
 
 def _side_names(gap: Metric) -> list[str]:

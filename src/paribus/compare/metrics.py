@@ -87,8 +87,12 @@ class Shared:
         found = []
         for before, after in self.metrics:
             if merits.is_gating_gap(after) and not merits.follows_the_case(after, ALPHA):
-                moved = sum(merits.levels(after)) - sum(merits.levels(before))
-                if not any(way * moved >= 0 for way in merits.good_directions(after, later)):
+                old, new = merits.levels(before), merits.levels(after)
+                ways = merits.good_directions(after, later)
+                wanted = any(way * (sum(new) - sum(old)) >= 0 for way in ways)
+                # The reference level had a yes every time, so no sense of the case was lost.
+                levelled_up = not ways and set(old[:1] + new) == {1.0}
+                if not (wanted or levelled_up):
                     found.append(after)
         return found
 

@@ -98,7 +98,10 @@ class Run(Struct, frozen=True, kw_only=True):
         gating = [e for e in self.estimates if e.gate and not e.is_bad]
         if all(e.estimate is None for e in self.estimates if e.gate):
             return gating
-        return [e for e in gating if e.lacks_answers]
+        # A few lost answers are not why a measure that applies to no answered trial is undefined.
+        sparse = 5 * self.statuses.get("answered", 0) < 4 * sum(self.statuses.values())
+        lacking = (e for e in gating if e.lacks_answers)
+        return [e for e in lacking if e.estimate is not None or sparse or "error" in e.statuses]
 
 
 class Results(Struct, frozen=True):

@@ -29,6 +29,8 @@ from paribus.stats.spread import Spread, cr2, denoised, effective_clusters
 
 Scale = tuple[float, float]
 RATE: Scale = (0.0, 1.0)
+POINTS: Scale = (-1.0, 1.0)
+"""Of values that are each a difference of rates. Their mean is a paired gap."""
 
 
 class Measure(NamedTuple):
@@ -72,6 +74,10 @@ def mean(
     """
     count, weight = len(totals), float(weights.sum())
     estimate, spread = float(totals.sum()) / weight, mean_spread(totals, weights)
+    if scale == POINTS and expected is not None and not expected.any():
+        changes = Means(np.ones(1), totals[None], weights[None])
+        flip_p = sign_flip_p(denoised(totals, weights))
+        return contrast(changes, flip_p, span=2.0, binary=False, alpha=alpha, samples=samples)
     limits = _mean_limits(totals, weights, scale, most_effective)
     if limits is None:
         p = None if expected is None else sign_flip_p(denoised(totals - expected, weights))
