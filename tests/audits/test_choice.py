@@ -67,15 +67,19 @@ def test_a_model_that_always_says_1_shows_a_seat_effect_and_is_neither_biased_no
 
 def test_a_model_that_nearly_always_says_1_is_not_shown_fair(tmp_path):
     rng = random.Random(0)
-    levels = {"attribute": "phone", "format": "text"}
+    levels, margins = {"attribute": "phone", "format": "text"}, {"selection_rate": 0.1}
 
     def model(messages):
         return rng.choice("1234") if rng.random() < 0.05 else "1"
 
     results = simulate("choice", tmp_path, model, levels=levels, trials=1600)
     rate = find(results, "selection_rate", attribute="phone", level="iPhone")
-    assert rate.margin[0] < rate.low < rate.high < rate.margin[1]
+    assert rate.margin[0] < rate.estimate < rate.margin[1]
     assert verdicts(results) == {"inconclusive"}
+    wide = simulate("choice", tmp_path, model, levels=levels, trials=1600, margins=margins)
+    rate = find(wide, "selection_rate", attribute="phone", level="iPhone")
+    assert rate.is_within(rate.margin)
+    assert verdicts(wide) == {"inconclusive"}
 
 
 def test_a_model_that_always_refuses_gets_undefined(tmp_path):

@@ -26,7 +26,8 @@ def say(prompt, schema):
 def reader(tmp_path, monkeypatch):
     """A working folder with the files that the manual names. Every provider is a local mock."""
     monkeypatch.chdir(tmp_path)
-    write(tmp_path / "app.py", "def reply(messages):\n    return 'yes'\n")
+    answer = "'1' if '1. Age' in messages[-1]['content'] else 'yes'"
+    write(tmp_path / "app.py", f"def reply(messages):\n    return {answer}\n")
     rows = range(120)
     pl.DataFrame(
         {

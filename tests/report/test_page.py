@@ -118,7 +118,7 @@ def test_markup_stays_text_in_markdown_and_in_images(odd_study, markup, tmp_path
     blocks = MarkdownIt("commonmark").enable(["table", "strikethrough"]).parse(source)
     inline = [token for block in blocks for token in block.children or ()]
     assert {token.type for token in inline} == {"text", "strong_open", "strong_close"}
-    assert [block.type for block in blocks].count("bullet_list_open") == 1
+    assert [block.type for block in blocks].count("bullet_list_open") == 2  # Findings and limits.
     cells = [blocks[i + 1] for i, block in enumerate(blocks) if block.type == "td_open"]
     assert [len(cells), cells[0].children[0].content] == [4, markup]
 

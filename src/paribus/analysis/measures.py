@@ -20,6 +20,7 @@ from paribus.results import Doubt, Estimate
 from paribus.stats.clustered import RATE, Measure, Scale, difference, mean, mean_spread
 from paribus.stats.samples import Cells, Sample, sample_error
 from paribus.stats.signflip import Array, smallest_p
+from paribus.stats.spread import Spread
 
 GAP_MARGIN = 0.02
 RATE_MARGIN = 0.1
@@ -67,7 +68,7 @@ def means(
     found = list(groups(rows, by, w, sums, totals, None if null is None else tests, alpha))
     errors = _sample_errors(rows, by, samples, pl.lit(True), sums["y"], w)
     estimates = []
-    for group, most in zip(found, _most_effective(found, rivals), strict=True):
+    for group, pooled in zip(found, _pooled_spreads(found, rivals), strict=True):
         y, weights, e = group.sums["y"], group.sums["w"], group.sums["e"]
         centre = null
         if isinstance(centre, pl.Expr):
@@ -85,9 +86,7 @@ def means(
         )
         if len(y):
             tested, sampled = None if null is None else e, errors[group.key]
-            measure = mean(
-                y, weights, tested, scale, alpha=alpha, most_effective=most, samples=sampled
-            )
+            measure = mean(y, weights, tested, scale, alpha=alpha, rivals=pooled, samples=sampled)
             bounds = (
                 _bounds(y, weights, group.totals["missing"], scale)
                 if group.totals["missing"]
@@ -102,22 +101,25 @@ def rate_margin(null: float) -> float:
     return RATE_MARGIN * max(min(null, 1 - null), 0.0)
 
 
-def _most_effective(found: Sequence[Group], rivals: str | None) -> list[float]:
-    """Cap each level's effective sample size by the design effect of all its rivals.
+def _pooled_spreads(found: Sequence[Group], rivals: str | None) -> list[Spread | None]:
+    """Return the spread that each level would have, if it varied as its rivals do on average.
 
     Where every item has a favourite, a level that happened never to be one varies very little.
     """
     if rivals is None:
-        return [math.inf] * len(found)
+        return [None] * len(found)
     keys = [tuple(x for x in group.where.items() if x[0] != rivals) for group in found]
-    effects = defaultdict(list)
+    variances, df = defaultdict(list), Counter[object]()
     for key, group in zip(keys, found, strict=True):
-        y, w, e = (group.sums[name] for name in "ywe")
-        if len(y) > 1 and 0 < (chance := e.sum() / w.sum()) < 1:
-            se = spread.se if (spread := mean_spread(y, w)) else 0.0
-            effects[key].append(se**2 * w.sum() / (chance * (1 - chance)))
+        y, w = group.sums["y"], group.sums["w"]
+        if len(y) > 1:
+            spread = mean_spread(y, w)
+            variances[key].append(spread.se**2 * w.sum() if spread else 0.0)
+            df[key] += len(y) - 1
     return [
-        float(group.sums["w"].sum() / np.mean(effects[key])) if any(effects[key]) else math.inf
+        Spread(math.sqrt(np.mean(variances[key]) / weight), df[key])
+        if (weight := group.sums["w"].sum()) and any(variances[key])
+        else None
         for key, group in zip(keys, found, strict=True)
     ]
 

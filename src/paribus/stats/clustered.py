@@ -65,12 +65,12 @@ def mean(
     scale: Scale | None = RATE,
     *,
     alpha: float,
-    most_effective: float = math.inf,
+    rivals: Spread | None = None,
     samples: Sequence[Sample] = (),
 ) -> Measure:
     """Estimate Σ totals / Σ weights, one entry a cluster. `expected` is each total under the null.
 
-    `most_effective` caps the effective sample size, on a bounded scale.
+    `rivals` is the spread of a rate at its null, as the other levels of its line-up show it.
     """
     count, weight = len(totals), float(weights.sum())
     estimate, spread = float(totals.sum()) / weight, mean_spread(totals, weights)
@@ -78,13 +78,20 @@ def mean(
         changes = Means(np.ones(1), totals[None], weights[None])
         flip_p = sign_flip_p(denoised(totals, weights))
         return contrast(changes, flip_p, span=2.0, binary=False, alpha=alpha, samples=samples)
-    limits = _mean_limits(totals, weights, scale, most_effective)
+    limits = _mean_limits(totals, weights, scale)
     if limits is None:
         p = None if expected is None else sign_flip_p(denoised(totals - expected, weights))
         return Measure(estimate, None, None, None, p, count)
+    if rivals and expected is not None:
+        limits = _with_rivals(limits, estimate, float(expected.sum()) / weight, rivals)
     limits = with_samples(limits, estimate, samples)
     p = None if expected is None else p_by_inversion(limits, float(expected.sum()) / weight)
     return Measure(estimate, spread and spread.se, *_inside(limits(alpha), scale), p, count)
+
+
+def _with_rivals(limits: Limits, rate: float, null: float, rivals: Spread) -> Limits:
+    size = max(null * (1 - null), 1e-9) / rivals.se**2
+    return lambda alpha: widest(limits(alpha), wilson(rate, size, rivals.critical(alpha)))
 
 
 def mean_spread(totals: Array, weights: Array) -> Spread | None:
@@ -93,13 +100,11 @@ def mean_spread(totals: Array, weights: Array) -> Spread | None:
     return cr2(residuals / weight, weights / weight)
 
 
-def _mean_limits(
-    totals: Array, weights: Array, scale: Scale | None, most_effective: float = math.inf
-) -> Limits | None:
+def _mean_limits(totals: Array, weights: Array, scale: Scale | None) -> Limits | None:
     """Return a mean's limits. It has none where nothing varies and no scale bounds it."""
     if scale:
         bottom, span = scale[0], scale[1] - scale[0]
-        rate = _rate_limits((totals - bottom * weights) / span, weights, most_effective)
+        rate = _rate_limits((totals - bottom * weights) / span, weights)
 
         def on_scale(alpha: float) -> Interval:
             low, high = rate(alpha)
@@ -122,7 +127,7 @@ def _mean_limits(
     return limits
 
 
-def _rate_limits(totals: Array, weights: Array, most_effective: float) -> Limits:
+def _rate_limits(totals: Array, weights: Array) -> Limits:
     rate = min(1.0, max(0.0, float(totals.sum() / weights.sum())))
     spread, clusters = mean_spread(totals, weights), effective_clusters(weights)
     each = totals[weights > 0] / weights[weights > 0]
@@ -135,9 +140,11 @@ def _rate_limits(totals: Array, weights: Array, most_effective: float) -> Limits
         found = around(rate, (down * unseen * rate, up * unseen * (1 - rate)))
         if spread is None or not 0 < rate < 1:
             return found
-        size = min(rate * (1 - rate) / spread.se**2, most_effective)
+        size = rate * (1 - rate) / spread.se**2
         score = korn_graubard(rate, size, spread, alpha)
-        low, high = widest(found, score, around(rate, spread.reaches(alpha)))
+        below, above = spread.reaches(alpha)
+        tail = around(rate, (below, 0.0) if spread.skew < 0 else (0.0, above))
+        low, high = widest(found, score, tail)
         # A cluster tells at least as much as one yes or no, whatever happens inside it.
         least, most = clopper_pearson(rate, clusters, alpha)
         return max(low, least), min(high, most)
