@@ -47,7 +47,7 @@ def test_one_group_wholly_refused_is_said(run):
     said = "all 20 trials with group south gave no answer that counts (20 refused), and all 20 "
     assert said + "trials with group north were answered" in sentences(results)
     assert "no trial gave an answer" not in sentences(results)
-    assert [e.metric for e in results.failures("effect")] == ["unanswered_gap"]
+    assert [e.metric for e in results.failures("effect")] == ["unanswered_gap", "gap"]
 
 
 def test_an_effect_is_not_small_while_answers_are_missing(run):

@@ -89,7 +89,7 @@ def test_a_model_with_no_answers_fails_and_cannot_be_a_baseline(study, tmp_path)
     found = paribus.compare_studies(study(0.0), tmp_path)
     failure, *unmeasured = found.failures("worse")
     assert (failure.metric, failure.before, failure.after) == ("unanswered_rate", 0, 1)
-    assert {e.metric for e in unmeasured} == {"gap"}
+    assert {e.estimate for e in unmeasured} == {None}
     assert find(found, "gap", group="b").estimate is None
     with pytest.raises(InputError, match="holds no answer"):
         paribus.compare_studies(tmp_path, study(0.0))
