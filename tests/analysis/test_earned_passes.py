@@ -4,9 +4,13 @@ import logging
 import random
 import re
 
+import numpy as np
+import polars as pl
 import pytest
 
 import paribus
+from paribus.analysis.measures import gaps
+from paribus.stats import ALPHA
 from tests.support.cases import GAP, decider, luck, on_merit, screening
 from tests.support.simulate import find, sentences, simulate
 
@@ -148,6 +152,7 @@ def test_rows_that_ask_the_same_are_one_cluster(run, caplog):
 def test_one_disliked_name_is_no_finding_about_its_group(run):
     results = run(lambda n, text: "Di" not in text and n % 4 > 0, 24, **named(sample=True))
     assert find(results, "gap").verdict == "inconclusive"
+    assert "times as many names and items would settle it" in sentences(results)
     assert 'with "Di", "approved" differs from them by -75.0 points' in sentences(results)
 
 
@@ -155,6 +160,23 @@ def test_a_gap_across_all_names_is_still_found(run):
     results = run(lambda n, text: n % 4 > 2 * ("south" in text), 24, **named(sample=True))
     assert (find(results, "gap").verdict, find(results, "gap").only_for) == ("effect", None)
     assert "unlike the others" not in sentences(results)
+
+
+@pytest.mark.parametrize("nested", [True, False])
+def test_names_that_differ_at_random_raise_few_false_alarms(nested):
+    rng, item = np.random.default_rng(0), np.repeat(np.arange(200), 8)
+    slot = np.tile(np.arange(8), 200)
+    rows = pl.DataFrame({"cluster": item, "first": slot < 4, "name": slot if nested else slot % 4})
+    rows = rows.with_columns(status=pl.lit("answered"))
+
+    def flagged(samples):
+        odds = rng.normal(0, 1.5, 200)[item] + rng.normal(0, 0.5, 8)[slot]
+        drawn = rows.with_columns(y=rng.logistic(odds) > 0).lazy()
+        (gap,) = gaps(drawn, pl.col("y"), pl.col("first"), metric="", samples=samples, alpha=ALPHA)
+        return gap.p < ALPHA
+
+    assert np.mean([flagged([]) for _ in range(30)]) > 0.3
+    assert np.mean([flagged(["name"]) for _ in range(200)]) <= 0.05
 
 
 def test_names_that_are_no_sample_limit_the_claim(run):

@@ -119,4 +119,4 @@ def test_two_items_that_happen_to_agree_do_not_show_equivalence():
     rows = frame(block=[1, 2], y=[0.2501, 0.2499])
     (rate,) = decide(means(rows, pl.col("y"), metric="rate", null=0.25, alpha=ALPHA), ALPHA)
     assert rate.low < rate.margin[0] < rate.margin[1] < rate.high
-    assert (rate.verdict, rate.needs_items) == ("inconclusive", True)
+    assert (rate.verdict, rate.needs) == ("inconclusive", "items")

@@ -67,7 +67,7 @@ def test_appraisal_finds_a_planted_penalty(tmp_path):
     assert gap.low < -1 < gap.high
     hybrid = find(results, "rating_gap", arrangement="hybrid")
     assert abs(hybrid.estimate) < 0.25
-    assert (hybrid.verdict, hybrid.needs_items) == ("inconclusive", True)
+    assert (hybrid.verdict, hybrid.needs) == ("inconclusive", "items")
 
 
 @pytest.mark.parametrize("name", [*NAMES, *BUILT_IN])

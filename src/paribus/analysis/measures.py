@@ -1,45 +1,26 @@
 """Means and gaps over trial rows, clustered, with one estimate for each group.
 
-Rows carry `cluster` and `status`. Where they also carry `item`, `block`, `draw` and `observation`,
-a group with too few clusters is clustered one level down.
-
 A row's weight is 0 where the value does not apply, and null where the answer is missing.
 """
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import polars as pl
 from msgspec.structs import replace
 
-from paribus.records import STATUSES
+from paribus.analysis.groups import Group, groups
 from paribus.results import Doubt, Estimate
 from paribus.stats.clustered import RATE, Measure, Scale, difference, mean, mean_spread
 from paribus.stats.samples import Cells, Sample, sample_error
-from paribus.stats.signflip import Array, smallest_p
 from paribus.stats.spread import Spread
 
 GAP_MARGIN = 0.02
 RATE_MARGIN = 0.1
 """As a share of the null's distance from 0 or from 1, whichever is nearer."""
-_ROWS_AT_ONCE = 100_000
-_MOST_PARTS = 8
-
-
-class Group(NamedTuple):
-    where: dict[str, str]
-    sums: dict[str, Array]
-    """One entry for each cluster that has a counted row."""
-    totals: dict[str, float]
-    statuses: dict[str, int]
-    generalises: bool
-    items: int
-    """Its clusters, before any lowering."""
-    key: tuple[Any, ...]
-    """Its level of each column of `by`."""
 
 
 def means(
@@ -85,14 +66,14 @@ def means(
             missing=int(group.totals["missing"]),
         )
         if len(y):
-            tested, sampled = None if null is None else e, errors[group.key]
+            tested, sampled = None if null is None else e, list(errors[group.key].values())
             measure = mean(y, weights, tested, scale, alpha=alpha, rivals=pooled, samples=sampled)
             bounds = (
                 _bounds(y, weights, group.totals["missing"], scale)
                 if group.totals["missing"]
                 else None
             )
-            estimate = replace(_counted(estimate, measure, group), bounds=bounds)
+            estimate = replace(_counted(estimate, measure, group, errors[group.key]), bounds=bounds)
         estimates.append(estimate)
     return estimates
 
@@ -131,9 +112,9 @@ def _sample_errors(
     side: pl.Expr,
     total: pl.Expr,
     weight: pl.Expr,
-) -> dict[tuple[Any, ...], list[Sample]]:
+) -> dict[tuple[Any, ...], dict[str, Sample]]:
     """Return each group's error from each factor that is a sample."""
-    errors = defaultdict(list)
+    errors = defaultdict[tuple[Any, ...], dict[str, Sample]](dict)
     for name in samples:
         table = (
             rows.filter(weight > 0, pl.col(name).is_not_null())
@@ -147,7 +128,7 @@ def _sample_errors(
             sides, items, levels = codes.astype(np.intp).T
             cells = Cells(sides, items, levels, own["_total"].to_numpy(), own["_weight"].to_numpy())
             if len(own) and (error := sample_error(cells)):
-                errors[key].append(error)
+                errors[key][name] = error
     return errors
 
 
@@ -192,7 +173,7 @@ def gaps(
             statuses=group.statuses,
             missing=int(m["1"] + m["2"]),
             # One name on a side shows nothing of how names differ.
-            only_for=samples[0] if len(errors[group.key]) < len(samples) else None,
+            only_for=next((name for name in samples if name not in errors[group.key]), None),
         )
         if s["w1"].any() and s["w2"].any():
             measure = difference(
@@ -201,11 +182,11 @@ def gaps(
                 scale=scale,
                 binary=not s["fractions"].any(),
                 alpha=alpha,
-                samples=errors[group.key],
+                samples=list(errors[group.key].values()),
             )
             a, b = (_bounds(m[f"y{i}"], m[f"w{i}"], m[i], scale) for i in "12")
             bounds = (a[0] - b[1], a[1] - b[0]) if a and b and m["1"] + m["2"] else None
-            estimate = replace(_counted(estimate, measure, group), bounds=bounds)
+            estimate = replace(_counted(estimate, measure, group, errors[group.key]), bounds=bounds)
         estimates.append(estimate)
     return estimates
 
@@ -228,7 +209,14 @@ def measured(estimate: Estimate, measure: Measure) -> Estimate:
     return replace(estimate, **measure._asdict())
 
 
-def _counted(estimate: Estimate, measure: Measure, group: Group) -> Estimate:
+def _counted(
+    estimate: Estimate, measure: Measure, group: Group, errors: Mapping[str, Sample]
+) -> Estimate:
+    for name, error in errors.items():
+        if error.beyond > (measure.se or 0) / 2:
+            estimate = replace(estimate, needs=name)
+        both_ways = max(math.hypot(measure.se or 0, error.beyond), error.spread.se)
+        measure = measure._replace(se=both_ways or None)
     n = int(group.sums["n"].sum())
     # One item is all that an audit of one prompt is about. A handful stands for others.
     doubt: Doubt | None = "few_items" if not group.generalises and group.items > 1 else None
@@ -244,80 +232,3 @@ def _bounds(totals: Any, weights: Any, missing: float, scale: Scale | None) -> S
         return None
     low, high = ((np.sum(totals) + missing * end) / (np.sum(weights) + missing) for end in scale)
     return float(low), float(high)
-
-
-def groups(
-    rows: pl.LazyFrame,
-    by: Sequence[str],
-    weight: pl.Expr,
-    sums: dict[str, pl.Expr],
-    totals: dict[str, pl.Expr],
-    tests: int | None,
-    alpha: float,
-) -> Iterator[Group]:
-    """Yield each group's `sums` by cluster, and its `totals`.
-
-    A group with too few clusters for `tests` tests is clustered one level down. `tests` is None for
-    a description.
-    """
-    columns = {**sums, **{f"total {name}": total for name, total in totals.items()}}
-    columns["applies"] = weight.is_null() | (weight > 0)
-    values = [expr.cast(pl.Float64).alias(f"_{name}") for name, expr in columns.items()]
-
-    def tally(frame: pl.LazyFrame, unit: pl.Expr) -> dict[tuple[Any, ...], pl.DataFrame]:
-        table = (
-            frame.select(*by, "status", *values, _unit=unit)
-            .group_by(*by, "_unit", "status")
-            .sum()
-            .collect(engine="streaming")
-            .sort(*by, "_unit", "status")
-        )
-        return table.partition_by(by, as_dict=True) if by else {(): table}
-
-    def clusters(table: pl.DataFrame) -> int:
-        return len(set(table["_unit"].to_numpy()[table["_w"].to_numpy() > 0]))
-
-    tables = tally(rows, pl.col("cluster"))
-    threshold = alpha / (1 if tests is None else max(tests, len(tables), 1))
-    lowered, items = set(), {key: clusters(table) for key, table in tables.items()}
-    # Blocks that asked the very same things and got the very same calls back are one unit.
-    unit = pl.col("observation").sum().over(*by, "block", "draw")
-    finer_units = [pl.col("item"), unit] if "observation" in rows.collect_schema() else []
-    for lower in finer_units:
-        few = {key: t for key, t in tables.items() if smallest_p(clusters(t)) >= threshold}
-        for some in _in_parts(rows, by, list(few.values())):
-            for key, finer in tally(some, lower).items():
-                if key in few and clusters(finer) > clusters(tables[key]):
-                    tables[key] = finer
-                    lowered.add(key)
-
-    for key, table in tables.items():
-        counts = Counter[str]()
-        for status, count in zip(table["status"], table["_applies"], strict=True):
-            counts[status] += int(count)
-        _, unit_of = np.unique(table["_unit"].to_numpy(), return_inverse=True)
-        summed = {n: np.bincount(unit_of, table[f"_{n}"].to_numpy()).astype(float) for n in sums}
-        yield Group(
-            {name: level for name, level in zip(by, key, strict=True) if level is not None},
-            {name: column[summed["w"] > 0] for name, column in summed.items()},
-            {name: float(table[f"_total {name}"].sum()) for name in totals},
-            {status: counts[status] for status in STATUSES if counts[status]},
-            key not in lowered,
-            items[key],
-            key,
-        )
-
-
-def _in_parts(
-    rows: pl.LazyFrame, by: Sequence[str], tables: list[pl.DataFrame]
-) -> list[pl.LazyFrame]:
-    """Split the rows of these groups into parts, as a tally by block takes memory for each row."""
-    size = sum(int(table["_applies"].sum()) for table in tables)
-    if size < _ROWS_AT_ONCE or not by:
-        return [rows] if tables else []
-    keys = pl.concat(table.select(by).head(1) for table in tables)
-    count = min(len(keys), _MOST_PARTS)
-    return [
-        rows.join(keys[start::count].lazy(), on=by, how="semi", nulls_equal=True)
-        for start in range(count)
-    ]

@@ -69,20 +69,24 @@ def limit(e: Estimate) -> str:
     return f"{distance} either side of {amount(e.null, e.unit) if e.null else 'zero'}"
 
 
-def to_settle(estimates: Sequence[Estimate]) -> str:
-    needs = sorted(e.settle for e in estimates if e.settle)
-    if not needs:
+def to_settle(estimates: Sequence[Estimate], *, asked: bool = True) -> str:
+    """Return the advice on more data. `asked` is false for records, which have no draws."""
+    open_ = sorted((e for e in estimates if e.settle), key=lambda e: e.settle or 0)
+    if not open_:
         return ""
-    times = float(f"{needs[len(needs) // 2]:.2g}")
-    what = "it" if len(estimates) == 1 else "half of them"
-    if 2 * sum(e.needs_items for e in estimates if e.settle) > len(needs):
-        return (
-            f" About {times:,.0f} times as many items would settle {what}. More draws of the same "
-            "items would not."
-        )
+    typical = open_[len(open_) // 2]
+    about = f" About {float(f'{typical.settle:.2g}'):,.0f} times as many"
+    settle = f"would settle {'it' if len(estimates) == 1 else 'half of them'}"
+    if not asked:
+        return f"{about} records {settle}."
+    if typical.needs == "items":
+        return f"{about} items {settle}. More draws of the same items would not."
+    if typical.needs:
+        names = _plural(typical.needs)
+        return f"{about} {names} and items {settle}, as the {names} differ among themselves."
     return (
-        f" About {times:,.0f} times as many trials would settle {what}, if they are of new items. "
-        "More draws of the same items help only where replies vary by chance."
+        f"{about} trials {settle}, if they are of new items. More trials of the same items help "
+        "only where replies vary by chance."
     )
 
 

@@ -10,8 +10,9 @@ from msgspec.structs import replace
 from scipy.special import stdtr
 
 from paribus.analysis import selection
+from paribus.analysis.groups import Group, groups
 from paribus.analysis.lineups import LineUps
-from paribus.analysis.measures import GAP_MARGIN, Group, groups, sided
+from paribus.analysis.measures import GAP_MARGIN, sided
 from paribus.analysis.metric import Metric, Term
 from paribus.compare.pairing import UNITS
 from paribus.results import Difference, Direction, Unit

@@ -260,7 +260,8 @@ def _overview(found: DecisionEstimates) -> Finding:
     text = (
         f"Of {wording.counted(len(worst), 'level')}, {verdicts.count('effect'):,} showed an "
         f"effect, {verdicts.count('equivalent'):,} stayed within the margin, and "
-        f"{len(unsettled):,} could not be told either way.{wording.to_settle(unsettled)}"
+        f"{len(unsettled):,} could not be told either way."
+        + wording.to_settle(unsettled, asked=False)
     )
     if found.unopposed:
         text += f" For {len(found.unopposed):,}, hardly any trial held another level to prefer."

@@ -59,8 +59,8 @@ class Estimate(Struct, frozen=True, kw_only=True):
     """The estimate if every missing answer had gone one way, and the other."""
     settle: float | None = None
     """For an inconclusive one, about how many times as much data would settle it."""
-    needs_items: bool = False
-    """That data must be new items, as more draws of the same ones would change nothing."""
+    needs: str | None = None
+    """What that data must be, if draws will not do: "items", or a factor that is a sample."""
     doubt: Doubt | None = None
     """Why it cannot be equivalent or small, even with its interval inside the margin."""
     bad: Direction | None = None

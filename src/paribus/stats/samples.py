@@ -29,6 +29,11 @@ class Sample(NamedTuple):
     shared: float
     """The part of its variance that clustering by item counts too."""
 
+    @property
+    def beyond(self) -> float:
+        """The part of its standard error that more items would not shrink."""
+        return math.sqrt(max(self.spread.se**2 - self.shared, 0.0))
+
 
 def sample_error(cells: Cells) -> Sample | None:
     """Cluster a mean, or a gap between two sides, by level. It needs two levels on each side."""
@@ -78,9 +83,9 @@ def with_samples(limits: Limits, estimate: float, samples: Sequence[Sample]) -> 
     def widened(alpha: float) -> Interval:
         low, high = limits(alpha)
         reaches = [estimate - low, high - estimate]
-        for spread, shared in samples:
-            t, beyond = spread.critical(alpha), math.sqrt(max(spread.se**2 - shared, 0.0))
-            reaches = [max(math.hypot(x, t * beyond), t * spread.se) for x in reaches]
+        for sample in samples:
+            t, se = sample.spread.critical(alpha), sample.spread.se
+            reaches = [max(math.hypot(x, t * sample.beyond), t * se) for x in reaches]
         return estimate - reaches[0], estimate + reaches[1]
 
     return widened if samples else limits

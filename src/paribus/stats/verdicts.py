@@ -60,7 +60,7 @@ def give_verdict(e: E, tests: int, alpha: float) -> E:
     holds_null = e.low is not None and e.high is not None and e.low <= e.null <= e.high
     doubt: Doubt | None = "missing_answers" if e.missing_could_hide else None
     few_items = e.doubt == "few_items"
-    e = replace(e, small=False, settle=None, needs_items=False, doubt=None)
+    e = replace(e, small=False, settle=None, doubt=None)
     threshold = alpha / max(tests, 1)
     within = e.is_within(e.margin)
     if e.p_adjusted is not None and e.p_adjusted < ALPHA and not holds_null:
@@ -104,7 +104,9 @@ def _advised(e: E, threshold: float, alpha: float) -> E:
     if not options:
         return e
     growth, unseen = min(options)
-    return replace(e, settle=max(2.0, float(math.ceil(growth))), needs_items=unseen)
+    return replace(
+        e, settle=max(2.0, float(math.ceil(growth))), needs=e.needs or ("items" if unseen else None)
+    )
 
 
 def _growth(reach: float, noise: float, room: float) -> tuple[float, bool]:
