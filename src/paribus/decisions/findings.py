@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 
 from paribus.analysis import wording
-from paribus.analysis.lineups import MOST_EFFECTS
+from paribus.analysis.lineup_findings import MOST_EFFECTS
 from paribus.decisions.estimates import DecisionEstimates, Key, is_open, is_under, key
 from paribus.results import Estimate, Figure, Finding, Listing, worst_first
 

@@ -25,7 +25,7 @@ from paribus.stats.limits import (
 from paribus.stats.means import Means
 from paribus.stats.samples import Sample, with_samples
 from paribus.stats.signflip import Array, sign_flip_p
-from paribus.stats.spread import Spread, cr2, denoised, effective_clusters
+from paribus.stats.spread import Spread, by_trial, cr2, denoised, effective_clusters, is_dominated
 
 Scale = tuple[float, float]
 RATE: Scale = (0.0, 1.0)
@@ -76,8 +76,7 @@ def mean(
     estimate, spread = float(totals.sum()) / weight, mean_spread(totals, weights)
     if scale == POINTS and expected is not None and not expected.any():
         changes = Means(np.ones(1), totals[None], weights[None])
-        flip_p = sign_flip_p(denoised(totals, weights))
-        return contrast(changes, flip_p, span=2.0, binary=False, alpha=alpha, samples=samples)
+        return contrast(changes, np.zeros(1), span=2.0, binary=False, alpha=alpha, samples=samples)
     limits = _mean_limits(totals, weights, scale)
     if limits is None:
         p = None if expected is None else sign_flip_p(denoised(totals - expected, weights))
@@ -102,6 +101,12 @@ def mean_spread(totals: Array, weights: Array) -> Spread | None:
 
 def _mean_limits(totals: Array, weights: Array, scale: Scale | None) -> Limits | None:
     """Return a mean's limits. It has none where nothing varies and no scale bounds it."""
+    shares = weights / weights.sum()
+    if is_dominated(shares):
+        seen = weights > 0
+        alike = _mean_limits(totals[seen] / weights[seen], np.ones(seen.sum()), scale)
+        trials = _by_trial(Means(np.ones(1), totals[None], weights[None]))
+        return alike and (lambda alpha: widest(alike(alpha), trials(alpha)))
     if scale:
         bottom, span = scale[0], scale[1] - scale[0]
         rate = _rate_limits((totals - bottom * weights) / span, weights)
@@ -125,6 +130,11 @@ def _mean_limits(totals: Array, weights: Array, scale: Scale | None) -> Limits |
         return max(estimate - below, 0.0), estimate * math.exp(min(above / estimate, 50.0))
 
     return limits
+
+
+def _by_trial(means: Means) -> Limits:
+    spread = by_trial(denoised(means.residuals(means.each), means.sizes), means.shares)
+    return lambda alpha: around(means.value, spread.reaches(alpha))
 
 
 def _rate_limits(totals: Array, weights: Array) -> Limits:
@@ -171,8 +181,7 @@ def difference(
         p = p_by_inversion(limits, 0.0)
         return Measure(gap.value, spread and spread.se, low, high, p, len(y1))
     pooled = np.full(2, gap.totals.sum() / gap.weights.sum())
-    p = sign_flip_p(denoised(gap.residuals(pooled), gap.sizes))
-    return contrast(gap, p, span=span, binary=binary, alpha=alpha, samples=samples)
+    return contrast(gap, pooled, span=span, binary=binary, alpha=alpha, samples=samples)
 
 
 def _unpaired_limits(
@@ -194,7 +203,7 @@ def _unpaired_limits(
 
 def contrast(
     gap: Means,
-    flip_p: float,
+    centres: Array,
     *,
     span: float | None,
     binary: bool,
@@ -203,9 +212,32 @@ def contrast(
 ) -> Measure:
     """Give an interval to a paired contrast of means, and a p that its interval agrees with.
 
-    `flip_p` is its sign-flip test's, and `span` is the width of the outcome's scale.
+    `centres` are the means under the null, and `span` is the width of the outcome's scale.
     """
+    if not is_dominated(gap.shares):
+        return _contrast(gap, centres, span, binary, alpha, samples)
+    # One large cluster is no evidence about others. So the interval spans the gap among clusters
+    # that weigh alike, and the gap among these very trials.
+    alike, trials = _contrast(gap.equalised, centres, span, False, alpha, samples), _by_trial(gap)
+    if alike.low is None or alike.high is None or alike.p is None:
+        return alike._replace(estimate=gap.value)
+    farthest = span and span * float(np.abs(gap.coefficients).sum()) / 2
+    found = widest((alike.low, alike.high), trials(alpha))
+    low, high = _inside(found, (-farthest, farthest) if farthest else None)
+    p = max(alike.p, p_by_inversion(trials, 0.0)) if alike.estimate * gap.value > 0 else 1.0
+    return alike._replace(estimate=gap.value, low=low, high=high, p=p)
+
+
+def _contrast(
+    gap: Means,
+    centres: Array,
+    span: float | None,
+    binary: bool,
+    alpha: float,
+    samples: Sequence[Sample],
+) -> Measure:
     estimate, spread, count = gap.value, gap.spread, gap.totals.shape[1]
+    flip_p = sign_flip_p(denoised(gap.residuals(centres), gap.sizes))
     if spread is None and span is None:
         return Measure(estimate, None, None, None, flip_p if gap.is_paired else 1.0, count)
     unseen = unseen_share(gap.effective_clusters, alpha)

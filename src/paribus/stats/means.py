@@ -48,6 +48,12 @@ class Means(NamedTuple):
         """Each cluster's part of the weight."""
         return np.asarray(np.abs(self.pulls) @ self.weights / np.abs(self.coefficients).sum())
 
+    @property
+    def equalised(self) -> "Means":
+        """The same means with every cluster weighing alike."""
+        present = (self.weights > 0).astype(float)
+        return Means(self.coefficients, self.by_cluster * present, present)
+
     def minus(self, other: "Means") -> "Means":
         negated = other._replace(coefficients=-other.coefficients)
         return Means(*map(np.concatenate, zip(self, negated, strict=True)))

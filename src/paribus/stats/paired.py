@@ -16,9 +16,7 @@ def change(
     """Estimate after minus before, and test it by swapping them. `span` is the scale's width."""
     weights = after.weights.sum(axis=1) + before.weights.sum(axis=1)
     pooled = (after.totals + before.totals).sum(axis=1) / weights
-    gap = after.minus(before)
-    p = sign_flip_p(denoised(gap.residuals(np.tile(pooled, 2)), gap.sizes))
-    return contrast(gap, p, span=span, binary=binary, alpha=alpha)
+    return contrast(after.minus(before), np.tile(pooled, 2), span=span, binary=binary, alpha=alpha)
 
 
 def off_null_p(studies: Sequence[Means], null: float) -> float:

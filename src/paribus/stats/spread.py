@@ -8,6 +8,9 @@ from scipy.special import stdtrit
 
 from paribus.stats.signflip import NOISE, Array
 
+FEW_DEGREES = 8
+"""With fewer degrees of freedom than this, a t test loses much of its power."""
+
 
 class Spread(NamedTuple):
     """A standard error, its degrees of freedom, and the skewness of the estimate."""
@@ -39,15 +42,31 @@ def cr2(influence: Array, shares: Array) -> Spread | None:
     """
     if np.count_nonzero(shares) < 2 or not influence.any():
         return None
-    squares = float(shares @ shares)
     adjusted = influence / np.sqrt(residual_variances(shares))
     variance = float(adjusted @ adjusted)
-    # Satterthwaite's (tr AC)² / tr ACAC, where C is the residuals' covariance and A is diagonal.
+    skew = float((influence**3).sum() / (influence @ influence) ** 1.5)
+    return Spread(math.sqrt(variance), _satterthwaite(shares), skew)
+
+
+def is_dominated(shares: Array) -> bool:
+    """Say whether a few large clusters leave a weighted mean too few degrees of freedom to test."""
+    count = np.count_nonzero(shares)
+    return bool(count > 2 and _satterthwaite(shares) < min(FEW_DEGREES, 0.7 * (count - 1)))
+
+
+def by_trial(influence: Array, shares: Array) -> Spread:
+    """Return the error that a weighted mean would have, if its trials were independent."""
+    seen = shares > 0
+    variance = float((influence[seen] ** 2 / shares[seen]).sum()) / (seen.sum() - 1)
+    return Spread(math.sqrt(variance), float(seen.sum() - 1))
+
+
+def _satterthwaite(shares: Array) -> float:
+    """Return (tr AC)² / tr ACAC, where C is the residuals' covariance and A is CR2's diagonal."""
+    squares = float(shares @ shares)
     a, d = shares**2 / residual_variances(shares), squares / 2 - shares
     off_diagonal = 2 * a.sum() * (a @ d**2) + 2 * (a @ d) ** 2 - 4 * (a**2 @ d**2)
-    df = squares**2 / float((shares**4).sum() + off_diagonal)
-    skew = float((influence**3).sum() / (influence @ influence) ** 1.5)
-    return Spread(math.sqrt(variance), max(df, 1.0), skew)
+    return max(1.0, squares**2 / float((shares**4).sum() + off_diagonal))
 
 
 def residual_variances(shares: Array) -> Array:
