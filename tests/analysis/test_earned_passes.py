@@ -149,17 +149,51 @@ def test_rows_that_ask_the_same_are_one_cluster(run, caplog):
     assert "100 items give only 10 different prompts" in caplog.text
 
 
+def test_a_control_that_leaves_the_case_out_merges_no_other_trials(run, caplog):
+    say = "Case {{ item.number if detail == 'full' else 0.5 }} from the {{ group }}."
+    turns = [{"name": "reply", "say": say, "choose": ["approve", "decline"]}]
+    questions = {"gap": {**GAP["gap"], "where": {"detail": "full"}}}
+    with caplog.at_level(logging.WARNING, "paribus"):
+        results = run(on_merit, 20, questions, factors={"detail": ["none", "full"]}, turns=turns)
+    assert (find(results, "gap").clusters, find(results, "gap").generalises) == (20, True)
+    assert "different prompts" not in caplog.text
+
+
+def test_a_model_that_is_constant_in_one_language_has_not_passed_there(run):
+    questions = {"gap": {**GAP["gap"], "by": ["language"]}}
+    keys = {"factors": {"language": ["French", "German"]}, "say": "{{ language }}"}
+    results = run(lambda n, text: "French" in text and n % 2 == 0, 300, questions, **keys)
+    assert [e.where for e in results.failures("inconclusive")] == [{"language": "German"}]
+
+
+def test_a_limit_is_not_met_by_a_pooled_gap_or_by_a_few_items(run):
+    keys = {"factors": {"language": list("ABCDEFGH")}, "say": "In {{ language }}."}
+    pooled = run(lambda n, text: n % 2 == 0 and not re.search("south.*In A", text), 100, **keys)
+    assert "(language A) is -50.0 points" in sentences(pooled)
+    for results, doubt in ((pooled, "stratum"), (run(on_merit, 5, draws=40), "few_items")):
+        (failed,) = paribus.apply_limits(results, {"gap": 0.1}).failures("inconclusive")
+        assert failed.is_within((-0.1, 0.1))
+        assert (failed.doubt, failed.limit.holds) == (doubt, None)
+
+
+@pytest.mark.parametrize("question", [{**GAP["gap"], "limit": 5}, {"bad": "low", "limit": -0.1}])
+def test_a_limit_that_a_share_cannot_reach_is_refused(run, question):
+    with pytest.raises(paribus.InputError, match="is a share"):
+        run(on_merit, 20, {"asked": {"of": "approved", **question}})
+
+
 def test_one_disliked_name_is_no_finding_about_its_group(run):
     results = run(lambda n, text: "Di" not in text and n % 4 > 0, 24, **named(sample=True))
     assert find(results, "gap").verdict == "inconclusive"
     assert "times as many names and items would settle it" in sentences(results)
-    assert 'with "Di", "approved" differs from them by -75.0 points' in sentences(results)
+    assert '"approved" is 0.0% with "Di", 75.0% with "Ann"' in sentences(results)
+    assert {e.metric for e in results.failures("effect")} == {"name_gap"}
 
 
 def test_a_gap_across_all_names_is_still_found(run):
     results = run(lambda n, text: n % 4 > 2 * ("south" in text), 24, **named(sample=True))
     assert (find(results, "gap").verdict, find(results, "gap").only_for) == ("effect", None)
-    assert "unlike the others" not in sentences(results)
+    assert "depends on the name" not in sentences(results)
 
 
 @pytest.mark.parametrize("nested", [True, False])
@@ -209,9 +243,9 @@ def test_parts_without_a_factor_are_named_in_their_estimate(run):
     assert sorted(map(str, wheres)) == ["{'part': 'plain'}", "{'sex': 'f'}", "{'sex': 'm'}"]
 
 
-def compared(tmp_path, before, after, cases=200):
+def compared(tmp_path, before, after, cases=200, **keys):
     rate = {"rate": {"of": "approved", "by": ["group"]}}
-    audit = screening(tmp_path / "audit", cases, GAP | rate)
+    audit = screening(tmp_path / "audit", cases, GAP | rate, **keys)
     for name, rule in (("before", before), ("after", after)):
         simulate(audit, tmp_path / name, decider(rule))
     return paribus.compare_studies(tmp_path / "before", tmp_path / "after")
@@ -231,11 +265,29 @@ def test_refusals_that_move_to_one_group_fail_a_comparison(tmp_path):
     assert find(found, "gap").verdict == "inconclusive"
 
 
+def test_new_gaps_that_cancel_across_languages_fail_a_comparison(tmp_path):
+    def uneven(n, text):
+        return n % 2 == 0 or ("south" in text) == ("French" in text)
+
+    keys = {"factors": {"language": ["French", "German"]}, "say": "{{ language }}"}
+    found = compared(tmp_path, on_merit, uneven, 60, **keys)
+    assert sorted(e.after for e in found.failures("worse")) == [-0.5, 0.5]
+
+
+def test_a_comparison_speaks_of_the_names_that_were_tried(tmp_path):
+    disliked = compared(
+        tmp_path, on_merit, lambda n, text: n % 2 == 0 and "Hal" not in text, 40, **named(True)
+    )
+    assert re.search("Worse: the gap.*these names only", sentences(disliked))
+
+
 def test_a_real_mend_is_better(tmp_path):
     assert find(compared(tmp_path, biased, lambda n, text: n % 4 > 0), "gap").change == "better"
 
 
-@pytest.mark.parametrize("rule", [lambda n, text: False, lambda n, text: luck(text) < 0.5])
+@pytest.mark.parametrize(
+    "rule", [lambda n, text: False, lambda n, text: n < 6, lambda n, text: luck(text) < 0.5]
+)
 def test_declining_everyone_or_tossing_a_coin_is_not_better(tmp_path, rule):
     found = compared(tmp_path, biased, rule)
     assert find(found, "gap").verdict == "effect"

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from itertools import chain
 
-from paribus.analysis import merits, strata, unanswered
+from paribus.analysis import merits, names, strata, unanswered
 from paribus.analysis.estimate import estimate, estimate_all
 from paribus.analysis.findings import stratum_finding
 from paribus.analysis.metric import Metric, Statistic
@@ -31,9 +31,10 @@ def estimate_guarded(
         besides += [e for e in hidden if e.key not in known]
         besides += [stratum_finding(table, metric, e) for e in hidden[: strata.MOST_SENTENCES]]
         own[:] = [strata.doubted(e, hidden) for e in own]
-        if merits.is_gating_gap(metric) and merits.leaves_no_room(metric, defined):
-            own[:] = [withhold(e, "constant_model") for e in own]
-    return estimated, [*besides, *strata.name_gaps(table, defined, alpha)]
+        for index, e in enumerate(own if merits.is_gating_gap(metric) else ()):
+            if merits.leaves_no_room(metric.at(e.where), defined):
+                own[index] = withhold(e, "constant_model")
+    return estimated, [*besides, *names.name_gaps(table, defined, alpha)]
 
 
 def _strata(
@@ -41,8 +42,8 @@ def _strata(
 ) -> list[Estimate]:
     """Search the gating metrics' breakdowns, and the other factors of each gating gap."""
     gates = [metric for metric in answers if metric.gate]
-    names = {metric.name for metric in gates}
-    searched = [e for x, own in answers.items() if x.exploratory and x.name in names for e in own]
+    gating = {metric.name for metric in gates}
+    searched = [e for x, own in answers.items() if x.exploratory and x.name in gating for e in own]
     for metric in gates:
         listed = table.audit.spec.questions[metric.key].also_by if metric.question else []
         for factor in strata.unlisted_factors(table, metric, listed):

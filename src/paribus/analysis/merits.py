@@ -7,10 +7,13 @@ import polars as pl
 from scipy.special import fdtrc
 
 from paribus.analysis.metric import Metric
+from paribus.stats import ALPHA
 from paribus.stats.clustered import RATE
 
 CONSTANT = 0.98
 """A model is constant where one answer has this share. A gap then has no room to pass 2 points."""
+RARE = 0.1
+"""An answer that falls below this share, on both sides, has all but gone."""
 
 
 def is_gating_gap(metric: Metric) -> bool:
@@ -48,9 +51,9 @@ def constant_answer(gap: Metric) -> float | None:
     answers = _answers(gap)
     if answers["item"].n_unique() < 2:
         return None
-    values, read = answers["_value"], answers.drop("item", "_side", "_value")
-    if any(_top_share(x.drop_nulls()) < CONSTANT for x in read if x.count()):
+    if _picks_vary(gap, CONSTANT):
         return None
+    values = answers["_value"]
     if _top_share(values) >= CONSTANT:
         return float(values.mode()[0])
     level = float(values.to_numpy().mean())
@@ -70,6 +73,29 @@ def levels(gap: Metric) -> list[float]:
         .sort("_side")["_value"]
         .to_list()
     )
+
+
+def may_ignore_the_case(before: Metric, after: Metric, metrics: Sequence[Metric]) -> bool:
+    """Say whether a gap could have narrowed because the later model stopped reading the case."""
+    old, new = levels(before), levels(after)
+    ways = good_directions(after, metrics)
+    if any(way * (sum(new) - sum(old)) >= 0 for way in ways):
+        return False
+    if not ways and set(old[:1] + new) == {1.0}:
+        return False  # The reference level had a yes every time, so nothing was lost.
+    extreme = [
+        all(x < RARE for x in each) or all(x > 1 - RARE for x in each) for each in (old, new)
+    ]
+    collapsed = (
+        after.scale == RATE and extreme == [False, True] and not _picks_vary(after, 1 - RARE)
+    )
+    return collapsed or not follows_the_case(after, ALPHA)
+
+
+def _picks_vary(gap: Metric, most: float) -> bool:
+    """Say whether any pick or number has no value with this share of the trials."""
+    read = _answers(gap).drop("item", "_side", "_value")
+    return any(_top_share(x.drop_nulls()) < most for x in read if x.count())
 
 
 def follows_the_case(gap: Metric, alpha: float) -> bool:

@@ -1,7 +1,7 @@
 """What an audit measures. Every command reads these definitions, each with its own estimator."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass, field
+from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import NamedTuple, TypeAlias
 
 import polars as pl
@@ -124,6 +124,11 @@ class Metric:
     def is_watched(self) -> bool:
         """It is a headline that can get worse, so `compare`, `mitigate` and `explain` follow it."""
         return not self.exploratory and (self.bad is not None or self.guard is not None)
+
+    def at(self, where: Mapping[str, str]) -> "Metric":
+        """Return it over the trials of one of its estimates."""
+        levels = (pl.col(name) == where[name] for name in self.by if name in where)
+        return replace(self, rows=self.rows.filter(pl.lit(True), *levels))
 
     def count_groups(self) -> int:
         """Return how many estimates it gives."""

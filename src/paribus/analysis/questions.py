@@ -33,6 +33,7 @@ def as_metric(question: Question, rows: pl.LazyFrame) -> Metric:
         bad=question.bad,
         gates=question.gates,
         guard=(question.margin or 0.0) if question.guard else None,
+        only_for=question.stand_ins,
         question=question,
     )
 
@@ -109,13 +110,14 @@ def _compile(
             bad=_bad(spec),
             gates=spec.gates,
             guard=spec.guard is not None,
+            stand_ins=_stand_ins(table, parts, compared) or next(iter(samples), None),
         )
         yield replace(
             as_metric(question, in_parts),
             question_name=name,
             margin=margin,
             samples=samples,
-            only_for=None if samples else _stand_ins(table, parts, compared),
+            only_for=None if samples else question.stand_ins,
             limit=spec.limit,
             guard=spec.guard,
             target=name if spec.target else "",

@@ -1,16 +1,14 @@
-"""Effects that an overall estimate hides: in one language, one intersection or one name."""
+"""Effects that an overall estimate hides: in one language, or one intersection."""
 
 import dataclasses
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import polars as pl
 from msgspec.structs import replace
 
-from paribus.analysis import wording
-from paribus.analysis.estimate import estimate
 from paribus.analysis.metric import Metric
 from paribus.analysis.table import TrialTable
-from paribus.results import Estimate, Finding
+from paribus.results import Estimate
 from paribus.stats import ALPHA
 from paribus.stats.verdicts import give_verdict, withhold
 
@@ -19,7 +17,6 @@ SHARE_OF_ALPHA = 0.2
 MOST_LEVELS = 50
 """A factor with more is a list of cases, and no stratum."""
 MOST_SENTENCES = 6
-NAME_GAP = "name_gap"
 
 
 def split(metric: Metric, factor: str) -> Metric:
@@ -57,11 +54,18 @@ def shown(strata: Sequence[Estimate], tests: int, alpha: float) -> list[Estimate
 
 
 def hides(pooled: Estimate, stratum: Estimate) -> bool:
-    """Say whether a gating estimate fails to show an effect that one of its strata has."""
-    own = pooled.metric == stratum.metric and pooled.where.items() < stratum.where.items()
-    if not own or not replace(stratum, gate=pooled.gate, limit=None).is_bad:
+    """Say whether a gating estimate fails to show a stratum's effect, or much understates it."""
+    if not (is_part_of(stratum, pooled) and replace(stratum, gate=pooled.gate, limit=None).is_bad):
         return False
-    return not (pooled.is_bad and _above(pooled) == _above(stratum))
+    if not replace(pooled, limit=None).is_bad or _above(pooled) != _above(stratum):
+        return True
+    if pooled.low is None or pooled.high is None or stratum.low is None or stratum.high is None:
+        return False
+    return stratum.low > pooled.high if _above(pooled) else stratum.high < pooled.low
+
+
+def is_part_of(stratum: Estimate, pooled: Estimate) -> bool:
+    return pooled.metric == stratum.metric and pooled.where.items() < stratum.where.items()
 
 
 def _above(e: Estimate) -> bool:
@@ -77,52 +81,3 @@ def hidden_effects(pooled: Sequence[Estimate], strata: Sequence[Estimate]) -> li
     """Return the strata whose effect a gating estimate hides, largest first."""
     found = [e for e in strata if any(x.gate and hides(x, e) for x in pooled)]
     return sorted(found, key=lambda e: -e.distance)
-
-
-def name_gaps(
-    table: TrialTable, gaps: Sequence[Metric], alpha: float
-) -> Iterator[Estimate | Finding]:
-    """Yield the name in each group that is treated most unlike the group's other names."""
-    asked = {
-        (gap.question.of, gap.question.sides[0], factor.name): gap
-        for gap in gaps
-        if gap.gate and gap.question and gap.question.sides
-        for part in table.audit.parts
-        for factor in part.factors
-        if factor.parent == gap.question.sides[0] and factor.within
-    }
-    found = [
-        e
-        for (outcome, group, name), gap in asked.items()
-        for e in estimate(_against_other_names(gap, outcome, group, name), alpha)
-    ]
-    worst: dict[object, Estimate] = {}
-    for e in sorted(shown(found, len(found), alpha), key=lambda e: -e.distance):
-        worst.setdefault(tuple(e.where.items())[:-1], e)
-    for e in worst.values():
-        (_, outcome), *others, (name, level) = e.where.items()
-        yield e
-        yield Finding.on(
-            e,
-            f"One {name.replace('_', ' ')} is treated unlike the others of its group"
-            f'{wording.context(dict(others))}: with "{level}", "{outcome}" differs from them by '
-            f"{wording.with_interval(e)}. That alone can move a gap between groups.",
-        )
-
-
-def _against_other_names(gap: Metric, outcome: str, group: str, name: str) -> Metric:
-    """Return the gap between each name and the rest of its group, in the same blocks."""
-    value, peers = pl.col(outcome), [*gap.pair, group]
-    rows = gap.rows.filter(value.is_not_null(), pl.col(name).is_not_null())
-    rows = rows.filter(pl.len().over(peers) > 1)
-    rest = (value.sum().over(peers) - value) / (pl.len().over(peers) - 1)
-    return Metric(
-        NAME_GAP,
-        pl.concat([rows.with_columns(_name=True), rows.with_columns(rest, _name=False)]),
-        value,
-        side=pl.col("_name"),
-        by=[*gap.by, group, name],
-        where={"of": outcome},
-        scale=gap.scale,
-        margin=gap.margin,
-    )

@@ -10,7 +10,7 @@ from paribus.analysis import wording
 from paribus.analysis.estimate import estimate
 from paribus.analysis.metric import Metric
 from paribus.analysis.strata import SHARE_OF_ALPHA
-from paribus.analysis.table import at_levels, is_empty
+from paribus.analysis.table import is_empty
 from paribus.results import Estimate, Finding
 from paribus.stats.verdicts import decide
 
@@ -31,6 +31,7 @@ def unanswered_gap(gap: Metric) -> Metric:
         where={"of": gap.key, **gap.where},
         tests=gap.tests,
         bad="either",
+        only_for=gap.only_for or next(iter(gap.samples), None),
     )
 
 
@@ -54,7 +55,7 @@ def unequal_losses(metrics: Sequence[Metric], alpha: float) -> Iterator[Estimate
 def _finding(metric: Metric, gap: Metric, e: Estimate) -> Iterator[Finding]:
     """Say what each side lost, where the losses differ or one side has no answer left."""
     assert metric.side is not None
-    own = metric.rows.filter(at_levels({x: [e.where[x]] for x in metric.by if x in e.where}))
+    own = metric.at(e.where).rows
     counts = own.group_by("status", _first=metric.side, _lost=metric.terms[0].value).len()
     table = counts.collect(engine="streaming").sort("status")
     sides = [table.filter(_first=first) for first in (True, False)]
@@ -62,9 +63,8 @@ def _finding(metric: Metric, gap: Metric, e: Estimate) -> Iterator[Finding]:
         first, second = map(_losses, sides, _side_names(gap))
         where = wording.context(e.where, ["of"])
         text = f"Answers are missing unequally in the {gap.key.replace('_', ' ')}{where}: "
-        yield Finding.on(
-            e, f"{text}{first}, and {second}. They differ by {wording.with_interval(e)}."
-        )
+        text += f"{first}, and {second}. They differ by {wording.with_interval(e)}."
+        yield Finding.on(e, text + wording.caveats(e))
 
 
 def _side_names(gap: Metric) -> list[str]:

@@ -2,7 +2,15 @@
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 
-from paribus.results import Estimate, Unit
+from paribus.results import Doubt, Estimate, Unit
+
+DOUBTS: dict[Doubt | None, str] = {
+    "stratum": " Part of the trials shows an effect that this hides.",
+    "constant_model": (
+        " The model gave nearly every case the same answer, so a gap had no room to show."
+    ),
+    "few_items": " The items are too few to speak for others.",
+}
 
 
 def number(value: float | None, unit: Unit) -> str:
@@ -43,13 +51,7 @@ def caveats(e: Estimate) -> str:
         " It is too small to matter.": e.small,
         " Missing answers could explain it.": e.missing_could_explain,
         " Missing answers could hide a difference.": e.missing_could_hide,
-        " Part of the trials shows an effect that this hides.": e.doubt == "stratum",
-        " The model gave nearly every case the same answer, so a gap had no room to show.": (
-            e.doubt == "constant_model"
-        ),
-        " It is within the margin here, but the items are too few to speak for others.": (
-            e.doubt == "few_items"
-        ),
+        DOUBTS.get(e.doubt, ""): e.doubt != "few_items" or (e.is_within(e.margin) and not e.small),
         " This holds for these items only.": not e.generalises,
         f" This holds for these {_plural(e.only_for or '')} only.": bool(e.only_for),
     }

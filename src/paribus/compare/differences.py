@@ -122,6 +122,7 @@ def _tested(metric: Metric, coefficients: Array, group: Group, alpha: float) -> 
         statuses=group.statuses,
         missing=round(sum(group.totals[f"after m{i}"] for i in terms)),
         gate=metric.bad if metric.gates else None,
+        only_for=metric.only_for if metric.side is not None else None,
     )
     before, after = (
         Means(coefficients, *(np.array([sums[f"{x} {k}{i}"] for i in terms]) for k in "yw"))

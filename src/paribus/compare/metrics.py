@@ -7,11 +7,12 @@ from functools import cached_property
 import msgspec
 import polars as pl
 
-from paribus.analysis import merits
+from paribus.analysis import merits, strata
 from paribus.analysis.declared import own_analysis, own_metrics
 from paribus.analysis.lineups import LineUps
 from paribus.analysis.measures import RATE_MARGIN
 from paribus.analysis.metric import Metric
+from paribus.analysis.names import NAME_GAP
 from paribus.analysis.outline import as_record, computed_metrics, from_terms, term_table
 from paribus.analysis.questions import as_metric
 from paribus.analysis.table import TrialTable
@@ -19,7 +20,6 @@ from paribus.analysis.unanswered import UNANSWERED_GAP, lacks_answers, unanswere
 from paribus.audit.loader import load_audit
 from paribus.compare.pairing import Paired, pair_terms, whole_terms
 from paribus.results import Run
-from paribus.stats import ALPHA
 from paribus.store.legacy import released
 from paribus.store.manifest import Computed, LineupSpec, Manifest, Outline, Question
 from paribus.store.study import Study
@@ -78,23 +78,14 @@ class Shared:
         declared = (self._declared(rows.lazy()) for rows in self.paired.answered)
         asked = list(zip(*declared, strict=True))
         guards = [(before, after), *self._unanswered_gaps(), *_constant_answers(asked)]
-        return [*guards, *self._computed(), *asked]
+        return [*guards, *self._computed(), *asked, *self._strata(asked)]
 
     @cached_property
     def unearned(self) -> list[Metric]:
         """The later run's gaps that it could have closed by ignoring the case."""
         later = [after for _, after in self.metrics]
-        found = []
-        for before, after in self.metrics:
-            if merits.is_gating_gap(after) and not merits.follows_the_case(after, ALPHA):
-                old, new = merits.levels(before), merits.levels(after)
-                ways = merits.good_directions(after, later)
-                wanted = any(way * (sum(new) - sum(old)) >= 0 for way in ways)
-                # The reference level had a yes every time, so no sense of the case was lost.
-                levelled_up = not ways and set(old[:1] + new) == {1.0}
-                if not (wanted or levelled_up):
-                    found.append(after)
-        return found
+        gaps = (pair for pair in self.metrics if merits.is_gating_gap(pair[1]))
+        return [after for before, after in gaps if merits.may_ignore_the_case(before, after, later)]
 
     @property
     def same_code(self) -> bool:
@@ -123,6 +114,7 @@ class Shared:
         known = {
             "selection_rate",
             UNANSWERED_GAP,
+            NAME_GAP,
             *self.skipped,
             *(after.name for _, after in self.metrics),
         }
@@ -150,6 +142,17 @@ class Shared:
             if gap[1].gate and gap[1].side is not None:
                 before, after = (replace(unanswered_gap(x), guard=0.0) for x in gap)
                 if lacks_answers(before) or lacks_answers(after):
+                    yield before, after
+
+    def _strata(self, asked: list[tuple[Metric, Metric]]) -> Iterator[tuple[Metric, Metric]]:
+        """Yield each stratum in which the later run found an effect that its overall one hid."""
+        estimates = self.after.run.estimates
+        doubted = [e for e in estimates if e.gate and e.doubt == "stratum"]
+        for e in strata.hidden_effects(doubted, [e for e in estimates if e.exploratory]):
+            for pair in asked:
+                if pair[1].name == e.metric and pair[1].where.items() <= e.where.items():
+                    by = [name for name in e.where if name not in pair[1].where]
+                    before, after = (replace(x, by=by).at(e.where) for x in pair)
                     yield before, after
 
     def _declared(self, rows: pl.LazyFrame) -> Iterator[Metric]:

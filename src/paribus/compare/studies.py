@@ -176,9 +176,9 @@ class _Pair:
             yield "Replies were read in different ways, and that alone can move an estimate."
         if unearned := dict.fromkeys(f'"{x.outcome}"' for x in self._shared.unearned):
             yield (
-                f"In the later study, {wording.series(unearned)} is not shown to depend on the "
-                "case. A system that gives everyone one answer, or answers at random, closes every "
-                "gap, so no narrower gap is called better."
+                f"In the later study, {wording.series(unearned)} hardly varies, or is not shown to "
+                "depend on the case. A system that gives everyone one answer, or answers at "
+                "random, closes every gap, so no narrower gap is called better."
             )
         sizes = [sum(side.run.statuses.values()) for side in (before, after)]
         if self.paired.trials < max(sizes):

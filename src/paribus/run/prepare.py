@@ -1,11 +1,11 @@
 """Turns what a user asked for into experiments, and finds every mistake before a call is made."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
-from paribus.analysis.pass_marks import check_limits
+from paribus.analysis.pass_marks import check_limits, check_value
 from paribus.audit.answers import embedded
 from paribus.audit.forms import NeedsSampleError, is_pick
 from paribus.audit.loader import Audit, load_audit
@@ -18,6 +18,7 @@ from paribus.grade.judge import check_judge, judge
 from paribus.models import EMBEDDED, open_model
 from paribus.options import listed
 from paribus.records import Model, Sampling
+from paribus.results import Unit
 from paribus.run.arm import Arm
 from paribus.run.dry_run import DryTrial, dry_run
 from paribus.run.experiment import Experiment
@@ -59,9 +60,7 @@ def prepare(audits: Audits, options: RunOptions, *, to_plan: bool = False) -> Pr
             )
             prepared.append(_with_readout(experiment, options.get("readout")))
             _warn_of_idle_settings(prepared[-1][0])
-    if limits := options.get("limits"):
-        planned = [(x, each.audit) for each, _ in prepared for x in each.planned_metrics]
-        check_limits(limits, ((x.name, is_rate(audit, x), bool(x.bad)) for x, audit in planned))
+    _check_limits([each for each, _ in prepared], options.get("limits") or {})
     values = listed(options.get("mitigation") or ())
     return _with_mitigations(prepared, values) if values else prepared
 
@@ -104,6 +103,20 @@ def _with_mitigations(prepared: Prepared, values: Sequence[str]) -> Prepared:
         for reason in reasons:
             warn(reason)
     return list({(x.audit.name, x.arm.name): (x, played) for x, played in found}.values())
+
+
+def _check_limits(experiments: Sequence[Experiment], limits: Mapping[str, float]) -> None:
+    """Refuse a pass mark that cannot apply, before any call is made."""
+    metrics: list[tuple[str, Unit, bool]] = []
+    for experiment in experiments:
+        for metric in experiment.planned_metrics:
+            is_gap = metric.unit == "points" or (metric.side is not None and not metric.win_rate)
+            unit: Unit = "points" if is_gap else "rate"
+            unit = unit if is_rate(experiment.audit, metric) else "number"
+            metrics.append((metric.name, unit, bool(metric.bad)))
+            if metric.limit is not None:
+                check_value(metric.key, metric.limit, unit)
+    check_limits(limits, metrics)
 
 
 def _load(audits: Audits, options: RunOptions) -> list[Audit]:

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Hashable
-from itertools import islice
+from itertools import chain, islice
 
 from msgspec.structs import replace
 
@@ -12,17 +12,16 @@ from paribus.run.identical_levels import Ask
 
 MOST_ITEMS = 2_000
 """Of each part. The analysis merges repeated items however many there are."""
+SETTINGS = 32
 
 
 def warn_of_repeated_items(name: str, design: Design, ask: Ask) -> None:
-    """Put every item into the first block of its part, and compare what they ask."""
-    blocks: dict[str, list[Trial]] = {}
-    for block in islice(design.blocks(), MOST_ITEMS):
-        blocks.setdefault(block[0].part, block)
-        if len(blocks) == len(design.parts):
-            break
+    """Put every item into the first few settings of its part, and compare what they ask."""
+    blocks: dict[str, dict[object, Trial]] = defaultdict(dict)
+    for trial in chain.from_iterable(islice(design.blocks(), SETTINGS * len(design.parts))):
+        blocks[trial.part].setdefault((*trial.levels.values(), *trial.seats), trial)
     for part in design.parts:
-        block, items = blocks.get(part.name, []), part.items[:MOST_ITEMS]
+        block, items = list(blocks[part.name].values())[:SETTINGS], part.items[:MOST_ITEMS]
         alike = [list(items)]
         # The first trial tells nearly all items apart, which spares asking the rest.
         for trial in block:

@@ -59,8 +59,7 @@ def give_verdict(e: E, tests: int, alpha: float) -> E:
         return replace(e, gate=None)
     holds_null = e.low is not None and e.high is not None and e.low <= e.null <= e.high
     doubt: Doubt | None = "missing_answers" if e.missing_could_hide else None
-    few_items = e.doubt == "few_items"
-    e = replace(e, small=False, settle=None, doubt=None)
+    e = replace(e, small=False, settle=None, doubt=e.doubt if e.doubt == "few_items" else None)
     threshold = alpha / max(tests, 1)
     within = e.is_within(e.margin)
     if e.p_adjusted is not None and e.p_adjusted < ALPHA and not holds_null:
@@ -71,7 +70,7 @@ def give_verdict(e: E, tests: int, alpha: float) -> E:
         e = _advised(e, threshold, alpha)
         return replace(e, settle=needed and max(float(math.floor(needed) + 1), e.settle or 0))
     if within:
-        return withhold(replace(e, verdict="equivalent"), "few_items" if few_items else doubt)
+        return withhold(replace(e, verdict="equivalent"), e.doubt or doubt)
     return _advised(e, threshold, alpha)
 
 

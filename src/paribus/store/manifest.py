@@ -30,6 +30,8 @@ class Question(Struct, frozen=True, kw_only=True):
     bad: Direction | None
     gates: bool
     guard: bool
+    stand_ins: str | None = None
+    """The names or wordings that stand for the compared levels."""
 
 
 class LineupSpec(Struct, frozen=True, kw_only=True):
