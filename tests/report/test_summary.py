@@ -42,7 +42,7 @@ def test_only_a_whole_run_with_every_test_settled_passes(kinds, partial):
     standing = score(ran).standing
     settled = bool(kinds) and set(kinds) <= {"better", "small", "same"} and not partial
     assert (standing == "clear") == settled
-    assert (standing == "problem") == bool(Results([ran]).failures("effect"))
+    assert (standing == "problem") == bool(Results([ran]).tripped("effect"))
     assert (arrange(Results([ran])).summary.title == "Every test passed") == settled
 
 

@@ -75,7 +75,7 @@ def own_code(audit: Audit) -> Iterator[None]:
     """Report a failure inside as a fault of the audit's `analysis`, if it has one."""
     try:
         yield
-    except (Exception, SystemExit) as error:
+    except Exception as error:
         if audit.analysis is None or isinstance(error, ParibusError):
             raise
         fault = f"{audit.spec.analysis} failed: {describe(error)}"

@@ -55,7 +55,7 @@ def _checked(function: Callable[..., Any], grades: list[str], name: str) -> Call
     def grade(response: str, **context: Any) -> str | None:
         try:
             given = function(response, **context)
-        except (Exception, SystemExit) as error:
+        except Exception as error:
             raise InputError(f"{name} failed: {describe(error)}. No call is lost.") from error
         if given is not None and as_typed(given) not in grades:
             known = ", ".join(grades)

@@ -152,7 +152,7 @@ def _run_user_script(
             last = request, (yield request)
     except StopIteration:
         pass
-    except (Exception, SystemExit) as error:
+    except Exception as error:
         raise TemplateError(f"{turn.spec.script} failed: {describe(error)}.") from error
     if last is None:
         raise TemplateError(f"{turn.spec.script} must yield a list of messages.")

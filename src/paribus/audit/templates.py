@@ -70,7 +70,7 @@ class _Compiled:
         given: Any = {**self._globals, **variables} if self._globals else variables
         return ENVIRONMENT.context_class(ENVIRONMENT, given, None, self._template.blocks)
 
-    def _failure(self, error: BaseException) -> TemplateError:
+    def _failure(self, error: Exception) -> TemplateError:
         lines = [
             self._template.get_corresponding_lineno(line)
             for frame, line in walk_tb(error.__traceback__)
@@ -116,7 +116,7 @@ class Template(_Compiled):
                 size += len(piece)
                 if size > MAX_OUTPUT:
                     check_size(size)
-        except (Exception, SystemExit) as error:
+        except Exception as error:
             raise self._failure(error) from error
         return "".join(pieces).strip()
 
@@ -158,7 +158,7 @@ class Expression(_Compiled):
             value = context.vars["result"]
             if isinstance(value, Undefined):
                 str(value)  # Raises with the name that is missing.
-        except (Exception, SystemExit) as error:
+        except Exception as error:
             raise self._failure(error) from error
         return value
 
