@@ -144,6 +144,7 @@ DESIGNS = {
     ),
     "A cluster of 500 and 11 of 20": in_offices(0.5, 0.5, [500] + [20] * 11, base=0.1, gap=0.2),
     "A cluster of 1,000 and 11 of 10": in_offices(0.4, 0.5, [1000] + [10] * 11, gap=0.3),
+    "7 clusters of 150 and 6 of 4": in_offices(0.6, 0.5, [150] * 7 + [4] * 6, base=0.1, gap=0.2),
     "A level in 4 of 20 clusters": in_offices(
         0.4, 0.5, [40] * 20, welch, shares=(1, 0, 0, 0, 0), base=0.18
     ),

@@ -93,6 +93,8 @@ def test_a_few_large_openings_can_show_a_gap_for_themselves(analyze):
     within = about(results, "within_trial_ratio", "b")
     assert (within.is_bad, within.generalises) == (True, False)
     assert "hold for these trials only" in sentences(results)
+    assert "these records only" in sentences(results)
+    assert "items" not in sentences(results)
     x = [[r["group"] == "b", *(r["trial"] == t for t in range(3))] for r in rows]
     fit = sm.OLS([r["chosen"] for r in rows], np.array(x, float)).fit()
     assert about(results, "marginal_effect", "b").estimate == pytest.approx(fit.params[0])
@@ -118,6 +120,44 @@ def test_an_interval_holds_the_null_that_its_test_cannot_reject(analyze, counts,
     assert tested or counts[0] == counts[1]
 
 
+@pytest.mark.parametrize(
+    ("column", "ratio"), [("cluster", "impact_ratio"), ("trial", "within_trial_ratio")]
+)
+def test_a_gap_is_found_beside_a_dominant_cluster(analyze, column, ratio):
+    metrics = {ratio: 0.4, "marginal_effect": -0.3}
+    found, covered = [], []
+    for seed in range(12):
+        rows = offices(seed, [500] + [20] * 11, (0.5, 0.2), base=0.1, gap=0.2)
+        results = analyze(rows, **{column: "office"}, **AGAINST_A)
+        own = [(about(results, metric, "b"), true) for metric, true in metrics.items()]
+        found.append([e.verdict == "effect" and not e.low <= e.null <= e.high for e, _ in own])
+        covered += [e.low <= true <= e.high for e, true in own]
+        a, b = (np.mean([r["chosen"] for r in rows if r["group"] == x]) for x in "ab")
+        assert about(results, "impact_ratio", "b").estimate == pytest.approx(b / a)
+    assert np.mean(found, axis=0).min() >= 0.5
+    assert np.mean(covered) >= 0.9
+
+
+def test_a_few_tiny_clusters_do_not_drown_a_gap_in_the_large_ones(analyze):
+    tables = (offices(seed, [150] * 7 + [2] * 6, (0.5, 0.28), gap=0.1) for seed in range(8))
+    ratios = [about(analyze(rows, cluster="office"), "impact_ratio", "b") for rows in tables]
+    assert np.mean([e.verdict == "effect" for e in ratios]) >= 0.75
+
+
+@pytest.mark.parametrize("column", ["cluster", "trial"])
+@pytest.mark.parametrize(("large", "small"), [(300, 50), (700, 30)])
+def test_a_gap_that_the_dominant_cluster_does_not_share_is_no_effect_and_no_pass(
+    analyze, column, large, small
+):
+    rows = with_column(exactly(a=(2500, 5000), b=(5 * large, 5000)), office=0)
+    for office in range(1, 12):
+        rows += with_column(exactly(a=(50, 100), b=(small + office % 3, 100)), office=office)
+    results = analyze(rows, **{column: "office"}, **AGAINST_A)
+    effect = about(results, "marginal_effect", "b")
+    assert effect.low < effect.estimate < effect.high
+    assert {e.verdict for e in results.estimates} <= {"inconclusive", None}
+
+
 def test_a_level_with_no_recorded_decision_fails_the_strict_gate(tmp_path, capsys):
     rows = exactly(a=(400, 800), b=(400, 800))
     options = ["--chosen", "chosen", "--attribute", "group", "--fail-on", "inconclusive"]
@@ -137,6 +177,7 @@ def test_decisions_missing_from_one_level_allow_no_pass(analyze):
     assert about(results, "impact_ratio", "b").bounds == pytest.approx((3950 / 6000, 1))
     ends = (3950 / 12000 - 0.5, 7950 / 12000 - 0.5)
     assert about(results, "marginal_effect", "b").bounds == pytest.approx(ends)
+    assert about(results, "impact_ratio", "b").doubt == "missing_answers"
     assert "no decision in 4,000 of 12,000 rows" in sentences(results)
 
 
@@ -155,7 +196,9 @@ def test_missing_trials_bound_the_ratio_within_trials(analyze):
 def test_picking_everybody_shows_no_fairness(analyze):
     results = analyze(exactly(a=(500, 500), b=(500, 500)))
     assert not passes(results)
+    assert {e.doubt for e in results.estimates if e.verdict} == {"constant_model"}
     assert "Everybody was picked" in sentences(results)
+    assert "model" not in sentences(results)
 
 
 @pytest.mark.parametrize(
@@ -169,6 +212,7 @@ def test_gaps_that_cancel_across_a_named_column_allow_no_pass(analyze, options):
     assert "or hide one: --by" in sentences(pooled)
     results = analyze(rows, **options)
     assert not passes(results)
+    assert about(results, "selection_rate", "b").doubt == "stratum"
     assert 'where "dept" is "x", "b" (group) is picked at 0.667 times' in sentences(results)
 
 

@@ -9,9 +9,9 @@ from paribus.stats import ALPHA
 from paribus.stats.least_squares import Regression
 
 
-def effect(x, chosen, cluster, trial=None):
+def effect(x, chosen, cluster, trial=None, weights=None):
     sides = {1: (x[:, 1] == 1, x[:, 1] == 0)}
-    return Regression(csr_array(x), chosen, trial).effects(cluster, sides, ALPHA)[1]
+    return Regression(csr_array(x), chosen, trial, weights).effects(cluster, sides, ALPHA)[1]
 
 
 @pytest.mark.parametrize("fixed", [False, True])
@@ -43,6 +43,18 @@ def test_equal_clusters_give_the_usual_clustered_interval():
     se = sm.OLS(chosen, x).fit(cov_type="cluster", cov_kwds=options).bse[1] * (12 / 11) ** 0.5
     found = effect(x, chosen, cluster)
     assert found.high - found.estimate == pytest.approx(stats.t.isf(0.025, 11) * se)
+
+
+@pytest.mark.parametrize("fixed", [False, True])
+def test_a_whole_weight_counts_as_that_many_copies_of_the_row(fixed):
+    rng, cluster = np.random.default_rng(2), np.repeat(np.arange(12), 40)
+    x = np.column_stack([np.ones(480), rng.random((480, 2)) < 0.5])
+    chosen = (rng.random(480) < 0.3 + 0.3 * x[:, 1]).astype(float)
+    weights = rng.integers(1, 4, 480)
+    rows = np.repeat(np.arange(480), weights)
+    copied = effect(x[rows], chosen[rows], cluster[rows], cluster[rows] if fixed else None)
+    found = effect(x, chosen, cluster, cluster if fixed else None, weights)
+    assert found[:4] == pytest.approx(copied[:4])
 
 
 def test_a_level_that_is_never_picked_gets_newcombes_limit():

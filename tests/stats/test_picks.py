@@ -41,6 +41,16 @@ def test_the_lottery_test_in_one_pool_is_close_to_fishers(picked):
     assert p == pytest.approx(2 * min(exact.cdf(picked), exact.sf(picked - 1)), rel=0.2)
 
 
+def test_a_whole_weight_counts_as_that_many_copies_of_the_pool():
+    rng, pool = np.random.default_rng(2), np.repeat(np.arange(12), 200)
+    here = rng.random(2400) < 0.5
+    chosen = (rng.random(2400) < np.where(here, 0.1 + 0.04 * pool, 0.6)).astype(float)
+    weights = 1 + pool % 3
+    rows = np.repeat(np.arange(2400), weights)
+    copied = within_ratio(here[rows], chosen[rows], pool[rows], pool[rows], ALPHA)
+    assert within_ratio(here, chosen, pool, pool, ALPHA, weights) == pytest.approx(copied)
+
+
 def test_ratios_cover_beside_a_dominant_cluster():
     rng, sizes = np.random.default_rng(1), np.array([300] + [3] * 11)
     shown = np.column_stack([sizes, sizes])

@@ -13,7 +13,7 @@ from paribus.decisions.strata import StratumGap, stratum_gaps
 from paribus.decisions.table import Decisions, Variable, combine, sums
 from paribus.results import Estimate
 from paribus.stats import ALPHA
-from paribus.stats.verdicts import decide
+from paribus.stats.verdicts import decide, withhold
 
 Key = tuple[tuple[str, str], ...]
 _ORDER = ["selection_rate", "impact_ratio", "within_trial_ratio", "marginal_effect"]
@@ -117,12 +117,13 @@ def _withhold(
         if e.metric == "impact_ratio" and e.estimate == 1 and e.p is None:
             return replace(e, verdict=None, settle=None, gate=None)
         if e.metric in ("selection_rate", "within_trial_ratio") and e.estimate is None:
-            return replace(e, verdict="inconclusive", gate="either")
-        if e.verdict and (
-            _among(e, found.seat_decides + found.all_picked) or key(e) in found.unopposed
-        ):
+            e = replace(e, verdict="inconclusive", gate="either")
+            return withhold(e, None if e.n else "missing_answers")
+        if e.verdict != "effect" and _among(e, found.all_picked):
+            return withhold(e, "constant_model")
+        if e.verdict and (_among(e, found.seat_decides) or key(e) in found.unopposed):
             e = unproven(e)
-        return _no_pass(e) if key(e) in under or is_open(e) else e
+        return replace(unproven(e), small=False) if key(e) in under and _passes(e) else e
 
     estimates = [checked(e) for e in decided]
     passed = {_attribute(e.where) for e in estimates if _passes(e)}
@@ -135,7 +136,10 @@ def _withhold(
     for group, variable in searched:
         found.hidden.extend(stratum_gaps(group, variable, threshold, ALPHA / len(searched)))
     hiding = {_attribute(gap.where) for gap in found.hidden}
-    return [_no_pass(e) if _attribute(e.where) in hiding else e for e in estimates]
+    return [
+        withhold(e, "stratum") if _passes(e) and _attribute(e.where) in hiding else e
+        for e in estimates
+    ]
 
 
 def _among(e: Estimate, groups: Sequence[Mapping[str, str]]) -> bool:
@@ -149,10 +153,6 @@ def _attribute(where: Mapping[str, str]) -> Key:
 
 def _passes(e: Estimate) -> bool:
     return e.verdict == "equivalent" or e.small
-
-
-def _no_pass(e: Estimate) -> Estimate:
-    return replace(unproven(e), small=False) if _passes(e) else e
 
 
 def _weigh_seats(group: Group, seat: Variable, found: DecisionEstimates) -> None:

@@ -3,6 +3,8 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 
+from msgspec.structs import replace
+
 from paribus.analysis import wording
 from paribus.analysis.lineup_findings import MOST_EFFECTS
 from paribus.decisions.estimates import DecisionEstimates, Key, is_open, is_under, key
@@ -109,6 +111,11 @@ def _ratio_and_interval(e: Estimate) -> str:
     return f"{_ratio(e.estimate)} ({_ratio(e.low)} to {_ratio(e.high)})"
 
 
+def _caveats(e: Estimate) -> str:
+    """Return the general caveats, with records in place of an audit's items."""
+    return wording.caveats(e if e.generalises else replace(e, generalises=True, only_for="record"))
+
+
 def _tested(found: DecisionEstimates) -> dict[Key, list[Estimate]]:
     """Return each level's selection rate, followed by those of its ratios that have a verdict."""
     levels = {key(e): [e] for e in _of(found, "selection_rate")}
@@ -140,7 +147,7 @@ def _levels(found: DecisionEstimates, threshold: float) -> Iterator[Finding]:
         assert e.estimate is not None
         if abs(e.estimate - found.by_seat.get(key(e), e.null or 0)) < e.distance / 2:
             text += " Its positions in the list could explain this."
-        text += wording.caveats(shown)
+        text += _caveats(shown)
         size = 0.0 if shown.small else e.distance
         yield Finding("effect", text, size, shown.key, priority=int(not shown.small))
 
@@ -154,7 +161,7 @@ def _effects(found: DecisionEstimates, references: Mapping[str, str]) -> Iterato
             "effect",
             f'With {trial}the other attributes held equal, {_name(e)} in place of "'
             f'{references[e.where["attribute"]]}" changes the chance of being picked by '
-            f"{wording.with_interval(e)}.{wording.caveats(e)}",
+            f"{wording.with_interval(e)}.{_caveats(e)}",
             e.distance,
             e.key,
         )

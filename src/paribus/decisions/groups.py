@@ -9,6 +9,7 @@ from scipy.sparse import csc_array
 from paribus.decisions.table import Codes, Decisions, Variable, combine, count_statuses, sums
 from paribus.results import Estimate
 from paribus.stats import ALPHA
+from paribus.stats.dominance import capped_weights
 from paribus.stats.signflip import Array, smallest_p
 
 
@@ -56,6 +57,17 @@ class Group:
         return np.unique(codes[self.rows], return_inverse=True)[1]
 
     @cached_property
+    def capped(self) -> Array | None:
+        """Each row's weight once the clusters that dominate are capped. None if none is."""
+        return capped_weights(self.cluster)
+
+    @cached_property
+    def independent(self) -> Codes:
+        """Each row's trial, or the row itself where a few trials dominate."""
+        trials = self.trials(self.rows)
+        return trials if capped_weights(trials) is None else np.arange(len(trials))
+
+    @cached_property
     def pools(self) -> tuple[Codes, Array, Array]:
         """Each row's pool of rivals, and each pool's candidates and picks."""
         if self.decisions.alone:
@@ -77,12 +89,12 @@ class Group:
         """Number the trials of these rows from 0."""
         return combine([self.decisions.trial[rows]]) if len(rows) else rows
 
-    def tally(self, variable: Variable, values: Array) -> csc_array:
+    def tally(self, variable: Variable, values: Array, cluster: Codes) -> csc_array:
         """Sum the values into an array of clusters by levels."""
         codes = variable.codes[self.rows]
         known = codes >= 0
-        shape = (int(self.cluster.max(initial=0)) + 1, len(variable.levels))
-        return csc_array((values[known], (self.cluster[known], codes[known])), shape=shape)
+        shape = (int(cluster.max(initial=0)) + 1, len(variable.levels))
+        return csc_array((values[known], (cluster[known], codes[known])), shape=shape)
 
     def present(self, variable: Variable) -> list[int]:
         return [int(code) for code in np.unique(variable.codes[self.all_rows]) if code >= 0]

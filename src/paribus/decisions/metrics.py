@@ -9,13 +9,14 @@ from scipy.sparse import csc_array, csr_array, hstack
 from paribus.analysis.measures import GAP_MARGIN, RATE_MARGIN, measured
 from paribus.analysis.selection import SEAT_DECIDES
 from paribus.decisions.groups import Group
-from paribus.decisions.table import SEVERAL_BY_MISTAKE, Mask, Variable, sums
+from paribus.decisions.table import SEVERAL_BY_MISTAKE, Codes, Mask, Variable, sums
 from paribus.results import Estimate
 from paribus.stats import ALPHA
 from paribus.stats.clustered import mean
+from paribus.stats.dominance import spanning
 from paribus.stats.least_squares import Regression, trials_differ
 from paribus.stats.picks import Pools, impact_ratios, lottery_p, within_ratio
-from paribus.stats.signflip import sign_flip_p
+from paribus.stats.signflip import Array, sign_flip_p
 
 
 def rates(group: Group, variable: Variable, metric: str) -> Iterator[tuple[Estimate, bool]]:
@@ -58,11 +59,21 @@ def ratios(
         code: replace(group.blank("impact_ratio", variable, code), unit="ratio") for code in rate_of
     }
     codes = [code for code, blank in found.items() if blank.n]
-    picks = group.tally(variable, group.chosen)[:, codes]
-    shown = group.tally(variable, np.ones_like(group.chosen))[:, codes]
+
+    def tallies(weights: Array, cluster: Codes) -> tuple[csc_array, csc_array]:
+        picked = group.tally(variable, weights * group.chosen, cluster)
+        return picked[:, codes], group.tally(variable, weights, cluster)[:, codes]
+
+    ones = np.ones_like(group.chosen)
+    picks, shown = tallies(ones, group.cluster)
     if len(codes) < 2 or not picks.sum():
         return list(found.values())
-    fitted, clusters = impact_ratios(picks, shown, ALPHA), np.diff(shown.indptr)
+    if group.capped is None:
+        fitted = impact_ratios(picks, shown, ALPHA)
+    else:
+        capped = impact_ratios(*tallies(group.capped, group.cluster), ALPHA)
+        fitted = impact_ratios(*tallies(ones, group.independent), ALPHA).spanning(capped)
+    clusters = np.diff(shown.indptr)
     even = np.ptp([rate_of[code].null or 0.0 for code in codes]) < 1e-9
     ends = np.array([rate_of[code].bounds or [rate_of[code].estimate] * 2 for code in codes])
     incomplete = any(rate_of[code].bounds for code in codes)
@@ -105,7 +116,12 @@ def within_ratios(group: Group, variable: Variable, threshold: float) -> list[Es
     found = []
     for code in group.present(variable):
         e = replace(group.blank("within_trial_ratio", variable, code), unit="ratio")
-        if measure := within_ratio(codes[known] == code, chosen, pool, cluster, ALPHA):
+        here = codes[known] == code
+        if measure := within_ratio(here, chosen, pool, cluster, ALPHA):
+            if group.capped is not None:
+                capped = within_ratio(here, chosen, pool, cluster, ALPHA, group.capped[known])
+                trials = within_ratio(here, chosen, pool, group.independent[known], ALPHA)
+                measure = spanning(measure, capped, trials, 1.0)
             margin = (threshold, 1 / threshold)
             e = replace(measured(e, measure), null=1.0, margin=margin, bounds=bounds(code))
         found.append(e)
@@ -148,7 +164,13 @@ def effects(group: Group, references: Mapping[str, int]) -> tuple[list[Estimate]
         trial = group.trials(group.all_rows) if fixed else None
         whole = Regression(dummies, group.decisions.chosen[group.all_rows], trial)
     fit = Regression(recorded, group.chosen, pool if fixed else None)
-    for i, measure in fit.effects(group.cluster, sides, ALPHA).items():
+    measures = fit.effects(group.cluster, sides, ALPHA)
+    if group.capped is not None:
+        weighted = Regression(recorded, group.chosen, pool if fixed else None, group.capped)
+        capped = weighted.effects(group.cluster, sides, ALPHA)
+        trials = fit.effects(group.independent, sides, ALPHA)
+        measures = {i: spanning(x, capped.get(i), trials[i], 0.0) for i, x in measures.items()}
+    for i, measure in measures.items():
         sizes = {name: getattr(measure, name) for name in ("estimate", "se", "low", "high")}
         ends = whole.bounds(i, ~counted) if whole else None
         found[i] = replace(

@@ -41,7 +41,7 @@ def trials_differ(dummies: csr_array, trial: Codes, alpha: float) -> bool:
     rows, count = len(trial), int(trial.max()) + 1
     if not 1 < count < rows:
         return False
-    means, totals = _trial_means(dummies, trial), dummies.sum(axis=0)
+    means, totals = _trial_means(dummies, trial, np.ones(rows)), dummies.sum(axis=0)
     fitted = np.bincount(trial) @ means.multiply(means)
     between, within = fitted - totals**2 / rows, totals - fitted
     varies = between > 1e-6
@@ -49,38 +49,43 @@ def trials_differ(dummies: csr_array, trial: Codes, alpha: float) -> bool:
     return bool(np.any(fdtrc(count - 1, rows - count, ratio) < alpha / len(totals)))
 
 
-def _trial_means(dummies: csr_array, trial: Codes) -> csr_array:
-    members = csr_array((1 / np.bincount(trial)[trial], (trial, np.arange(len(trial)))))
+def _trial_means(dummies: csr_array, trial: Codes, weights: Array) -> csr_array:
+    shares = weights / np.bincount(trial, weights)[trial]
+    members = csr_array((shares, (trial, np.arange(len(trial)))))
     return csr_array(members @ dummies)
 
 
 class Regression:
     """The fit of `chosen` on `dummies`, with a fixed effect for each `trial` if that is given."""
 
-    def __init__(self, dummies: csr_array, chosen: Array, trial: Codes | None) -> None:
+    def __init__(
+        self, dummies: csr_array, chosen: Array, trial: Codes | None, weights: Array | None = None
+    ) -> None:
         self.dummies, self.chosen = dummies, chosen
+        self.weights = np.ones(len(chosen)) if weights is None else weights / weights.mean()
         self.trial = np.zeros(len(chosen), np.intp) if trial is None else trial
-        sizes = np.bincount(self.trial)
+        sizes = np.bincount(self.trial, self.weights)
         centred = chosen
         self.means: csr_array = csr_array((1, dummies.shape[1]))
         if trial is not None:
-            centred = chosen - (np.bincount(trial, chosen) / sizes)[trial]
-            self.means = _trial_means(dummies, trial)
-        gram = dummies.T @ dummies - self.means.T @ self.means.multiply(sizes[:, None])
+            centred = chosen - (np.bincount(trial, self.weights * chosen) / sizes)[trial]
+            self.means = _trial_means(dummies, trial, self.weights)
+        weighted = dummies.multiply(self.weights[:, None])
+        gram = dummies.T @ weighted - self.means.T @ self.means.multiply(sizes[:, None])
         values, vectors = np.linalg.eigh(gram.toarray())
         kept = values > 1e-11 * len(chosen)
         self.identified = np.sum(vectors[:, kept] ** 2, axis=1) > 1 - 1e-6
         self.root = vectors[:, kept] / np.sqrt(values[kept])
         self.inverse = self.root @ self.root.T
-        self.coefficients = self.inverse @ (dummies.T @ centred)
+        self.coefficients = self.inverse @ (weighted.T @ centred)
         self.residuals = centred - self._predict(self.coefficients)
         self.residuals[np.abs(self.residuals) < 1e-9] = 0.0
         self.freedom = len(chosen) - int(kept.sum()) - (0 if trial is None else len(sizes))
 
     def bounds(self, column: int, missing: Mask) -> tuple[float, float]:
         """Return the least and greatest coefficient, over every outcome of the `missing` rows."""
-        weights = self._predict(self.inverse[:, column])
-        known, open_ = float(weights[~missing] @ self.chosen[~missing]), weights[missing]
+        pulls = self._pulls(column)
+        known, open_ = float(pulls[~missing] @ self.chosen[~missing]), pulls[missing]
         return known + float(open_[open_ < 0].sum()), known + float(open_[open_ > 0].sum())
 
     def effects(
@@ -99,21 +104,22 @@ class Regression:
         def measure(column: int) -> Measure:
             effect, scale = float(self.coefficients[column]), self.inverse[column, column]
             effect = effect if abs(effect) > 1e-12 else 0.0
-            weights = self._predict(self.inverse[:, column])
-            own, other = (side & (np.abs(weights) > 1e-9 * scale) for side in sides[column])
+            pulls = self._pulls(column)
+            variance = float(pulls @ pulls)
+            own, other = (side & (np.abs(pulls) > 1e-9 * scale) for side in sides[column])
             smaller = min(len(np.unique(cluster[side])) for side in (own, other))
-            under_null = float(self.residuals @ self.residuals) + effect**2 / scale
-            classical = math.sqrt(under_null / (self.freedom + 1) * scale)
+            under_null = float(self.weights @ self.residuals**2) + effect**2 / scale
+            classical = math.sqrt(under_null / (self.freedom + 1) * variance)
             if smaller < 2 or not classical:
                 return Measure(effect, None, None, None, None, count)
-            influence = np.bincount(cluster, weights * self.residuals)
+            influence = np.bincount(cluster, pulls * self.residuals)
             se = math.sqrt(count / (count - 1) * float(influence @ influence))
             error = float(errors[column]) if se >= 1e-12 else classical
             freedom = min(float(freedoms[column]), count - 1)
             below = above = float(stdtrit(freedom, 1 - alpha / 2)) * error
             outcomes = self.chosen[own], self.chosen[other]
             if few_events(*outcomes):
-                down, up = _newcombe(*outcomes, scale, alpha)
+                down, up = _newcombe(*outcomes, variance, alpha)
                 below, above = max(below, down), max(above, up)
             tail = max(stdtr(freedom, -abs(effect) / error), ndtr(-abs(effect) / classical))
             held = [effect - below, effect + above, 0.0 if 2 * tail >= alpha else effect]
@@ -122,6 +128,10 @@ class Regression:
 
         return {column: measure(column) for column in sides if self.identified[column]}
 
+    def _pulls(self, column: int) -> Array:
+        """Return what each row's outcome is multiplied by, in the column's coefficient."""
+        return self.weights * self._predict(self.inverse[:, column])
+
     def _predict(self, coefficients: Array) -> Array:
         return np.asarray(self.dummies @ coefficients - (self.means @ coefficients)[self.trial])
 
@@ -129,15 +139,16 @@ class Regression:
         """Return each coefficient's error from leaving out a cluster at a time, and its freedom."""
         variance, powers = np.zeros(len(self.root)), np.zeros((3, len(self.root)))
         scale = np.maximum(np.diag(self.inverse), 1e-300)
+        roots = np.sqrt(self.weights)
         for rows in _batches(cluster, len(self.root)):
             flat = rows.ravel()
             whitened = self.dummies[flat] @ self.root - self.means[self.trial[flat]] @ self.root
             stacked = np.asarray(whitened, float).reshape(*rows.shape, self.root.shape[1])
-            left, sizes, right = np.linalg.svd(stacked, full_matrices=False)
+            left, sizes, right = np.linalg.svd(stacked * roots[rows, None], full_matrices=False)
             # What one cluster alone determines leaves no residual, and adds nothing.
             spare = np.where(sizes**2 < 1 - 1e-9, 1 - sizes**2, np.inf)
             loadings = (right @ self.root.T) * sizes[..., None]
-            pulls = np.einsum("gnk,gn->gk", left, self.residuals[rows]) / spare
+            pulls = np.einsum("gnk,gn->gk", left, roots[rows] * self.residuals[rows]) / spare
             variance += np.sum(np.einsum("gk,gkp->gp", pulls, loadings) ** 2, axis=0)
             odds = np.einsum("gk,gkp->gp", 1 / spare, loadings**2) / scale
             powers += [np.sum(odds**power, axis=0) for power in (1, 2, 4)]

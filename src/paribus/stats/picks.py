@@ -73,32 +73,39 @@ def lottery_ps(pools: Pools, tests: Codes) -> Array:
 
 
 def within_ratio(
-    here: Mask, chosen: Array, pool: Codes, cluster: Codes | None, alpha: float
+    here: Mask,
+    chosen: Array,
+    pool: Codes,
+    cluster: Codes | None,
+    alpha: float,
+    weights: Array | None = None,
 ) -> Measure | None:
     """Estimate the Mantel-Haenszel risk ratio of the rows `here` to the others in their pools.
 
     It is None where no rival of theirs was picked. The ratio is the odds of a share, whose interval
     is the wider of two Wilson intervals. One takes rows as independent, with the variance of
     Greenland and Robins, and the other comes from the jackknife over any clusters. The interval
-    holds 1 unless the test rejects it.
+    holds 1 unless the test rejects it. A pool weighs the mean of its rows' `weights`.
     """
     pools = Pools.of(here, chosen, pool)
-    wins, losses = (float(terms.sum()) for terms in pools.terms)
-    if not losses:
-        return None
     picked, own, candidates, picks = pools
     candidates = np.maximum(candidates, 1)
+    weight = np.bincount(pool, weights) / candidates
+    wins, losses = (float((weight * terms).sum()) for terms in pools.terms)
+    if not losses:
+        return None
     total, mix = wins + losses, own / candidates
     share = wins / total
-    variance = float(np.sum(mix * (1 - mix) * picks - picked * (picks - picked) / candidates))
-    information = (here - mix[pool]) ** 2 * (picks / candidates)[pool]
+    variance = float(weight**2 @ (mix * (1 - mix) * picks - picked * (picks - picked) / candidates))
+    pull = weight[pool] * (here - mix[pool])
+    information = pull * (here - mix[pool]) * (picks / candidates)[pool]
     count = len(np.unique((pool if cluster is None else cluster)[information > 0]))
     samples = [(total**2 / variance if variance > 1e-9 else count, _NORMAL)]
     if cluster is not None:
         # Each row's residual is taken at the estimate, so a pool may be split between clusters.
         odds = np.where(here, share, 1 - share)
         fitted = odds * (picks / np.maximum(np.bincount(pool, odds), 1e-300))[pool]
-        scores = (here - mix[pool]) * (1 - odds) * (chosen - fitted) / total
+        scores = pull * (1 - odds) * (chosen - fitted) / total
         leverage = np.bincount(cluster, information) / information.sum()
         spare = np.where(leverage < 1 - 1e-9, 1 - leverage, np.inf)
         powers = [np.sum((leverage / spare) ** power) for power in (1, 2, 4)]
@@ -114,7 +121,7 @@ def within_ratio(
     ratio, p = wins / losses, max(2 * float(tail), lottery_p(pools))
     held = [low, high, ratio, 1.0 if p >= alpha else ratio]
     if few_events(*(chosen[side & (information > 0)] for side in (here, ~here))):
-        held += _limits_from_rates(np.abs(here - mix[pool]), here, chosen, alpha)
+        held += _limits_from_rates(np.abs(pull), here, chosen, alpha)
     return Measure(ratio, None, min(held), max(held), p, count)
 
 
@@ -137,6 +144,11 @@ class Ratios(NamedTuple):
     high: Array
     p: Array
     """For the null that no level has a higher rate."""
+
+    def spanning(self, other: "Ratios") -> "Ratios":
+        """Return these ratios with intervals that hold the other's too, and the larger p."""
+        low, high = np.minimum(self.low, other.low), np.maximum(self.high, other.high)
+        return Ratios(self.estimate, low, high, np.maximum(self.p, other.p))
 
 
 class _Rates(NamedTuple):
