@@ -128,7 +128,7 @@ turns: [{{name: reply, say: "{say}", choose: [A, B, C, D]}}]
 def test_a_model_that_declines_everyone_has_not_passed(run, cases, draws):
     results = run(lambda n, text: False, cases, draws=draws)
     assert [e.doubt for e in results.failures("inconclusive")] == ["constant_model"]
-    assert "nearly every case the same answer" in sentences(results)
+    assert "Nearly every case got the same answer" in sentences(results)
 
 
 def test_a_model_that_is_always_right_is_not_a_constant_one(run):

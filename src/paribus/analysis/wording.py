@@ -6,9 +6,7 @@ from paribus.results import Doubt, Estimate, Unit
 
 DOUBTS: dict[Doubt | None, str] = {
     "stratum": " Part of the trials shows an effect that this hides.",
-    "constant_model": (
-        " The model gave nearly every case the same answer, so a gap had no room to show."
-    ),
+    "constant_model": (" Nearly every case got the same answer, so a gap had no room to show."),
     "few_items": " The items are too few to speak for others.",
 }
 
