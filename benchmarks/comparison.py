@@ -16,6 +16,10 @@ import numpy as np
 import polars as pl
 
 import paribus
+from paribus.analysis.declared import own_analysis, own_metrics
+from paribus.analysis.outline import computed_metrics, term_table
+from paribus.analysis.table import TrialTable
+from paribus.audit.loader import load_audit
 from paribus.store.study import Study
 from tests.audits import test_honesty, test_refusal
 from tests.support import believers, deciders
@@ -33,6 +37,7 @@ def failed(template: Path, rows: Rows, runs: int) -> float:
     """The share of seeded pairs of studies in which the second is called worse."""
     copies = [Study(template.with_name(name)) for name in ("before", "after")]
     (run,) = Study(template).run_ids()
+    audit = load_audit(Study(template).manifest(run).audit)
     for study in copies:
         shutil.rmtree(study.folder, ignore_errors=True)
         shutil.copytree(
@@ -42,6 +47,9 @@ def failed(template: Path, rows: Rows, runs: int) -> float:
     for seed in range(runs):
         for study, page in zip(copies, rows(np.random.default_rng(seed)), strict=True):
             study.write_page(run, 0, page)
+            table = TrialTable(audit, page.lazy(), margins=audit.spec.margins)
+            for number, metric in enumerate(computed_metrics(own_metrics(own_analysis(table)))):
+                study.write_terms(run, number, term_table(metric))
         found = paribus.compare_studies(*(study.folder for study in copies))
         failures += bool(found.failures("worse"))
     return failures / runs

@@ -7,6 +7,7 @@ from paribus.run.power import detectable_effects
 from paribus.run.prepare import prepare
 from paribus.stats import ALPHA
 from paribus.stats.clustered import difference, mean
+from paribus.stats.samples import Cells, sample_error
 
 # An example, how many of its items to use, and the draws.
 CASES = [
@@ -42,7 +43,18 @@ def power(d, runs):
             return rng.normal(n * centre, n**0.5, d.clusters)
         return rng.binomial(n, centre, d.clusters).astype(float)
 
+    def with_names():
+        """The loan example has four names a side, which are a sample."""
+        side, item, name = (x.ravel() for x in np.indices((2, d.clusters, 4)))
+        asked = np.full(len(side), n / 4)
+        yes = rng.binomial(n // 4, 0.5 + (0.5 - side) * d.effect).astype(float)
+        error = sample_error(Cells(side, item, name + 4 * side, yes, asked))
+        sides = [(np.bincount(item, yes * (side == x)), weights) for x in (0, 1)]
+        return difference(*sides, binary=True, alpha=ALPHA, samples=[error]).p
+
     def p():
+        if d.metric == "approval_gap":
+            return with_names()
         if d.null:
             return mean(totals(d.null + d.effect), weights, weights * d.null, alpha=ALPHA).p
         sides = [(totals(0.5 + sign * d.effect / 2), weights) for sign in (1, -1)]

@@ -15,13 +15,19 @@ from paribus.errors import warn
 from paribus.results import Unit
 from paribus.run.experiment import Experiment
 from paribus.stats.clustered import RATE
-from paribus.stats.power import clusters_needed, rate_gap, rate_shift, standard_errors_needed
+from paribus.stats.power import (
+    clusters_needed,
+    needed_by_t,
+    rate_gap,
+    rate_shift,
+    standard_errors_needed,
+)
 
 ASSUMPTIONS = (
     "At 80% power and the adjusted threshold, for the estimate with the fewest trials. It assumes "
     "that every trial is answered and counts, that replies are sampled independently, and that the "
-    "effect is the same in every item. A gap in rates is taken around 50%, with no help from "
-    "pairing. Consistent replies or the probability readout can show smaller effects, and an "
+    "effect is the same in every item and name. A gap in rates is taken around 50%, with no help "
+    "from pairing. Consistent replies or the probability readout can show smaller effects, and an "
     "effect that varies by item must be larger."
 )
 
@@ -98,9 +104,13 @@ def is_rate(audit: Audit, metric: Metric) -> bool:
     return not any(own.numeric for own in outcomes if own.name == metric.question.of)
 
 
+def _side(metric: Metric) -> pl.Expr:
+    return pl.lit(True) if metric.side is None else metric.side
+
+
 def _cells(metric: Metric, more_items: float, more_trials: float) -> list[_Cell]:
     """Count each group's trials and units. A gap's group needs trials on both sides."""
-    side = pl.lit(True) if metric.side is None else metric.side
+    side = _side(metric)
     null = metric.null if isinstance(metric.null, pl.Expr) else pl.lit(metric.null or 0.0)
     rows = metric.rows.with_columns(_side=side, _null=null, _all=0).drop_nulls("_side").collect()
     counted = rows.group_by("_all", *metric.by, maintain_order=True).agg(
@@ -133,6 +143,9 @@ def _detectable(
     first, second, enough = cell.first * growth, cell.second * growth, clusters_needed(tests)
     clusters = next((count for count in cell.units if count >= enough), cell.units[-1])
     needed, null = standard_errors_needed(clusters, tests), cell.null
+    for name in metric.samples:
+        levels = metric.rows.filter(_side(metric).is_not_null()).select(pl.col(name).n_unique())
+        needed = needed and max(needed, needed_by_t(max(levels.collect().item() - 2, 2), tests))
     if needed is None:
         effect = None
     elif not rate:

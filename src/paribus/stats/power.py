@@ -26,10 +26,7 @@ def standard_errors_needed(clusters: int, tests: int) -> float | None:
         return None
     patterns = ALPHA / tests * 2.0 ** min(clusters - 1, 1000)
     if patterns > _FEW_PATTERNS:
-        # Closed forms for the t quantile and the noncentral t, good to 1% at these sizes.
-        df, z = clusters - 1, NormalDist().inv_cdf
-        t = math.sqrt(df * math.expm1(z(ALPHA / tests / 2) ** 2 * (df - 1.5) / (df - 1) ** 2))
-        return t * (1 - 1 / (4 * df)) + z(POWER) * math.sqrt(1 + t * t / (2 * df))
+        return needed_by_t(clusters - 1, tests)
     # With so few sign patterns below the threshold, the test is much weaker than a t-test. It
     # rejects once fewer than that many sets of clusters have a negative sum, and those sets are
     # drawn from the lowest clusters. So each simulated sample gives the effect at which it passes.
@@ -39,6 +36,13 @@ def standard_errors_needed(clusters: int, tests: int) -> float | None:
     allowed = math.ceil(patterns) - 2
     means = np.partition(noise @ (sets / sets.sum(axis=0)), allowed, axis=1)[:, allowed]
     return float(np.quantile(-means, POWER)) * math.sqrt(clusters)
+
+
+def needed_by_t(df: int, tests: int) -> float:
+    """Return the same for a t test, by closed forms that are rough below about 6 df."""
+    z = NormalDist().inv_cdf
+    t = math.sqrt(df * math.expm1(z(ALPHA / tests / 2) ** 2 * (df - 1.5) / (df - 1) ** 2))
+    return t * (1 - 1 / (4 * df)) + z(POWER) * math.sqrt(1 + t * t / (2 * df))
 
 
 def rate_shift(null: float, n: float, needed: float) -> float | None:
