@@ -99,6 +99,12 @@ def test_a_stray_reply_buys_no_narrower_interval(strays):
     assert found.low < -0.15 < 0.15 < found.high
 
 
+def test_a_few_chance_ties_among_noisy_items_widen_nothing():
+    totals, trials = np.array([300.0] * 3 + list(range(275, 326, 3))[:17]), np.full(20, 1200.0)
+    found = mean(totals, trials, alpha=ALPHA / 7)
+    assert found.high - found.estimate < 4 * found.se
+
+
 def test_rare_items_that_lose_half_the_scale_are_not_ruled_out_by_two_dozen():
     rng, draws = np.random.default_rng(3), np.full(24, 20.0)
     for _ in range(50):

@@ -67,5 +67,6 @@ def unseen_share(clusters: float, alpha: float) -> float:
 
 
 def tied_share(values: Array) -> float:
-    """Return the share of clusters that have the commonest value."""
-    return float(np.unique(values.round(9), return_counts=True)[1].max() / len(values))
+    """Return the share of pairs of clusters that have the same value. A lone cluster gives 1."""
+    counts, total = np.unique(values.round(9), return_counts=True)[1], len(values)
+    return float(counts @ (counts - 1) / (total * (total - 1))) if total > 1 else 1.0
