@@ -118,5 +118,5 @@ def test_an_inconclusive_estimate_says_how_much_more_would_settle_it():
 def test_two_items_that_happen_to_agree_do_not_show_equivalence():
     rows = frame(block=[1, 2], y=[0.2501, 0.2499])
     (rate,) = decide(means(rows, pl.col("y"), metric="rate", null=0.25, alpha=ALPHA), ALPHA)
-    assert rate.low < rate.margin[0] < rate.margin[1] < rate.high
-    assert (rate.verdict, rate.needs) == ("inconclusive", "items")
+    assert rate.margin[0] < rate.low < rate.high < rate.margin[1]
+    assert (rate.verdict, rate.settle) == ("inconclusive", 3)
