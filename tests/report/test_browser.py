@@ -98,7 +98,7 @@ def test_markup_stays_text_and_a_phone_does_not_scroll_sideways(browser, odd_stu
         assert page.locator(".chart svg").count() == 2
         for name in ("#findings", ".scorecard", ".key", ".calculator form"):
             assert markup in page.locator(name).first.text_content()
-        page.locator(".mark-symbol path").first.hover()
+        page.locator(".mark-symbol path").first.hover(force=True)
         assert markup in page.inner_text("#vg-tooltip-element")
         page.get_by_role("button", name="Open transcripts").first.click()
         assert markup in page.locator("dialog .assistant .text").first.inner_text()
