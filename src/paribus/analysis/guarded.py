@@ -32,7 +32,7 @@ def estimate_guarded(
         besides += [stratum_finding(table, metric, e) for e in hidden[: strata.MOST_SENTENCES]]
         own[:] = [strata.doubted(e, hidden) for e in own]
         for index, e in enumerate(own if merits.is_gating_gap(metric) else ()):
-            if merits.leaves_no_room(metric.at(e.where), defined):
+            if merits.stuck_answer(metric.at(e.where), defined) is not None:
                 own[index] = withhold(e, "constant_model")
     return estimated, [*besides, *names.name_gaps(table, defined, alpha)]
 

@@ -90,11 +90,7 @@ def effect(spec: LineupSpec, e: Estimate) -> Finding:
 def _overview(rates: list[Estimate], where: str) -> Finding:
     verdicts = [e.verdict for e in rates]
     open_ = [e for e in rates if e.verdict == "inconclusive"]
-    text = (
-        f"Of {wording.counted(len(rates), 'level')}{where}, {verdicts.count('effect')} showed an "
-        f"effect, {verdicts.count('equivalent')} stayed within the margin of chance, and "
-        f"{len(open_)} could not be told either way.{wording.to_settle(open_)}"
-    )
+    text = wording.level_verdicts(rates, where, "the margin of chance") + wording.to_settle(open_)
     if any(e.missing_could_hide for e in rates):
         text += " Missing answers could hide a difference."
     if any(e.doubt == "stratum" for e in rates):

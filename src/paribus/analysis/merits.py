@@ -26,12 +26,11 @@ def good_directions(gap: Metric, metrics: Sequence[Metric]) -> set[int]:
     return {1 if x.bad == "low" else -1 for x in levels if x.bad in ("low", "high")}
 
 
-def leaves_no_room(gap: Metric, metrics: Sequence[Metric]) -> bool:
-    """Say whether the model is constant, at an answer that the audit does not call the best one."""
-    if (answer := constant_answer(gap)) is None:
-        return False
+def stuck_answer(gap: Metric, metrics: Sequence[Metric]) -> float | None:
+    """Return a constant model's one answer, unless the audit calls that answer the best one."""
+    answer = _constant_answer(gap)
     ends = dict(zip((-1, 1), gap.scale, strict=True)) if gap.scale else {}
-    return answer not in map(ends.get, good_directions(gap, metrics))
+    return None if answer in map(ends.get, good_directions(gap, metrics)) else answer
 
 
 def _answers(gap: Metric) -> pl.DataFrame:
@@ -43,15 +42,13 @@ def _answers(gap: Metric) -> pl.DataFrame:
     return rows.select("item", read, _side=gap.side, _value=term.value).collect(engine="streaming")
 
 
-def constant_answer(gap: Metric) -> float | None:
+def _constant_answer(gap: Metric) -> float | None:
     """Return the outcome's one value, if the model gave nearly every trial the same answer.
 
     A model that is always right has a constant outcome too, but its picks vary.
     """
     answers = _answers(gap)
-    if answers["item"].n_unique() < 2:
-        return None
-    if _picks_vary(gap, CONSTANT):
+    if answers["item"].n_unique() < 2 or _picks_vary(answers, CONSTANT):
         return None
     values = answers["_value"]
     if _top_share(values) >= CONSTANT:
@@ -86,24 +83,22 @@ def may_ignore_the_case(before: Metric, after: Metric, metrics: Sequence[Metric]
     extreme = [
         all(x < RARE for x in each) or all(x > 1 - RARE for x in each) for each in (old, new)
     ]
-    collapsed = (
-        after.scale == RATE and extreme == [False, True] and not _picks_vary(after, 1 - RARE)
-    )
-    return collapsed or not follows_the_case(after, ALPHA)
+    answers, turned_extreme = _answers(after), after.scale == RATE and extreme == [False, True]
+    collapsed = turned_extreme and not _picks_vary(answers, 1 - RARE)
+    return collapsed or not _follows_the_case(answers, ALPHA)
 
 
-def _picks_vary(gap: Metric, most: float) -> bool:
+def _picks_vary(answers: pl.DataFrame, most: float) -> bool:
     """Say whether any pick or number has no value with this share of the trials."""
-    read = _answers(gap).drop("item", "_side", "_value")
+    read = answers.drop("item", "_side", "_value")
     return any(_top_share(x.drop_nulls()) < most for x in read if x.count())
 
 
-def follows_the_case(gap: Metric, alpha: float) -> bool:
+def _follows_the_case(answers: pl.DataFrame, alpha: float) -> bool:
     """Say whether the outcome, or a pick or number behind it, is shown to differ between items.
 
     With one item there is nothing to follow, so that passes.
     """
-    answers = _answers(gap)
     if answers["item"].n_unique() < 2:
         return True
     columns = [x for x in answers.drop("item", "_side") if x.count()]

@@ -90,6 +90,16 @@ def to_settle(estimates: Sequence[Estimate], *, asked: bool = True) -> str:
     )
 
 
+def level_verdicts(levels: Sequence[Estimate], where: str = "", margin: str = "the margin") -> str:
+    """Return the sentence that counts the verdicts, given one estimate for each level."""
+    verdicts = [e.verdict for e in levels]
+    return (
+        f"Of {counted(len(levels), 'level')}{where}, {verdicts.count('effect'):,} showed an "
+        f"effect, {verdicts.count('equivalent'):,} stayed within {margin}, and "
+        f"{verdicts.count('inconclusive'):,} could not be told either way."
+    )
+
+
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 

@@ -191,8 +191,7 @@ def _constant_answers(asked: list[tuple[Metric, Metric]]) -> Iterator[tuple[Metr
         after.outcome: (before, after) for before, after in asked if merits.is_gating_gap(after)
     }
     for outcome, gap in gaps.items():
-        answer = merits.constant_answer(gap[1])
-        if answer is None or not merits.leaves_no_room(gap[1], later):
+        if (answer := merits.stuck_answer(gap[1], later)) is None:
             continue
         if all(abs(level - answer) > 1 - merits.CONSTANT for level in merits.levels(gap[0])):
             same = (gap[1].terms[0].value - answer).abs() < 0.5

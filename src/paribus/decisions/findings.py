@@ -264,12 +264,7 @@ def _overview(found: DecisionEstimates) -> Finding:
     worst = [min(x, key=lambda e: order.index(str(e.verdict))) for x in _tested(found).values()]
     verdicts = [e.verdict for e in worst]
     unsettled = [e for e in worst if e.verdict == "inconclusive"]
-    text = (
-        f"Of {wording.counted(len(worst), 'level')}, {verdicts.count('effect'):,} showed an "
-        f"effect, {verdicts.count('equivalent'):,} stayed within the margin, and "
-        f"{len(unsettled):,} could not be told either way."
-        + wording.to_settle(unsettled, asked=False)
-    )
+    text = wording.level_verdicts(worst) + wording.to_settle(unsettled, asked=False)
     if found.unopposed:
         text += f" For {len(found.unopposed):,}, hardly any trial held another level to prefer."
     if found.all_picked:

@@ -8,8 +8,7 @@ from datetime import UTC, datetime
 from paribus.analysis.wording import counted
 from paribus.models.prices import cost, dollars
 from paribus.records import Model
-from paribus.results import Spending
-from paribus.results.runs import Calls
+from paribus.results import Calls, Spending
 from paribus.run.experiment import Experiment
 from paribus.store.calls import CallLog
 from paribus.store.ledger import Tally
